@@ -1,0 +1,1 @@
+"""Import, edit and check labels."""

@@ -1,0 +1,1 @@
+"""Find new clips by searching."""

@@ -1,0 +1,1 @@
+"""Put every clip on disk."""

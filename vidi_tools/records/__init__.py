@@ -1,0 +1,1 @@
+"""Records and their rules. Nothing here reads or writes a file."""

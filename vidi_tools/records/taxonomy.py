@@ -1,0 +1,63 @@
+"""The classes of a corpus, and how a typed label finds its class."""
+
+import difflib
+import re
+import unicodedata
+from functools import cached_property, lru_cache
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from vidi_tools.errors import InvalidError
+
+FORMAT = 1
+NEGATIVE = "none"
+
+
+@lru_cache(maxsize=4096)
+def fold(text: str) -> str:
+    """What all spellings of a name share: case, separators and Turkish i's make no difference."""
+    lowered = unicodedata.normalize("NFKC", text).casefold().replace("i̇", "i").replace("ı", "i")
+    return re.sub(r"[\s_/-]+", " ", lowered).strip()
+
+
+class Incident(BaseModel):
+    """One class."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    description: str = ""
+    aliases: list[str] = Field(default=[], description="Other names that mean this class.")
+    places: list[str] = Field(default=[], description="The places to search it in.")
+
+
+class Taxonomy(BaseModel):
+    """annotations/taxonomy.toml"""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    format: int = Field(default=FORMAT, description="The format version of the whole corpus.")
+    places: list[str] = []
+    classes: dict[str, Incident] = {}
+
+    @cached_property
+    def _class_of(self) -> dict[str, str]:
+        aliases = {fold(a): name for name, entry in self.classes.items() for a in entry.aliases}
+        return aliases | {fold(name): name for name in (*self.classes, NEGATIVE)}
+
+    def find(self, label: str) -> str | None:
+        """The class that `label` names, in any spelling."""
+        return self._class_of.get(fold(label))
+
+    def resolve(self, label: str) -> str:
+        """Like `find`, but an unknown label is an error that suggests the nearest class."""
+        if name := self.find(label):
+            return name
+        fix = "Add it to taxonomy.toml, or import with --add-labels."
+        if nearest := _nearest(fold(label), tuple(self._class_of)):
+            fix = f"Did you mean {self._class_of[nearest]!r}?"
+        raise InvalidError("unknown-label", f"unknown label {label[:80]!r}. {fix}")
+
+
+@lru_cache(maxsize=1024)
+def _nearest(label: str, known: tuple[str, ...]) -> str | None:
+    return next(iter(difflib.get_close_matches(label[:80], known, n=1)), None)

@@ -1,0 +1,1 @@
+"""Where footage comes from: YouTube, other sites and local files."""

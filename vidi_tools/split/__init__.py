@@ -1,0 +1,1 @@
+"""Split a corpus without leaks."""
