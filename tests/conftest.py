@@ -1,0 +1,70 @@
+"""Fixtures that drive the real command line."""
+
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from vidi_tools.cli import cli
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared/data"
+
+
+class Vidi:
+    """`vidi(...)` runs a command in one corpus, and asserts its exit code."""
+
+    def __init__(self, root):
+        self.root = root
+
+    def __call__(self, *args, code=0):
+        arguments = ["-C", str(self.root), *map(str, args)]
+        result = CliRunner().invoke(cli, arguments, catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result
+
+    def json(self, *args, code=0):
+        return [json.loads(line) for line in self(*args, code=code).stdout.split("\n") if line]
+
+    def clips(self, *filters):
+        return self.json("list", "--json", *filters)
+
+    def load(self, *rows, header="video,start,end,labels,lang", options=(), code=0):
+        """Import rows of the plain format."""
+        path = self.root.parent / f"{self.root.name}.csv"
+        path.write_text("\n".join([header, *rows]) + "\n", encoding="utf-8")
+        return self("import", path, *options, code=code)
+
+    def texts(self):
+        """Every file under annotations/, by name."""
+        files = sorted(path for path in (self.root / "annotations").rglob("*") if path.is_file())
+        return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in files}
+
+    def change(self, name, old, new):
+        """Edit a file under annotations/ as a person would."""
+        path = self.root / "annotations" / name
+        text = path.read_text(encoding="utf-8")
+        assert old in text
+        path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def new_corpus(root, *options):
+    vidi = Vidi(root)
+    vidi("init", *options)
+    return vidi
+
+
+@pytest.fixture
+def vidi(tmp_path):
+    return new_corpus(tmp_path / "corpus")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("../shared/data is absent")
+    return SHARED

@@ -1,0 +1,5 @@
+"""`python -m vidi_tools` is `vidi`."""
+
+from vidi_tools.cli import main
+
+main()

@@ -1,0 +1,143 @@
+"""vidi.db: the rows of the text files, indexed, and what only this machine knows."""
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database, Migrations
+
+from vidi_tools.corpus.tables import R
+from vidi_tools.records.rows import TABLES, Row
+
+_WAIT_FOR_LOCK = 600  # seconds
+_JSON_COLUMNS = ("labels", "extra")
+_MIGRATIONS = Migrations("vidi")
+
+
+@_MIGRATIONS()
+def track_downloads(db: Database) -> None:
+    """The size of each finished clip, and why a clip or a source failed on this machine."""
+    db.table("downloads").create({"name": str, "size": int}, pk="name")
+    db.table("failures").create({"key": str, "reason": str}, pk="key")
+
+
+# Raise the first number when a migration is added, or when the same text gives other rows.
+_VERSION = zlib.crc32(repr((1, [model.columns() for model in TABLES])).encode()) >> 1
+
+
+class Index:
+    """A connection to vidi.db. Its write transaction is the lock on the whole corpus."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            self._connect(path)
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname not in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
+                raise
+            # Nothing lives only here that a run cannot find again.
+            self.db.close()
+            path.unlink()
+            self._connect(path)
+
+    def _connect(self, path: Path) -> None:
+        self.db = Database(sqlite3.connect(path, timeout=_WAIT_FOR_LOCK))
+        if self._is_current():
+            return
+        with self.locked():
+            if not self._is_current():
+                _MIGRATIONS.apply(self.db)
+                self._create_tables()
+
+    def _is_current(self) -> bool:
+        return bool(self.db.execute("PRAGMA user_version").fetchone()[0] == _VERSION)
+
+    def _create_tables(self) -> None:
+        self.db.table("files").create({"name": str, "kind": str, "digest": str, "header": str},
+                                      pk="name", replace=True)  # fmt: skip
+        for model in TABLES:
+            columns = ", ".join(f'"{name}"' for name in model.model_fields)
+            self.db.execute(f"DROP TABLE IF EXISTS {model.table}")
+            self.db.execute(f"CREATE TABLE {model.table} ({columns}, key TEXT PRIMARY KEY)")
+        self.db.table("clips").create_index(["video"])
+        self.db.execute(f"PRAGMA user_version = {_VERSION}")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other writers out. SQLite frees the lock when its process is killed."""
+        if self.db.conn.in_transaction:
+            yield
+            return
+        self.db.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+        except BaseException:
+            self.db.rollback()
+            raise
+        self.db.commit()
+
+    def digests(self, model: type[Row]) -> dict[str, str]:
+        """The files of a table as they were last loaded."""
+        return dict(self.db.execute("SELECT name, digest FROM files WHERE kind = ?", [model.table]))
+
+    def header(self, name: str) -> list[str]:
+        """The columns of a file, in its order."""
+        found = self.db.execute("SELECT header FROM files WHERE name = ?", [name]).fetchone()
+        return list(json.loads(found[0])) if found else []
+
+    def forget(self, model: type[Row], name: str) -> None:
+        """Drop the rows of one file."""
+        self.db.execute(f"DELETE FROM {model.table} WHERE file = ?", [name])
+        self.db.execute("DELETE FROM files WHERE name = ?", [name])
+
+    def store(
+        self, model: type[Row], name: str, digest: str, header: list[str], rows: Sequence[Row]
+    ) -> tuple[Row, Row] | None:
+        """Add the rows of one file. If a key is taken, return that row and the one that has it."""
+        fields = list(model.model_fields)
+        insert = f"INSERT INTO {model.table} VALUES ({', '.join('?' * (len(fields) + 1))})"
+        for row in rows:
+            values = [_to_sql(getattr(row, field)) for field in fields]
+            try:
+                self.db.conn.execute(insert, [*values, row.key])
+            except sqlite3.IntegrityError:
+                return row, self.rows(model, "key = ?", [row.key])[0]
+        self.db.execute(
+            "INSERT INTO files VALUES (?, ?, ?, ?)", [name, model.table, digest, json.dumps(header)]
+        )
+        return None
+
+    def rows(self, model: type[R], where: str = "1", values: Sequence[Any] = ()) -> list[R]:
+        """Rows in the order of their files."""
+        fields = list(model.model_fields)
+        packed = [field for field in fields if field in _JSON_COLUMNS]
+        query = f"SELECT * FROM {model.table} WHERE {where} ORDER BY file, line"
+        rows = []
+        for stored in self.db.execute(query, values).fetchall():
+            row = dict(zip(fields, stored, strict=False))
+            for field in packed:
+                row[field] = {} if row[field] == "{}" else json.loads(row[field])
+            rows.append(model.model_validate(row))
+        return rows
+
+    def state(self, table: str) -> dict[str, Any]:
+        """A two-column table of local state."""
+        return dict(self.db.execute(f"SELECT * FROM {table}").fetchall())
+
+    def set_state(self, table: str, values: dict[str, Any]) -> None:
+        """Store local state. None removes an entry."""
+        if not values:
+            return
+        value = self.db.table(table).columns[1].name
+        with self.locked():
+            self.db.conn.executemany(f"REPLACE INTO {table} VALUES (?, ?)", values.items())
+            self.db.execute(f"DELETE FROM {table} WHERE {value} IS NULL")
+
+
+def _to_sql(value: object) -> object:
+    if isinstance(value, dict) and not value:
+        return "{}"
+    return json.dumps(value) if isinstance(value, tuple | dict) else value

@@ -1,0 +1,31 @@
+"""What a split keeps together: the clips of one source, joined with their copies' sources."""
+
+from collections.abc import Iterable, Sequence
+
+from vidi_tools.records.rows import Clip, Pair
+from vidi_tools.records.videos import local_hash
+
+
+def find_groups(clips: Sequence[Clip], pairs: Iterable[Pair]) -> dict[str, str]:
+    """For each source that has a clip, the first source of its group."""
+    leader = {clip.video: clip.video for clip in clips}
+
+    def find(video: str) -> str:
+        while leader[video] != video:
+            leader[video] = video = leader[leader[video]]
+        return video
+
+    def join(a: str, b: str) -> None:
+        first, second = sorted((find(a), find(b)))
+        leader[second] = first
+
+    # One file under two names is one video.
+    with_content: dict[str, str] = {}
+    for video in leader:
+        if content := local_hash(video):
+            join(video, with_content.setdefault(content, video))
+    video_of = {clip.id: clip.video for clip in clips}
+    for pair in pairs:
+        if pair.verdict != "denied" and pair.a in video_of and pair.b in video_of:
+            join(video_of[pair.a], video_of[pair.b])
+    return {video: find(video) for video in leader}

@@ -1,0 +1,90 @@
+"""Replace several files as one step: all of them or none, also across a kill.
+
+Old and new contents are staged first. Renaming the list of them into place is the commit;
+whoever finds that list finishes the step. The caller holds the corpus's lock.
+"""
+
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from vidi_tools.errors import VidiError
+
+Change = tuple[bytes | None, bytes | None]  # the content as read, and to write; None: no file
+_FOLDER = ".vidi/write"
+_LIST = "files.json"
+
+
+def content(path: Path) -> bytes | None:
+    """What a file holds, or None if there is none."""
+    return path.read_bytes() if path.exists() else None
+
+
+def write_durably(path: Path, data: bytes) -> None:
+    """Write a file so that a rename after it survives a power cut."""
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def replace_files(root: Path, changes: Mapping[str, Change]) -> None:
+    """Write every change, unless one of the files is no longer as it was read."""
+    changes = {name: (old, new) for name, (old, new) in changes.items() if old != new}
+    if not changes:
+        return
+    folder = root / _FOLDER
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    for number, versions in enumerate(changes.values()):
+        for suffix, data in zip(("old", "new"), versions, strict=True):
+            if data is not None:
+                write_durably(folder / f"{number}.{suffix}", data)
+    write_durably(folder / "list", json.dumps(list(changes)).encode())
+    (folder / "list").replace(folder / _LIST)
+    if edited := finish(root):
+        raise VidiError(f"{edited} changed while vidi was writing, so nothing was. Run it again.")
+
+
+def is_unfinished(root: Path) -> bool:
+    """Whether a write was committed and has not ended."""
+    return (root / _FOLDER / _LIST).exists()
+
+
+def finish(root: Path) -> str | None:
+    """End a committed write. If a file it had yet to replace was edited, undo it and name that."""
+    if not is_unfinished(root):
+        return None
+    folder = root / _FOLDER
+    names: list[str] = json.loads((folder / _LIST).read_bytes())
+    steps = [
+        (root / name, content(folder / f"{n}.old"), content(folder / f"{n}.new"), folder / str(n))
+        for n, name in enumerate(names)
+        if not Path(name).is_absolute() and ".." not in Path(name).parts
+    ]
+    edited = [
+        path
+        for path, old, new, done in steps
+        if not done.exists() and content(path) not in (old, new)
+    ]
+    for path, old, new, done in steps:
+        before, after = (new, old) if edited else (old, new)
+        if content(path) == before and (edited or not done.exists()):
+            _put(path, after, folder / "next")
+            done.touch()
+    (folder / _LIST).unlink()
+    shutil.rmtree(folder)
+    return edited[0].relative_to(root).as_posix() if edited else None
+
+
+def _put(path: Path, data: bytes | None, staging: Path) -> None:
+    if data is None:
+        path.unlink()
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_durably(staging, data)
+    if path.exists():
+        shutil.copymode(path, staging)
+    staging.replace(path)

@@ -1,0 +1,154 @@
+"""Clips as users see them: each with its split, group and file."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel, ConfigDict
+
+from vidi_tools.corpus.files import failures, on_disk
+from vidi_tools.corpus.groups import find_groups
+from vidi_tools.corpus.splits import stored_parts
+from vidi_tools.corpus.store import Corpus
+from vidi_tools.errors import InvalidError, UsageError
+from vidi_tools.records.cells import parse_lang, parse_part
+from vidi_tools.records.rows import STATUSES, Clip, Pair, Status
+from vidi_tools.records.videos import local_hash, parse_video, short_name
+
+
+class ListedClip(BaseModel):
+    """A line of `vidi list --json`."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    id: str
+    video: str
+    start: float | None
+    end: float | None
+    labels: list[str]
+    lang: str | None
+    status: Status
+    split: str | None
+    group: str
+    file: str | None
+    failure: str | None
+    query: str | None
+    title: str | None
+    channel: str | None
+    licence: str | None
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Which clips. A clip must match every field that is set, and any one value of it."""
+
+    labels: Sequence[str] = ()
+    langs: Sequence[str] = ()
+    statuses: Sequence[str] = ()
+    splits: Sequence[str] = ()
+    videos: Sequence[str] = ()
+    split_name: str = "default"
+
+    def apply(self, corpus: Corpus, clips: Iterable[Clip]) -> list[Clip]:
+        """The clips that match."""
+        try:
+            labels = {corpus.taxonomy.resolve(label) for label in self.labels}
+            langs = {parse_lang(lang) for lang in self.langs}
+            splits = {None if part == "none" else parse_part(part) for part in self.splits}
+        except InvalidError as error:
+            raise (error if error.file else UsageError(error.message)) from None
+        videos = {_short_name(video) for video in self.videos}
+        matches = [
+            clip
+            for clip in clips
+            if (not labels or labels.intersection(clip.labels))
+            and (not langs or clip.lang in langs)
+            and (not self.statuses or clip.status in self.statuses)
+            and (not videos or short_name(clip.video) in videos)
+        ]
+        parts = stored_parts(corpus, matches, self.split_name) if splits else {}
+        return [clip for clip in matches if not splits or parts.get(clip.id) in splits]
+
+
+def _short_name(typed: str) -> str:
+    try:
+        return short_name(parse_video(typed))
+    except InvalidError:
+        return typed  # a local file's name
+
+
+def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
+    """The clips that match `only`, or all of them, by source and time."""
+    only = only or Filter()
+    everything = corpus.clips()
+    clips = sorted(only.apply(corpus, everything), key=lambda clip: clip.order)
+    groups = find_groups(everything, corpus.rows(Pair))
+    parts = stored_parts(corpus, everything, only.split_name)
+    files = on_disk(corpus, clips)
+    failed = failures(corpus, (clip for clip in clips if clip.id not in files))
+    sources = corpus.sources()
+    listed = []
+    for clip in clips:
+        source, group = sources.get(clip.video), groups[clip.video]
+        listed.append(
+            ListedClip(
+                id=clip.id,
+                video=short_name(clip.video),
+                start=clip.start,
+                end=clip.end,
+                labels=list(clip.labels),
+                lang=clip.lang,
+                status=clip.status,
+                split=parts.get(clip.id),
+                # Two local files may share a name, so their groups keep the hash.
+                group=group if local_hash(group) else short_name(group),
+                file=str(files[clip.id]) if clip.id in files else None,
+                failure=failed.get(clip.id),
+                query=clip.query or None,
+                title=(source and source.title) or None,
+                channel=(source and source.channel) or None,
+                licence=(source and source.licence) or None,
+            )
+        )
+    return listed
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A corpus in numbers. Rejected clips count only in `clips` and `statuses`."""
+
+    clips: int
+    videos: int
+    seconds: float
+    on_disk: int
+    to_fetch: int
+    statuses: dict[str, int]
+    failures: dict[str, int]
+    splits: dict[str, int]
+    languages: dict[str, int]
+    labels: dict[str, int]
+
+
+def summarise(corpus: Corpus) -> Summary:
+    """Count the clips in each way that `vidi status` shows."""
+    everything = corpus.clips()
+    clips = [clip for clip in everything if clip.status != "rejected"]
+    files = on_disk(corpus, clips)
+    failed = failures(corpus, (clip for clip in clips if clip.id not in files))
+    parts = stored_parts(corpus, everything)
+    return Summary(
+        clips=len(everything),
+        videos=len({clip.video for clip in clips}),
+        seconds=round(sum((clip.end or 0) - (clip.start or 0) for clip in clips), 3),
+        on_disk=len(files),
+        to_fetch=len(clips) - len(files) - len(failed),
+        statuses={status: sum(c.status == status for c in everything) for status in STATUSES},
+        failures=_count(failed.values()),
+        splits=_count(parts.get(c.id, "none") for c in clips if c.status == "accepted"),
+        languages=_count(clip.lang or "und" for clip in clips),
+        labels=_count(label for clip in clips for label in clip.labels),
+    )
+
+
+def _count(values: Iterable[str]) -> dict[str, int]:
+    return dict(Counter(values).most_common())

@@ -1,0 +1,148 @@
+"""Find the table in a CSV file: its separator, its header and its rows."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from vidi_tools.corpus.text import CONFLICT_MARKER, conflict_error, decode, looks_like
+from vidi_tools.errors import InvalidError
+from vidi_tools.records.taxonomy import fold
+from vidi_tools.records.times import AMBIGUOUS_COMMA
+
+Line = tuple[int, list[str]]
+HEADER_WITHIN = 50  # lines
+_SEPARATORS = ",;\t|"
+_TIME_COLUMNS = ("start", "end", "duration")
+# Other names for vidi's columns, the most telling first.
+_SYNONYMS = {
+    "video": "youtube id, ytid, yt id, video id, video url, url, link, path, file, file name, "
+    "filename, image",
+    "start": "time start, start time, start seconds, start s, start sec, begin",
+    "end": "time end, end time, end seconds, end s, end sec, stop",
+    "labels": "label, positive labels, class, classes, category",
+    "lang": "language",
+    "split": "subset",
+}
+
+
+@dataclass
+class Sheet:
+    """A table whose known columns go by vidi's names for them."""
+
+    name: str
+    header: list[str]
+    lines: list[Line]
+
+    def cells(self, line: int, row: list[str]) -> dict[str, str]:
+        """One row by column. A row that cannot be laid under the header is an error."""
+        if CONFLICT_MARKER.match(row[0]):
+            raise conflict_error(self.name, line)
+        width = len(self.header)
+        if any(row[width:]):
+            raise InvalidError(
+                "columns",
+                f"the row has more cells than the header's {width}. "
+                'Put "quotes" around a cell that holds the separator.',
+                self.name,
+                line,
+            )
+        return dict(zip(self.header, row + [""] * (width - len(row)), strict=False))
+
+
+def read_sheet(data: bytes, name: str, columns: Sequence[str], required: Sequence[str]) -> Sheet:
+    """The table of a CSV file whose header has the `required` ones of `columns`."""
+    text = decode(data)
+    top = text[:50_000].split("\n")[:HEADER_WITHIN]
+    # The header is the first line that names the columns; what splits it is the separator.
+    found = [
+        (-len(row), number, separator)
+        for number, line in enumerate(top)
+        for separator in _SEPARATORS
+        for row in csv.reader([line], delimiter=separator, skipinitialspace=True)
+        if set(required) <= set(name_columns(row, columns))
+    ]
+    if not found:
+        raise no_header(name, required, looks_like(data))
+    _, number, separator = min(found, key=lambda entry: (entry[1], entry[0]))
+    if any(CONFLICT_MARKER.match(line) for line in top[:number]):
+        raise conflict_error(name, 1)
+    lines = _split(text.split("\n", number)[-1], separator, name, number)
+    return find_table(lines, name, columns, required, decimal_comma=separator == ";")
+
+
+def find_table(
+    lines: Iterable[Line],
+    name: str,
+    columns: Sequence[str],
+    required: Sequence[str],
+    decimal_comma: bool = False,
+) -> Sheet:
+    """Skip what stands above the header, empty rows, comments and repeats of the header."""
+    lines = iter(lines)
+    for _, typed in islice(lines, HEADER_WITHIN):
+        header = name_columns(typed, columns)
+        if set(required) <= set(header):
+            break
+    else:
+        raise no_header(name, required, "a table of something else")
+    body = [
+        (number, row)
+        for number, row in lines
+        if any(row) and row != typed and not row[0].startswith("# ")
+    ]
+    while not header[-1] and not any(any(row[len(header) - 1 :]) for _, row in body):
+        header.pop()
+    for index, column in enumerate(header):
+        if column in columns and column in header[:index]:
+            raise InvalidError("columns", f"two columns are named {column}. Rename one.", name)
+        if column in header[:index] or not column:
+            header[index] = f"{column or 'column'} {index + 1}"
+    _settle_commas(header, body, decimal_comma)
+    return Sheet(name, header, body)
+
+
+def name_columns(typed: Sequence[str], columns: Sequence[str]) -> list[str]:
+    """A header in which each of `columns` has its own name, however it was typed."""
+    header = [cell.strip() for cell in typed]
+    folded = [fold(re.sub(r"^[#\ufeff]|\((s|sec|seconds)\)$|[:*]$", "", cell)) for cell in header]
+    for column in columns:
+        for spelling in chain([fold(column)], _SYNONYMS.get(column, column).split(", ")):
+            if spelling in folded:
+                header = [
+                    column if f == spelling else h for f, h in zip(folded, header, strict=True)
+                ]
+                break
+    return header
+
+
+def no_header(name: str, required: Sequence[str], kind: str) -> InvalidError:
+    """The error for a file that is not the table it should be."""
+    message = f"this looks like {kind}, not a table with the header {','.join(required)}."
+    return InvalidError("unreadable", message, name)
+
+
+def _split(text: str, separator: str, name: str, skipped: int) -> Iterator[Line]:
+    # Strict, or a stray quote would swallow the rows after it without a word.
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    line = skipped + 1
+    try:
+        for row in reader:
+            yield line, [cell.strip() for cell in row]
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        message = f"not valid CSV ({error}). Check the quotes in this row."
+        raise InvalidError("unreadable", message, name, line) from None
+
+
+def _settle_commas(header: list[str], body: list[Line], decimal_comma: bool) -> None:
+    """Read `1,234` as a decimal where the rest of the file shows that its commas are."""
+    times = [index for index, column in enumerate(header) if column in _TIME_COLUMNS]
+    commas = [(row, i) for _, row in body for i in times if i < len(row) and "," in row[i]]
+    unsure = [(row, i) for row, i in commas if AMBIGUOUS_COMMA.fullmatch(row[i])]
+    sure = re.compile(r"(0|\d\d+),\d+|\d+,(\d\d?|\d{4,})")
+    if unsure and (decimal_comma or any(sure.fullmatch(row[i]) for row, i in commas)):
+        for row, index in unsure:
+            row[index] = row[index].replace(",", ".")

@@ -1,0 +1,156 @@
+"""A corpus: read its rows through the index, and change its text files."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from vidi_tools.corpus import journal, layout
+from vidi_tools.corpus.tables import R, format_table, parse_table, repeated, table_files
+from vidi_tools.corpus.text import decode, read_bytes
+from vidi_tools.records.rows import Clip, Row, Source
+from vidi_tools.records.taxonomy import Taxonomy
+
+if TYPE_CHECKING:
+    from vidi_tools.corpus.database import Index
+
+
+class Corpus:
+    """A corpus folder. Every read sees the text files as they are now. Use it from one thread."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @classmethod
+    def open(cls, folder: Path | str = ".") -> Self:
+        """The corpus at or above `folder`."""
+        return cls(layout.find_root(Path(folder)))
+
+    @cached_property
+    def index(self) -> "Index":
+        """The database, opened on first use: `check` runs without one."""
+        from vidi_tools.corpus.database import Index
+
+        layout.read_taxonomy(self.root)  # a newer format is refused before anything is touched
+        return Index(self.root / "vidi.db")
+
+    @property
+    def taxonomy(self) -> Taxonomy:
+        """The classes."""
+        if journal.is_unfinished(self.root):
+            with self.index.locked():
+                journal.finish(self.root)
+        return layout.read_taxonomy(self.root)
+
+    def rows(self, model: type[R]) -> list[R]:
+        """Every row of a table. A broken file raises an error that names its line."""
+        self._load(model)
+        return self.index.rows(model)
+
+    def clips(self) -> list[Clip]:
+        """Every clip, whatever its status."""
+        return self.rows(Clip)
+
+    def sources(self) -> dict[str, Source]:
+        """What is known of each source, by video."""
+        return {source.video: source for source in self.rows(Source)}
+
+    @contextmanager
+    def edit(self) -> Iterator["Edit"]:
+        """Change the corpus under its lock. The block's changes land together, or not at all."""
+        with self.index.locked():
+            journal.finish(self.root)
+            edit = Edit(self)
+            yield edit
+            journal.replace_files(self.root, edit.changes())
+
+    def _load(self, model: type[Row]) -> dict[str, bytes]:
+        """Bring one table's index up to date, and return the files that it now stands for."""
+        taxonomy, files, digests = self._snapshot(model)
+        if digests == self.index.digests(model):
+            return files
+        with self.index.locked():
+            # Another process may have been halfway through a write.
+            taxonomy, files, digests = self._snapshot(model)
+            known = self.index.digests(model)
+            for name in known:
+                if known[name] != digests.get(name):
+                    self.index.forget(model, name)
+            for name in files:
+                if known.get(name) != digests[name]:
+                    parsed = parse_table(model, files[name], name, taxonomy)
+                    if parsed.faults:
+                        raise parsed.faults[0]
+                    if twins := self.index.store(
+                        model, name, digests[name], parsed.header, parsed.rows
+                    ):
+                        raise repeated(*twins)
+        return files
+
+    def _snapshot(self, model: type[Row]) -> tuple[Taxonomy, dict[str, bytes], dict[str, str]]:
+        taxonomy = self.taxonomy
+        files = {name: read_bytes(self.root / name, name) for name in table_files(self.root, model)}
+        # The same text gives other labels under another taxonomy.
+        names = repr([(name, entry.aliases) for name, entry in taxonomy.classes.items()]).encode()
+        digests = {name: hashlib.sha256(names + data).hexdigest() for name, data in files.items()}
+        return taxonomy, files, digests
+
+
+class Edit:
+    """The changes of one `Corpus.edit()` block."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._read: dict[str, bytes | None] = {}
+        self._written: dict[str, bytes | None] = {}
+        self._tables: dict[type[Row], tuple[dict[str, Any], dict[str, Any]]] = {}
+
+    def table(self, model: type[R]) -> dict[str, R]:
+        """The rows of a table by key. Set, replace or delete entries to change it."""
+        if model not in self._tables:
+            self._read = {**self._corpus._load(model), **self._read}
+            rows = {row.key: row for row in self._corpus.index.rows(model)}
+            self._tables[model] = (rows, dict(rows))
+        return self._tables[model][1]
+
+    def put(self, row: Row) -> None:
+        """Add a row, or replace the one with its key."""
+        self.table(type(row))[row.key] = row
+
+    def read(self, name: str) -> str | None:
+        """The text of any file of the corpus, with this block's changes."""
+        if name not in self._read:
+            self._read[name] = journal.content(self._corpus.root / name)
+        data = self._written.get(name, self._read[name])
+        return None if data is None else decode(data)
+
+    def write(self, name: str, text: str | None) -> None:
+        """Replace any file of the corpus. None deletes it."""
+        self.read(name)
+        self._written[name] = None if text is None else text.encode()
+
+    def changes(self) -> dict[str, journal.Change]:
+        """Each file that the block changed, as it was read and as it is to be."""
+        written: dict[str, bytes | None] = {}
+        for model, (before, after) in self._tables.items():
+            old, new = _by_file(before), _by_file(after)
+            for name in sorted(old.keys() | new.keys()):
+                rows = new[name]
+                if rows == old[name]:
+                    continue
+                # Rows keep their lines unless some are new, so a changed label is a one-line diff.
+                if any(row.key not in before or before[row.key].home != name for row in rows):
+                    rows.sort(key=lambda row: row.order)
+                written[name] = format_table(model, rows, self._corpus.index.header(name))
+        written |= self._written
+        return {name: (self._read.get(name), data) for name, data in written.items()}
+
+
+def _by_file(rows: dict[str, Row]) -> dict[str, list[Row]]:
+    files = defaultdict(list)
+    for row in rows.values():
+        files[row.home].append(row)
+    return files

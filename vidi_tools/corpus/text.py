@@ -1,0 +1,99 @@
+"""Read a user's file as text, however it was saved."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import TypeVar
+
+import charset_normalizer
+from pydantic import BaseModel, ValidationError
+
+from vidi_tools.errors import InvalidError
+
+MAX_FILE_BYTES = 256 * 2**20
+CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})(?=[\s,;]|$)", re.MULTILINE)
+# Windows-1254 (Turkish) reads Western European text too.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1254", "cp1251", "cp1256", "gb18030"]
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    """The content of an annotation file, which errors call `name`."""
+    if (size := path.stat().st_size) > MAX_FILE_BYTES:
+        with path.open("rb") as file:
+            kind = looks_like(file.read(4096))
+        raise InvalidError(
+            "unreadable",
+            f"this looks like {kind} of {size / 2**20:,.0f} MiB, and the limit is "
+            f"{MAX_FILE_BYTES // 2**20} MiB a file. Split it into several.",
+            name,
+        )
+    return path.read_bytes()
+
+
+def decode(data: bytes) -> str:
+    """Text with plain newlines."""
+    best = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
+    ).best()
+    return str(best or "").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def looks_like(data: bytes) -> str:
+    """What a file that vidi cannot use seems to be."""
+    import filetype
+
+    if kind := filetype.guess(data[:8192]):
+        return f"a {kind.extension.upper()} file ({kind.mime})"
+    text = decode(data[:4096]).strip()
+    if not data.strip():
+        return "an empty file"
+    if not text or re.search(r"[\x00-\x08\x0e-\x1f]", text):
+        return "binary data"
+    if text.startswith("<"):
+        return "a web page (HTML)" if "html" in text.lower() else "XML"
+    if text.startswith("version https://git-lfs"):
+        return "a Git LFS pointer"
+    return f"text that starts with {text.splitlines()[0][:50]!r}"
+
+
+def conflict_error(name: str, line: int) -> InvalidError:
+    """The error for a merge that git left unfinished."""
+    message = "merge-conflict marker. Run `vidi check --fix`, or finish the merge by hand."
+    return InvalidError("merge-conflict", message, name, line)
+
+
+def parse_toml(model: type[Model], data: bytes, name: str) -> Model:
+    """A TOML file as `model`. The error names the line."""
+    text = decode(data)
+    if marker := CONFLICT_MARKER.search(text):
+        raise conflict_error(name, text.count("\n", 0, marker.start()) + 1)
+    rule = model.__name__.lower()
+    try:
+        return model.model_validate(tomllib.loads(text))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = int(place[1]) if place else text.count("\n") or 1
+        raise InvalidError(rule, f"not valid TOML: {error}. Correct it.", name, line) from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        keys = [key for key in fault["loc"] if isinstance(key, str)]
+        message = f"{'.'.join(keys)}: {fault['msg']}. Correct it."
+        raise InvalidError(rule, message, name, line_of(text, *keys)) from None
+
+
+def read_toml(model: type[Model], root: Path, name: str) -> Model | None:
+    """The file `name` of a corpus, if there is one."""
+    path = root / name
+    return parse_toml(model, read_bytes(path, name), name) if path.exists() else None
+
+
+def line_of(text: str, *keys: str) -> int:
+    """The line of a TOML file on which the last of some nested keys or values stands."""
+    position = 0
+    for key in keys:
+        pattern = re.compile(rf"""(?:^[ \t]*|["'.\[])({re.escape(key)})(?:["'.\]]| *=)""", re.M)
+        if match := pattern.search(text, position):
+            position = match.start(1)
+    return text.count("\n", 0, position) + 1

@@ -1,0 +1,270 @@
+"""One model for each kind of CSV file under annotations/."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Any, ClassVar, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
+
+from vidi_tools.records import cells
+from vidi_tools.records.taxonomy import Taxonomy
+from vidi_tools.records.times import check_span, format_time, parse_time
+from vidi_tools.records.videos import parse_video
+
+Status = Literal["proposed", "accepted", "rejected"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+Parsers = dict[str, Callable[[str], Any]]
+SHORT_BY = 1.0  # a source may end this many seconds before a span does
+
+
+class Row(BaseModel):
+    """A row of a text file. Rows are immutable: `replace` gives a changed copy."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    table: ClassVar[str]
+    pattern: ClassVar[str]  # the files that hold the table
+    required: ClassVar[tuple[str, ...]]  # the columns that make a line the header
+
+    file: SkipJsonSchema[str] = Field(default="", repr=False)  # "" until it is stored
+    line: SkipJsonSchema[int] = Field(default=0, repr=False)
+    extra: SkipJsonSchema[dict[str, str]] = Field(default_factory=dict, repr=False)
+
+    @classmethod
+    def columns(cls) -> list[str]:
+        """The columns that vidi knows. Those that a user added are in `extra`."""
+        return [name for name in cls.model_fields if name not in Row.model_fields]
+
+    @classmethod
+    def parsers(cls, taxonomy: Taxonomy) -> Parsers:
+        """How each column is read. The rest are free text."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_values(cls, values: dict[str, Any]) -> Self:
+        """A row from its parsed cells."""
+        return cls.model_validate(values)
+
+    @property
+    def key(self) -> str:
+        """What no two rows of the table share."""
+        return str(getattr(self, self.required[0]))
+
+    @property
+    def order(self) -> tuple[Any, ...]:
+        """Where the row stands in its file."""
+        return (self.key,)
+
+    @property
+    def home(self) -> str:
+        """The file that the row is written to."""
+        return self.file or self.pattern
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some fields changed."""
+        return self.model_copy(update=changes)
+
+    def cell(self, column: str) -> str:
+        """The text of one column."""
+        if column in self.extra or column in Row.model_fields:
+            return self.extra.get(column, "")
+        value = self.__dict__.get(column)
+        if isinstance(value, str):
+            return cells.format_text(value)
+        return ";".join(value) if isinstance(value, tuple) else format_time(value)
+
+
+class Span(Row):
+    """A labelled span [start, end) of a source. An image has no times."""
+
+    id: str = Field(pattern=cells.ID_PATTERN)
+    video: str
+    start: float | None = Field(default=None, ge=0)
+    end: float | None = Field(default=None, gt=0)
+    labels: tuple[str, ...] = ()
+
+    @classmethod
+    def parsers(cls, taxonomy: Taxonomy) -> Parsers:
+        return {
+            "id": cells.parse_id,
+            "video": parse_video,
+            "start": parse_time,
+            "end": parse_time,
+            "labels": partial(cells.parse_labels, taxonomy),
+        }
+
+    @classmethod
+    def from_values(cls, values: dict[str, Any]) -> Self:
+        check_span(values["start"], values["end"])
+        if not values.get("id"):
+            values["id"] = cells.derive_id(values["video"], values["start"], values["end"])
+        return cls.model_validate(values)
+
+    @property
+    def span(self) -> tuple[str, float | None, float | None]:
+        """What the clip shows, whatever its id."""
+        return self.video, self.start, self.end
+
+    @property
+    def media_key(self) -> str:
+        """Names the clip's file and caches, so that a retimed clip never shows old frames."""
+        return cells.derive_id(*self.span)
+
+    @property
+    def order(self) -> tuple[Any, ...]:
+        return self.video, self.start or 0, self.end or 0, self.id
+
+
+class Clip(Span):
+    """A row of annotations/clips/LANG.csv."""
+
+    table = "clips"
+    pattern = "annotations/clips/**/*.csv"
+    required = ("video", "start", "end", "labels")
+
+    status: Status = "accepted"
+    lang: str | None = Field(default=None, pattern=cells.LANG_PATTERN)
+    query: str = Field(default="", description="The search that proposed the clip.")
+
+    @classmethod
+    def parsers(cls, taxonomy: Taxonomy) -> Parsers:
+        status = cells.one_of("status", {word: word for word in STATUSES} | {"": "accepted"})
+        return super().parsers(taxonomy) | {"status": status, "lang": cells.parse_lang}
+
+    @classmethod
+    def from_values(cls, values: dict[str, Any]) -> Self:
+        if not values.get("lang") and (named := _LANG_OF_FILE.match(values.get("file", ""))):
+            values["lang"] = named[1].lower()
+        return super().from_values(values)
+
+    @property
+    def key(self) -> str:
+        return self.id
+
+    @property
+    def home(self) -> str:
+        return self.file or f"annotations/clips/{self.lang or 'und'}.csv"
+
+
+# tr.csv, and its shards tr-2.csv and tr/2.csv.
+_LANG_OF_FILE = re.compile(r"annotations/clips/([a-z]{2}(?:-[a-z]{2})?)(?![a-z])", re.IGNORECASE)
+
+
+class Source(Row):
+    """A row of annotations/sources.csv."""
+
+    table = "sources"
+    pattern = "annotations/sources.csv"
+    required = ("video",)
+
+    video: str
+    title: str = ""
+    channel: str = ""
+    licence: str = ""
+    duration: float | None = Field(default=None, ge=0)
+    gone: str = Field(default="", description="Why it cannot be had, such as private or removed.")
+    since: str = Field(default="", description="The day it was first found gone, as YYYY-MM-DD.")
+    copied_from: str = Field(default="", description="The copy that `fetch --from` used.")
+
+    @classmethod
+    def parsers(cls, taxonomy: Taxonomy) -> Parsers:
+        return {"video": parse_video, "duration": parse_time, "since": cells.parse_day}
+
+    def is_short_for(self, clip: Span) -> bool:
+        """Whether the source is known to end too early to give the clip."""
+        if self.duration is None or clip.start is None or clip.end is None:
+            return False
+        return clip.start >= self.duration or round(clip.end - self.duration, 3) > SHORT_BY
+
+
+class Placement(Row):
+    """A row of annotations/splits/NAME.csv."""
+
+    table = "placements"
+    pattern = "annotations/splits/*.csv"
+    required = ("unit", "part")
+
+    unit: str = Field(description="A source, or a clip's id.")
+    part: str = Field(pattern=r"^(train|val|test|fold[1-9]\d*)$")
+
+    @classmethod
+    def parsers(cls, taxonomy: Taxonomy) -> Parsers:
+        return {"unit": cells.parse_unit, "part": cells.parse_part}
+
+    @property
+    def key(self) -> str:
+        return f"{self.file} {self.unit}"
+
+
+class FrozenClip(Span):
+    """A row of annotations/frozen/NAME.csv: a held-out clip, as it was when frozen."""
+
+    table = "frozen"
+    pattern = "annotations/frozen/*.csv"
+    required = ("id", "video", "start", "end", "labels", "part")
+
+    part: str = Field(pattern=r"^(train|val|test|fold[1-9]\d*)$")
+
+    @classmethod
+    def parsers(cls, taxonomy: Taxonomy) -> Parsers:
+        return super().parsers(taxonomy) | {"part": cells.parse_part}
+
+    @property
+    def key(self) -> str:
+        return f"{self.file} {self.id}"
+
+
+class Pair(Row):
+    """A row of annotations/duplicates.csv."""
+
+    table = "pairs"
+    pattern = "annotations/duplicates.csv"
+    required = ("a", "b")
+
+    a: str = Field(pattern=cells.ID_PATTERN)
+    b: str = Field(pattern=cells.ID_PATTERN)
+    score: float | None = None
+    offset: float | None = Field(default=None, description="The time in a at which b starts.")
+    verdict: Literal["", "confirmed", "denied"] = ""
+
+    @classmethod
+    def parsers(cls, taxonomy: Taxonomy) -> Parsers:
+        verdicts = {"": "", "confirmed": "confirmed", "denied": "denied"}
+        return {
+            "a": cells.parse_reference,
+            "b": cells.parse_reference,
+            "score": cells.parse_number,
+            "offset": cells.parse_number,
+            "verdict": cells.one_of("verdict", verdicts),
+        }
+
+    @property
+    def key(self) -> str:
+        return " ".join(sorted((self.a, self.b)))
+
+
+class Imported(Row):
+    """A row of annotations/imported.csv: what imports have given a clip, so none gives it twice."""
+
+    table = "imported"
+    pattern = "annotations/imported.csv"
+    required = ("id", "labels")
+
+    id: str = Field(pattern=cells.ID_PATTERN)
+    labels: tuple[str, ...] = ()
+
+    @classmethod
+    def parsers(cls, taxonomy: Taxonomy) -> Parsers:
+        # Labels stay as written: the record outlives a class that is renamed or dropped.
+        return {"id": cells.parse_reference, "labels": lambda text: tuple(cells.split_labels(text))}
+
+
+TABLES: tuple[type[Row], ...] = (Clip, Source, Placement, FrozenClip, Pair, Imported)
+
+
+def split_name(row: Placement | FrozenClip) -> str:
+    """The split that a row belongs to."""
+    return PurePosixPath(row.file).stem
