@@ -1,0 +1,134 @@
+"""Find the bytes of a single-file DASH stream that hold a span of time."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from vidi_tools.media.boxes import (
+    Box,
+    Fields,
+    LayoutError,
+    TrackHeader,
+    boxes,
+    find_all,
+    fragment_time,
+)
+from vidi_tools.media.timing import exact
+
+Read = Callable[[int, int], bytes]
+
+_FIRST_READ = 1024  # Reaches the size of the index in a usual file.
+_OPENING = 192  # Reaches the second sample of a fragment.
+_LARGEST_HEAD = 4 << 20
+_LONGEST_PRIMING = Fraction(1, 4)
+
+
+@dataclass(frozen=True)
+class Run:
+    """Whole fragments: bytes [first, stop), and the source time at which they begin."""
+
+    first: int
+    stop: int
+    starts_at: Fraction
+
+
+@dataclass(frozen=True)
+class Index:
+    """A stream's fragments. `header` followed by the bytes of any run is a playable file."""
+
+    header: bytes
+    offsets: tuple[int, ...]  # Where each fragment begins, then where the last one ends.
+    times: tuple[Fraction, ...]  # The same in source time.
+
+    @property
+    def duration(self) -> float:
+        return float(self.times[-1])
+
+    def cover(self, start: float, end: float) -> Run:
+        """The fewest fragments that hold [start, end); the last one if the stream ends sooner."""
+        count = len(self.times) - 1
+        first = bisect_right(self.times, exact(start), 1, count) - 1
+        stop = bisect_left(self.times, exact(end), first + 1, count)
+        return Run(self.offsets[first], self.offsets[stop], self.times[first])
+
+
+def read_index(read: Read) -> Index | None:
+    """The index of the file whose bytes [first, stop) `read` returns, in four small reads or so.
+
+    None unless one `sidx` box covers the whole file and agrees with the fragments at both ends.
+    """
+    try:
+        return _read_index(read)
+    except LayoutError:
+        return None
+
+
+def _read_index(read: Read) -> Index:
+    head, sidx = _read_head(read)
+    header = head[: sidx.first]
+    track = TrackHeader.parse(header)
+    offsets, times = _references(head, sidx)
+
+    def starts_at(offset: int) -> Fraction:
+        stop = offset + _OPENING
+        opening = head[offset:stop] if stop <= len(head) else read(offset, stop)
+        return Fraction(fragment_time(opening, track), track.timescale)
+
+    # Begin one byte early: servers refuse a range that lies wholly past the end.
+    ending = read(offsets[-1] - 1, offsets[-1] + 8)
+    if not ending or ending[5:] in (b"sidx", b"moof", b"styp"):
+        raise LayoutError("the index does not cover the file")
+    begins = starts_at(offsets[0])
+    hidden = max(Fraction(0), Fraction(track.shown_from, track.timescale) - begins)
+    uncounted = starts_at(offsets[-2]) - begins - times[-2]
+    if track.is_audio and 0 <= uncounted <= _LONGEST_PRIMING:
+        # An encoder's priming samples lie before time 0. Some indexes count them and some do not.
+        priming = max(hidden, uncounted)
+        times = [-priming, *(time + uncounted - priming for time in times[1:])]
+    elif hidden or uncounted:
+        raise LayoutError("the index does not give the times of the frames")
+    return Index(_without_edits(header), tuple(offsets), tuple(times))
+
+
+def _read_head(read: Read) -> tuple[bytes, Box]:
+    """The file up to the opening of its first fragment, and the `sidx` box in that."""
+    head = read(0, _FIRST_READ)
+    if head[4:8] != b"ftyp":
+        raise LayoutError("not MP4")
+    while True:
+        for box in boxes(head):
+            if box.kind in (b"moof", b"mdat") or box.stop > _LARGEST_HEAD:
+                raise LayoutError("no index comes before the media")
+            if box.kind == b"sidx":
+                break
+        wanted = box.stop + _OPENING
+        more = read(len(head), wanted) if wanted > len(head) else b""
+        head += more
+        if box.kind == b"sidx":
+            return head, box
+        if not more:
+            raise LayoutError("no index")
+
+
+def _references(head: bytes, sidx: Box) -> tuple[list[int], list[Fraction]]:
+    """The fragments' boundaries, in bytes and in seconds from the first."""
+    fields = Fields(head, sidx)
+    _, timescale, _ = fields.take(), fields.take(), fields.take(fields.time_size)
+    offsets, times = [sidx.stop + fields.take(fields.time_size)], [Fraction(0)]
+    for _ in range(fields.take() & 0xFFFF):
+        size, duration, _ = fields.take(), fields.take(), fields.take()
+        if size >> 31 or not size or not timescale:
+            raise LayoutError("the index points to other indexes, or to nothing")
+        offsets.append(offsets[-1] + size)
+        times.append(times[-1] + Fraction(duration, timescale))
+    if len(offsets) < 2:
+        raise LayoutError("the index is empty")
+    return offsets, times
+
+
+def _without_edits(header: bytes) -> bytes:
+    """Blank the edit list, which would hide the first samples of whichever run followed it."""
+    for box in find_all(header, "moov/trak/edts"):
+        header = header[: box.first + 4] + b"free" + header[box.first + 8 :]
+    return header
