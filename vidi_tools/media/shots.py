@@ -1,0 +1,264 @@
+"""Find the shots of a video: the stretches between its cuts, fades and dissolves.
+
+Each frame shrinks to a thumbnail, and thumbnails are compared by their edges, which a change of
+light leaves where they were. Levels are those of 8-bit video. Distances run from 0 (the same
+edges) to about 1 (unrelated pictures).
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from av.video.reformatter import ColorRange, VideoReformatter
+from numpy.typing import NDArray
+
+from vidi_tools.media.video import Video
+
+Floats = NDArray[np.float32]
+Flags = NDArray[np.bool_]
+Frame = tuple[int, int, NDArray[Any]]  # Its start and end in milliseconds, and its thumbnail.
+
+WIDTH, HEIGHT = 48, 27
+BLACK, WHITE = 16, 235
+# Frames are judged a block at a time, with a margin of context on each side.
+BLOCK, MARGIN = 1024, 160
+
+CUT_DISTANCE = 0.25
+NEIGHBOUR_SECONDS = 0.2
+FLASH_SECONDS = 1.0
+FLASH_LEVELS = 10
+BLEND_DISTANCE = 0.6
+BLEND_LEVELS = 2.5
+BLEND_SECONDS = 3.0
+BLEND_HALF_WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
+
+# Shifted pictures overlap only in part. Each shift is weighted to make up for that, and one that
+# leaves under half of the picture is not tried.
+_PADDED = (HEIGHT * 3 // 2, WIDTH * 3 // 2)
+_OVERLAP = np.outer(*(1 - 1.5 * np.abs(np.fft.fftfreq(side)) for side in _PADDED))
+_SHIFT_WEIGHTS = np.where(_OVERLAP > 0.5, 1 / _OVERLAP, 0)
+
+
+@dataclass(frozen=True)
+class Shot:
+    """The frames in [start, end), in seconds from the first displayed frame of the video."""
+
+    start: float
+    end: float
+    motion: float  # The share of frames that visibly differ from half a second before.
+    brightness: float  # From 0 (black) to 1 (white).
+    detail: float  # The share of the picture that is not flat; low on a title card.
+
+
+def find_shots(path: Path) -> list[Shot]:
+    """The shots in time order. Fades, dissolves and black gaps belong to none."""
+    with Video(path) as video:
+        frames = np.concatenate(list(_judge_in_blocks(_thumbnails(video))))
+    frames["end"][:-1] = frames["start"][1:]
+    blend = frames["blend"]
+    boundaries = np.flatnonzero(frames["cut"][1:] | (blend[1:] != blend[:-1])) + 1
+    return [
+        _describe(run)
+        for run in np.split(frames, boundaries)
+        if not run["blend"][0] and not run["black"].all() and run["end"][-1] > run["start"][0]
+    ]
+
+
+def _describe(run: NDArray[np.void]) -> Shot:
+    start, end = int(run["start"][0]), int(run["end"][-1])
+    # The first frames were compared with the shot before.
+    moves = run["moves"][run["start"] > start + 600]
+    motion = float(moves.mean()) if moves.size else 0.0
+    brightness = np.clip((run["luma"].mean() - BLACK) / (WHITE - BLACK), 0, 1)
+    return Shot(start / 1000, end / 1000, motion, float(brightness), float(run["detail"].mean()))
+
+
+def _thumbnails(video: Video) -> Iterator[Frame]:
+    scaler = VideoReformatter()
+    per_tick, ticks = (video.tick * 1000).as_integer_ratio()
+    for frame in video.decode(video.from_start()):
+        assert frame.pts is not None
+        start = frame.pts - video.origin
+        end = start + video.usual_gap
+        small = scaler.reformat(
+            frame,
+            WIDTH,
+            HEIGHT,
+            "yuv444p",
+            interpolation="AREA",
+            dst_color_range=ColorRange.MPEG,
+            threads=1,
+        )
+        if start >= 0:
+            yield start * per_tick // ticks, end * per_tick // ticks, small.to_ndarray()
+
+
+def _judge_in_blocks(frames: Iterator[Frame]) -> Iterator[NDArray[np.void]]:
+    """A few bytes of verdicts for each frame, so that a long video's pictures never pile up."""
+    held, judged = list(islice(frames, BLOCK + MARGIN)), 0
+    while more := list(islice(frames, BLOCK)):
+        yield _judge(held)[judged:-MARGIN]
+        held, judged = held[-2 * MARGIN :] + more, MARGIN
+    yield _judge(held)[judged:]
+
+
+def _judge(frames: list[Frame]) -> NDArray[np.void]:
+    block = _Block(frames)
+    cuts, luma = _cuts(block), block.pixels[:, 0]
+    earlier = np.maximum(np.arange(block.size) - block.frames(0.5), 0)
+    columns: dict[str, Any] = {
+        "start": [frame[0] for frame in frames],
+        "end": [frame[1] for frame in frames],
+        "cut": cuts,
+        "blend": _blends(block, cuts),
+        # A logo or a line of small print may stay on a black screen.
+        "black": (luma <= BLACK + 4).mean((1, 2)) > 0.95,
+        "moves": (np.abs(luma - luma[earlier]) > 2).mean((1, 2)) > 0.005,
+        "luma": block.colour[:, 0],
+        "detail": (block.slopes != 0).mean(1, np.float32),
+    }
+    layout = [(name, np.asarray(column).dtype) for name, column in columns.items()]
+    return np.rec.fromarrays(columns.values(), dtype=layout)
+
+
+class _Block:
+    """Consecutive thumbnails, with what the rules measure on them."""
+
+    def __init__(self, frames: list[Frame]) -> None:
+        times, _, thumbnails = zip(*frames, strict=True)
+        self.size = len(times)
+        self.fps = 1000 * max(self.size - 1, 1) / max(times[-1] - times[0], 1)
+        self.pixels = np.array(thumbnails, np.int16)
+        self.colour = self.pixels.mean((2, 3), np.float32)
+        luma = self.pixels[:, 0]
+        slopes = [luma[:, 1:, 1:] - luma[:, 1:, :-1], luma[:, 1:, 1:] - luma[:, :-1, 1:]]
+        self.slopes = np.stack(slopes, 1, dtype=np.float32).reshape(self.size, -1)
+        # Weak and strong edges count alike, or a logo or black bars would outvote the scene.
+        softness = np.clip(np.abs(self.slopes).mean(1, keepdims=True) / 2, 1, 3)
+        self.edges = self.slopes / (np.abs(self.slopes) + softness)
+        self.edge_energy = _dot(self.edges, self.edges)
+
+    def frames(self, seconds: float) -> int:
+        return min(max(round(seconds * self.fps), 2), MARGIN // 2)
+
+    def distance(self, a: slice | int, b: slice | int, shared: Floats | None = None) -> Floats:
+        """How unlike frames are. Colour decides only where there are hardly any edges."""
+        if shared is None:
+            shared = _dot(self.edges[a], self.edges[b])
+        total = self.edge_energy[a] + self.edge_energy[b]
+        tint = np.square((self.colour[a] - self.colour[b]) / 255).sum(-1) / 4
+        return np.asarray((total - 2 * shared + tint) / (total + tint + 0.02))
+
+    def aligned_distance(self, a: int, b: int) -> float:
+        """The distance once the camera's shift between two frames is undone."""
+        first, second = np.fft.rfft2(self.edges[[a, b]].reshape(2, 2, HEIGHT - 1, -1), _PADDED)
+        shared = np.fft.irfft2((first * second.conj()).sum(0), _PADDED) * _SHIFT_WEIGHTS
+        return float(self.distance(a, b, shared.max() / self.edges.shape[1]))
+
+    def difference(self, a: slice | int, b: slice | int) -> Floats:
+        """The mean difference of the pixels, in levels."""
+        return np.asarray(np.abs(self.pixels[a] - self.pixels[b]).mean((-3, -2, -1), np.float32))
+
+    def comes_back(self, first: int, last: int) -> bool:
+        """Whether the change between two frames is only a flash, or something flying past."""
+        luma = self.colour[:, 0]
+        near, far = self.frames(NEIGHBOUR_SECONDS), self.frames(FLASH_SECONDS)
+        # Only a picture brighter than those around it may last as long as lightning does.
+        back, ahead = (near, far) if luma[last] > luma[first] else (far, near)
+        before, after = slice(max(first - back, 0), first + 1), slice(last, last + ahead + 1)
+        limit = max(CUT_DISTANCE, self.distance(first, last) / 2)
+        if any(self.distance(a, after).min() < limit for a in range(before.start, before.stop)):
+            return True
+        # Motion or darkness can hide the edges. Then look at where the light first returns.
+        jump = abs(luma[last] - luma[first])
+        returns = np.abs(self.colour[before, None] - self.colour[after]).max(-1) < jump / 5
+        if jump < FLASH_LEVELS or not returns.any():
+            return False
+        pairs = np.argwhere(returns) + np.array([before.start, after.start])
+        a, b = pairs[np.diff(pairs).argmin()]
+        if self.difference(a, b) < self.difference(first, last) / 4:
+            return True
+        return self.aligned_distance(a, b) < BLEND_DISTANCE
+
+
+def _dot(a: Floats, b: Floats) -> Floats:
+    # einsum, unlike the matrix product, starts no threads.
+    return np.asarray(np.einsum("...i,...i->...", a, b) / a.shape[-1])
+
+
+def _cuts(block: _Block) -> Flags:
+    """The frames that follow a cut: a sudden, lasting change that no camera shift explains."""
+    earlier, later = slice(0, -1), slice(1, None)
+    distance = np.append(0, block.distance(earlier, later))
+    change = np.append(0, block.difference(earlier, later))
+    visible = change > 1.5 + block.colour[:, 0] / 100  # Coding noise is larger where it is bright.
+    reach = max(block.frames(NEIGHBOUR_SECONDS), 4)
+    cuts = np.zeros(block.size, bool)
+    for frame in np.flatnonzero(visible & (distance > CUT_DISTANCE)).tolist():
+        usual_distance, usual_change = _usual(distance, frame, reach), _usual(change, frame, reach)
+        # Where the edges are wholly new, the pixels need to stand out less.
+        is_unrelated = distance[frame] > max(usual_distance + 0.3, 0.7)
+        cuts[frame] = (
+            change[frame] > (1.5 if is_unrelated else 2.5) * usual_change
+            and block.aligned_distance(frame - 1, frame) > 0.55 * distance[frame]
+            and not block.comes_back(frame - 1, frame)
+        )
+    return cuts
+
+
+def _usual(measure: Floats, frame: int, reach: int) -> float:
+    """The second largest value near a frame: the largest may be another cut."""
+    around = [*measure[max(frame - reach, 0) : frame], *measure[frame + 1 : frame + reach + 1]]
+    return float(sorted([0, 0, *around])[-2])
+
+
+def _blends(block: _Block, cuts: Flags) -> Flags:
+    """The frames of fades and dissolves."""
+    shot_number = np.cumsum(cuts, dtype=np.int_)
+    blends = np.zeros(block.size, bool)
+    for first, last in _mixtures(block):
+        middle = (first + last) // 2
+        if blends[middle] or shot_number[first] != shot_number[last]:
+            continue
+        if block.aligned_distance(first, last) < 0.9 * BLEND_DISTANCE:
+            continue
+        start, end = _ramp(block, first, last, shot_number)
+        if block.difference(start, end) > BLEND_LEVELS and not block.comes_back(start, end):
+            blends[start + 1 : end] = True
+    return blends
+
+
+def _mixtures(block: _Block) -> Iterator[tuple[int, int]]:
+    """Pairs of unlike frames whose average is the frame half-way between, the nearest first."""
+    slopes = block.slopes
+    energy = _dot(slopes, slopes)
+    for half in BLEND_HALF_WIDTHS:
+        if 2 * half >= min(block.size, BLEND_SECONDS * block.fps):
+            return
+        a, middle, b = slice(0, -2 * half), slice(half, -half), slice(2 * half, None)
+        near, far = _dot(slopes[:-half], slopes[half:]), _dot(slopes[a], slopes[b])
+        # The squared lengths of a - b, of (a + b) / 2, and of the middle frame less that average.
+        gap = energy[a] + energy[b] - 2 * far
+        average = (energy[a] + energy[b] + 2 * far) / 4
+        miss = energy[middle] - near[:-half] - near[half:] + average
+        # Mixing weakens edges. Motion, which can also look like an average, does not.
+        is_mixed = (gap > 1) & (miss < 0.2 * gap) & (energy[middle] - average < 0.08 * gap)
+        for first in np.flatnonzero(is_mixed & (block.distance(a, b) > BLEND_DISTANCE)).tolist():
+            yield first, first + 2 * half
+
+
+def _ramp(block: _Block, first: int, last: int, shot_number: NDArray[np.int_]) -> tuple[int, int]:
+    """The last frame before a blend and the first after it, given two frames in or around it."""
+    middle, reach = (first + last) // 2, block.frames(BLEND_SECONDS / 2)
+    same_shot = np.flatnonzero(shot_number == shot_number[middle])
+    low, high = max(middle - reach, same_shot[0]), min(middle + reach, same_shot[-1])
+    direction = block.slopes[last] - block.slopes[first]
+    progress = _dot(block.slopes[low : high + 1], direction)
+    pace = _dot(direction, direction) / (last - first)
+    # Less a part of the blend's pace, progress is lowest where it starts and highest at its end.
+    lead = progress - 0.3 * pace * np.arange(len(progress))
+    centre = middle - low
+    return int(low + lead[:centre].argmin()), int(middle + 1 + lead[centre + 1 :].argmax())
