@@ -1,16 +1,24 @@
 """Fixtures that drive the real command line."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+from tests import standin
 from vidi_tools.cli import cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# yt-dlp loads its plugins once, and this one keeps every test on loopback.
+if not os.environ.get("VIDI_LIVE"):
+    sys.path.append(str(standin.PLUGINS))
 
 SHARED = Path(__file__).parents[2] / "shared/data"
 
@@ -26,6 +34,12 @@ class Vidi:
         result = CliRunner().invoke(cli, arguments, catch_exceptions=False)
         assert result.exit_code == code, result.output
         return result
+
+    def start(self, *args, **options):
+        """The same in a process of its own, for tests that kill or limit it."""
+        command = [sys.executable, "-m", "vidi_tools", "-C", self.root, *map(str, args)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(command, text=True, **pipes, **options)
 
     def json(self, *args, code=0):
         return [json.loads(line) for line in self(*args, code=code).stdout.split("\n") if line]
@@ -61,6 +75,15 @@ def new_corpus(root, *options):
 @pytest.fixture
 def vidi(tmp_path):
     return new_corpus(tmp_path / "corpus")
+
+
+@pytest.fixture
+def youtube(monkeypatch):
+    """The stand-in, which gets all of yt-dlp's requests in this process and its children."""
+    with standin.YouTube() as server:
+        for name, value in server.environment().items():
+            monkeypatch.setenv(name, value)
+        yield server
 
 
 @pytest.fixture(scope="session")

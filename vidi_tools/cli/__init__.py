@@ -65,4 +65,11 @@ def main() -> None:
     # numpy's idle BLAS threads would spin for longer than most commands work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    cli(prog_name="vidi")
+    try:
+        cli(prog_name="vidi")
+    except SystemExit as end:
+        if end.code == 130:
+            # Do not wait for threads that are mid-request: nothing that they hold counts yet.
+            sys.stdout.flush()
+            os._exit(130)
+        raise

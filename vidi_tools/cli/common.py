@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -35,6 +36,38 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_filter
 
 
+def network_options(pace: float) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the options that shape its requests, as one argument `network`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @click.option(
+            "--pace",
+            type=click.FloatRange(0, 3600),
+            default=pace,
+            show_default=True,
+            metavar="SECONDS",
+            help="The time between requests to YouTube, and before a retry.",
+        )
+        @click.option("--wait", is_flag=True, help="Sit out a rate limit instead of exiting 75.")
+        @click.option(
+            "--cookies",
+            type=click.Path(exists=True, dir_okay=False, path_type=Path),
+            help="A cookies.txt file.",
+        )
+        @click.option(
+            "--cookies-from-browser", metavar="BROWSER[:PROFILE]", help="Use its cookies."
+        )
+        @click.option("--proxy", metavar="URL", help="An HTTP or SOCKS proxy.")
+        @functools.wraps(command)
+        def with_network(**options: Any) -> None:
+            fields = {name: options.pop(name) for name in api.Network.__dataclass_fields__}
+            command(network=api.Network(**fields), **options)
+
+        return with_network
+
+    return decorate
+
+
 def say(message: str) -> None:
     """Tell the user something that is not the result."""
     click.echo(message, err=True)
@@ -44,6 +77,12 @@ def count(number: int, noun: str) -> str:
     """`1 clip`, `4,533 clips`."""
     plural = noun + ("es" if noun.endswith("s") else "s")
     return f"{number:,} {noun if number == 1 else plural}"
+
+
+def duration(seconds: float) -> str:
+    """`40 s`, `12 min`, `5 h 12 min`."""
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{seconds:.0f} s" if seconds < 90 else f"{hours} h " * bool(hours) + f"{minutes} min"
 
 
 def tally(counts: Mapping[str, int]) -> str:

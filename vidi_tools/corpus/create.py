@@ -25,6 +25,7 @@ def init(folder: Path | str = ".", empty: bool = False) -> Corpus:
     else:
         for lexicon in (layout.SHIPPED / "queries").glob("*.toml"):
             create_file(root / layout.QUERIES / lexicon.name, lexicon.read_bytes())
+        create_file(root / layout.PIN, (layout.SHIPPED / "published.toml").read_bytes())
         # Last, because it is what makes the folder a corpus.
         create_file(root / layout.TAXONOMY, (layout.SHIPPED / "taxonomy.toml").read_bytes())
     return Corpus(root)

@@ -22,12 +22,16 @@ def content(path: Path) -> bytes | None:
     return path.read_bytes() if path.exists() else None
 
 
-def write_durably(path: Path, data: bytes) -> None:
-    """Write a file so that a rename after it survives a power cut."""
-    with path.open("wb") as file:
-        file.write(data)
-        file.flush()
+def flush_to_disk(path: Path) -> None:
+    """Without this, a power cut after a rename can leave the new name on an empty file."""
+    with path.open("rb+") as file:
         os.fsync(file.fileno())
+
+
+def write_durably(path: Path, data: bytes) -> None:
+    """Write a file that is about to be renamed."""
+    path.write_bytes(data)
+    flush_to_disk(path)
 
 
 def replace_files(root: Path, changes: Mapping[str, Change]) -> None:

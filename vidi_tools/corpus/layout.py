@@ -9,6 +9,7 @@ from vidi_tools.errors import UsageError
 from vidi_tools.records.taxonomy import FORMAT, Taxonomy
 
 TAXONOMY = "annotations/taxonomy.toml"
+PIN = "annotations/published.toml"
 QUERIES = "annotations/queries"
 SETTINGS = "vidi.toml"
 LOCAL_SETTINGS = "vidi.local.toml"

@@ -1,13 +1,101 @@
-"""Read a stored split."""
+"""A stored split: its settings, where it puts each unit, and the clips that it has frozen."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from vidi_tools.corpus.store import Corpus
-from vidi_tools.records.rows import Clip, Placement, split_name
+from vidi_tools.records.rows import Clip, FrozenClip, Placement, split_name
+
+TRAIN = "train"
+MAX_FOLDS = 999
+SplitRow = TypeVar("SplitRow", Placement, FrozenClip)
+
+
+class SplitSettings(BaseModel):
+    """annotations/splits/NAME.toml: only what two branches that extend a split write alike."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    ratios: str = Field(
+        default="80/10/10", description="Training, validation and test, in percent."
+    )
+    folds: int | None = Field(default=None, ge=2, le=MAX_FOLDS, description="Replaces the ratios.")
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    by: Literal["group", "clip"] = "group"
+    only_fetched: bool = False
+
+    @field_validator("ratios")
+    @classmethod
+    def _as_percent(cls, text: str) -> str:
+        numbers = re.split(r"\s*[/:,]\s*", text.strip())
+        if len(numbers) != 3 or not all(
+            re.fullmatch(r"\d{1,3}|\d{0,3}\.\d{1,4}", n) for n in numbers
+        ):
+            raise ValueError("give train/val/test, such as 80/10/10 or 80/0/20")
+        ratios = [Decimal(number) for number in numbers]
+        if sum(ratios) not in (1, 10, 100):
+            raise ValueError(f"they add up to {sum(ratios)}, and must add up to 100")
+        if not ratios[0]:
+            raise ValueError("training must have a share")
+        return "/".join(f"{(100 * ratio / sum(ratios)).normalize():f}" for ratio in ratios)
+
+    @property
+    def shares(self) -> dict[str, int]:
+        """Each part's share, as a whole number."""
+        if self.folds:
+            return {f"fold{number + 1}": 1 for number in range(self.folds)}
+        millionths = (int(Decimal(ratio) * 10_000) for ratio in self.ratios.split("/"))
+        return dict(zip((TRAIN, "val", "test"), millionths, strict=True))
+
+    def in_use(self) -> dict[str, object]:
+        """The settings that count: the ratios or the folds, and the rest."""
+        return self.model_dump(exclude={"ratios" if self.folds else "folds"})
+
+
+def placements_file(name: str) -> str:
+    """The file with the part of each unit."""
+    return f"annotations/splits/{name}.csv"
+
+
+def settings_file(name: str) -> str:
+    """The file with the options that a split was made with."""
+    return f"annotations/splits/{name}.toml"
+
+
+def frozen_file(name: str) -> str:
+    """The file with a split's held-out clips. The split is frozen while that has rows."""
+    return f"annotations/frozen/{name}.csv"
+
+
+def rows_of(name: str, rows: Iterable[SplitRow]) -> list[SplitRow]:
+    """The rows that belong to one split."""
+    rows = list(rows)
+    one_a_file = {row.file: row for row in rows}
+    files = {file for file, row in one_a_file.items() if split_name(row) == name}
+    return [row for row in rows if row.file in files]
+
+
+def parts_of(
+    clips: Iterable[Clip], units: Mapping[str, str], frozen: Iterable[FrozenClip]
+) -> dict[str, str]:
+    """The part of each accepted clip that has one, by clip id, given the part of each unit."""
+    held_out = {row.id: row.part for row in frozen}
+    parts = {}
+    for clip in clips:
+        part = units.get(clip.id) or units.get(clip.video)
+        if held_out:
+            # A new clip of a held-out video can join neither its frozen part nor training.
+            part = held_out.get(clip.id, part if part == TRAIN else None)
+        if part and clip.status == "accepted":
+            parts[clip.id] = part
+    return parts
 
 
 def stored_parts(corpus: Corpus, clips: Iterable[Clip], name: str = "default") -> dict[str, str]:
-    """The part of each accepted clip that has one, by clip id."""
-    units = {row.unit: row.part for row in corpus.rows(Placement) if split_name(row) == name}
-    parts = {c.id: units.get(c.id) or units.get(c.video) for c in clips if c.status == "accepted"}
-    return {clip_id: part for clip_id, part in parts.items() if part}
+    """The part of each accepted clip that has one in the split `name`, by clip id."""
+    units = {row.unit: row.part for row in rows_of(name, corpus.rows(Placement))}
+    return parts_of(clips, units, rows_of(name, corpus.rows(FrozenClip)))

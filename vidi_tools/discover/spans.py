@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 SHORTEST_MS, LONGEST_MS = 2_000, 60_000
 # The clip is cut from another stream, whose frames may fall between the ones that we saw.
 CLEARANCE_MS = 100
-MOVING = 0.2
+MOVING = 0.3  # Coding noise alone gives a still up to 0.2.
 DETAILED = 0.5
 DARKEST = 0.01
 

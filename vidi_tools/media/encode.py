@@ -11,7 +11,7 @@ from vidi_tools.media.video import Video
 
 # Options of libx264, named as on ffmpeg's command line. A constant quantiser bounds the error of
 # every frame, which a rate factor does not. `zerolatency` gives one packet for each frame, at once.
-ENCODER_SETTINGS = {"preset": "ultrafast", "tune": "zerolatency", "qp": "20", "g": "120"}
+ENCODER_SETTINGS = {"preset": "ultrafast", "tune": "zerolatency", "qp": "18", "g": "120"}
 _LIMITED_RANGE = 1
 
 

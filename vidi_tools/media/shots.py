@@ -5,9 +5,9 @@ light leaves where they were. Levels are those of 8-bit video. Distances run fro
 edges) to about 1 (unrelated pictures).
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,7 @@ BLEND_LEVELS = 2.5
 BLEND_SECONDS = 3.0
 BLEND_HALF_WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 
+_SLOPES = (2, HEIGHT - 1, WIDTH - 1)  # Across and down.
 # Shifted pictures overlap only in part. Each shift is weighted to make up for that, and one that
 # leaves under half of the picture is not tried.
 _PADDED = (HEIGHT * 3 // 2, WIDTH * 3 // 2)
@@ -139,6 +140,8 @@ class _Block:
         # Weak and strong edges count alike, or a logo or black bars would outvote the scene.
         softness = np.clip(np.abs(self.slopes).mean(1, keepdims=True) / 2, 1, 3)
         self.edges = self.slopes / (np.abs(self.slopes) + softness)
+        self._alignments: dict[tuple[int, int], tuple[float, tuple[int, ...]]] = {}
+        self.energy = _dot(self.slopes, self.slopes)
         self.edge_energy = _dot(self.edges, self.edges)
 
     def frames(self, seconds: float) -> int:
@@ -152,11 +155,28 @@ class _Block:
         tint = np.square((self.colour[a] - self.colour[b]) / 255).sum(-1) / 4
         return np.asarray((total - 2 * shared + tint) / (total + tint + 0.02))
 
+    def align(self, a: int, b: int) -> tuple[float, tuple[int, ...]]:
+        """The distance once the camera's shift is undone, and the shift that lays `a` over `b`."""
+        if (a, b) not in self._alignments:
+            first, second = np.fft.rfft2(self.edges[[a, b]].reshape(2, *_SLOPES), _PADDED)
+            shared = np.fft.irfft2((second * first.conj()).sum(0), _PADDED) * _SHIFT_WEIGHTS
+            peak = np.unravel_index(shared.argmax(), _PADDED)
+            shift = tuple(int(p + n // 2) % n - n // 2 for p, n in zip(peak, _PADDED, strict=True))
+            self._alignments[a, b] = (
+                float(self.distance(a, b, shared[peak] / self.edges.shape[1])),
+                shift,
+            )
+        return self._alignments[a, b]
+
     def aligned_distance(self, a: int, b: int) -> float:
-        """The distance once the camera's shift between two frames is undone."""
-        first, second = np.fft.rfft2(self.edges[[a, b]].reshape(2, 2, HEIGHT - 1, -1), _PADDED)
-        shared = np.fft.irfft2((first * second.conj()).sum(0), _PADDED) * _SHIFT_WEIGHTS
-        return float(self.distance(a, b, shared.max() / self.edges.shape[1]))
+        return self.align(a, b)[0]
+
+    def laid_over(self, a: int, b: int) -> Floats:
+        """The slopes of `a`, shifted to match `b`; NaN where `a` does not reach."""
+        down, across = self.align(a, b)[1]
+        padded = np.full((2, *_PADDED), np.nan, np.float32)
+        padded[:, : HEIGHT - 1, : WIDTH - 1] = self.slopes[a].reshape(_SLOPES)
+        return np.roll(padded, (down, across), (1, 2))[:, : HEIGHT - 1, : WIDTH - 1].ravel()
 
     def difference(self, a: slice | int, b: slice | int) -> Floats:
         """The mean difference of the pixels, in levels."""
@@ -194,60 +214,85 @@ def _cuts(block: _Block) -> Flags:
     earlier, later = slice(0, -1), slice(1, None)
     distance = np.append(0, block.distance(earlier, later))
     change = np.append(0, block.difference(earlier, later))
-    visible = change > 1.5 + block.colour[:, 0] / 100  # Coding noise is larger where it is bright.
+    visible = change > 0.8 + block.colour[:, 0] / 70  # Coding noise is larger where it is bright.
     reach = max(block.frames(NEIGHBOUR_SECONDS), 4)
     cuts = np.zeros(block.size, bool)
     for frame in np.flatnonzero(visible & (distance > CUT_DISTANCE)).tolist():
-        usual_distance, usual_change = _usual(distance, frame, reach), _usual(change, frame, reach)
-        # Where the edges are wholly new, the pixels need to stand out less.
-        is_unrelated = distance[frame] > max(usual_distance + 0.3, 0.7)
-        cuts[frame] = (
-            change[frame] > (1.5 if is_unrelated else 2.5) * usual_change
-            and block.aligned_distance(frame - 1, frame) > 0.55 * distance[frame]
-            and not block.comes_back(frame - 1, frame)
+        around = [
+            f for f in range(frame - reach, frame + reach + 1) if f != frame and 0 < f < block.size
+        ]
+        jump = change[frame] / max(_usual(change[around]), 0.01)
+        if jump < 1:
+            continue
+        unexplained = block.aligned_distance(frame - 1, frame)
+        if unexplained < 0.55 * distance[frame]:
+            continue
+        # A shaking camera changes the pixels as much as a cut does, but a shift explains it.
+        stands_out = jump > 2.5 or (
+            distance[frame] > 0.7
+            and unexplained > 0.3 + _usual(block.aligned_distance(f - 1, f) for f in around)
         )
+        cuts[frame] = stands_out and not block.comes_back(frame - 1, frame)
     return cuts
 
 
-def _usual(measure: Floats, frame: int, reach: int) -> float:
-    """The second largest value near a frame: the largest may be another cut."""
-    around = [*measure[max(frame - reach, 0) : frame], *measure[frame + 1 : frame + reach + 1]]
-    return float(sorted([0, 0, *around])[-2])
+def _usual(values: Iterable[Any]) -> float:
+    """The second largest: the largest may be another cut."""
+    return float(sorted([0, 0, *values])[-2])
 
 
 def _blends(block: _Block, cuts: Flags) -> Flags:
     """The frames of fades and dissolves."""
     shot_number = np.cumsum(cuts, dtype=np.int_)
     blends = np.zeros(block.size, bool)
-    for first, last in _mixtures(block):
+    for first, last in _weak_middles(block):
         middle = (first + last) // 2
         if blends[middle] or shot_number[first] != shot_number[last]:
             continue
-        if block.aligned_distance(first, last) < 0.9 * BLEND_DISTANCE:
+        if not _is_mixture(block, first, last):
             continue
         start, end = _ramp(block, first, last, shot_number)
-        if block.difference(start, end) > BLEND_LEVELS and not block.comes_back(start, end):
+        luma = block.colour[start : end + 1, 0]
+        has_flash = luma.max() > max(luma[0], luma[-1]) + FLASH_LEVELS
+        turn = start + int(luma.argmax()) if has_flash else end
+        if block.difference(start, turn) > BLEND_LEVELS and not block.comes_back(start, turn):
             blends[start + 1 : end] = True
+    # The moment between a fade out and a fade in is no shot.
+    for before, after in pairwise(np.flatnonzero(blends)):
+        if 1 < after - before <= block.frames(0.4):
+            blends[before:after] = True
     return blends
 
 
-def _mixtures(block: _Block) -> Iterator[tuple[int, int]]:
-    """Pairs of unlike frames whose average is the frame half-way between, the nearest first."""
-    slopes = block.slopes
-    energy = _dot(slopes, slopes)
+def _weak_middles(block: _Block) -> Iterator[tuple[int, int]]:
+    """Pairs of unlike frames, nearest first, with the weak edges of a mix half-way between."""
+    energy = block.energy
     for half in BLEND_HALF_WIDTHS:
         if 2 * half >= min(block.size, BLEND_SECONDS * block.fps):
             return
         a, middle, b = slice(0, -2 * half), slice(half, -half), slice(2 * half, None)
-        near, far = _dot(slopes[:-half], slopes[half:]), _dot(slopes[a], slopes[b])
-        # The squared lengths of a - b, of (a + b) / 2, and of the middle frame less that average.
-        gap = energy[a] + energy[b] - 2 * far
-        average = (energy[a] + energy[b] + 2 * far) / 4
-        miss = energy[middle] - near[:-half] - near[half:] + average
-        # Mixing weakens edges. Motion, which can also look like an average, does not.
-        is_mixed = (gap > 1) & (miss < 0.2 * gap) & (energy[middle] - average < 0.08 * gap)
-        for first in np.flatnonzero(is_mixed & (block.distance(a, b) > BLEND_DISTANCE)).tolist():
+        shared = _dot(block.slopes[a], block.slopes[b])
+        # The squared lengths of a - b and of (a + b) / 2.
+        gap, average = energy[a] + energy[b] - 2 * shared, (energy[a] + energy[b] + 2 * shared) / 4
+        is_weak = (gap > 1) & (energy[middle] - average < 0.08 * gap)
+        found = np.flatnonzero(is_weak & (block.distance(a, b) > BLEND_DISTANCE))
+        # Wide windows one frame apart tell the same story.
+        for first in found[found % (half // 4 + 1) == 0].tolist():
             yield first, first + 2 * half
+
+
+def _is_mixture(block: _Block, first: int, last: int) -> bool:
+    """Whether the frame half-way is the average of two others, as they are or after a pan."""
+
+    def is_average(a: Floats, b: Floats, tolerance: float) -> bool:
+        miss = block.slopes[middle] - (a + b) / 2
+        return bool(np.nansum(miss**2) < tolerance * np.nansum((a - b) ** 2))
+
+    middle = (first + last) // 2
+    return block.aligned_distance(first, last) > 0.9 * BLEND_DISTANCE and (
+        is_average(block.slopes[first], block.slopes[last], 0.2)
+        or is_average(block.laid_over(first, middle), block.laid_over(last, middle), 0.1)
+    )
 
 
 def _ramp(block: _Block, first: int, last: int, shot_number: NDArray[np.int_]) -> tuple[int, int]:
@@ -256,9 +301,17 @@ def _ramp(block: _Block, first: int, last: int, shot_number: NDArray[np.int_]) -
     same_shot = np.flatnonzero(shot_number == shot_number[middle])
     low, high = max(middle - reach, same_shot[0]), min(middle + reach, same_shot[-1])
     direction = block.slopes[last] - block.slopes[first]
-    progress = _dot(block.slopes[low : high + 1], direction)
-    pace = _dot(direction, direction) / (last - first)
-    # Less a part of the blend's pace, progress is lowest where it starts and highest at its end.
-    lead = progress - 0.3 * pace * np.arange(len(progress))
-    centre = middle - low
-    return int(low + lead[:centre].argmin()), int(middle + 1 + lead[centre + 1 :].argmax())
+    progress = _dot(block.slopes[low : high + 1], direction) / _dot(direction, direction)
+    pace = 0.3 / (last - first)
+    start = middle - 1 - _rise(-progress[: middle - low][::-1], pace)
+    end = middle + 1 + _rise(progress[middle - low + 1 :], pace)
+    # Motion hides the outer part of that progress, but not that the edges are still firming up.
+    strength = np.sqrt(block.energy)
+    pace = 0.2 * strength[[first, last]].max() / (last - first)
+    start -= _rise(strength[low : start + 1][::-1], pace)
+    return start, end + _rise(strength[end : high + 1], pace)
+
+
+def _rise(values: Floats, pace: float) -> int:
+    """For how many steps the values keep growing by `pace` a step, on average."""
+    return int((values - pace * np.arange(len(values))).argmax())

@@ -51,15 +51,20 @@ def parse_unit(text: str) -> str:
     return parse_video(text) if ":" in text or "/" in text else parse_reference(text)
 
 
-def split_labels(text: str) -> list[str]:
-    """The labels in a cell, as typed. A list printed by Python or JSON is read too."""
-    parts = (part.strip().strip("'\"").strip() for part in re.split(r"[;,|\n]", text.strip("[]")))
-    return [part for part in parts if part]
+def split_labels(taxonomy: Taxonomy, text: str) -> list[str]:
+    """The labels in a cell, as typed. A comma divides them too, unless a class has it."""
+    text = parse_text(text.replace("\n", ";"))
+    if re.fullmatch(r"""\[ *(['"].*['"])? *]""", text):  # a list, as Python or JSON print it
+        parts = [match[2] for match in re.finditer(r"""(['"])(.*?)\1""", text)]
+    else:
+        parts = re.split("[;|]", text)
+    labels = (label for p in parts for label in ([p] if taxonomy.find(p) else p.split(",")))
+    return [label.strip() for label in labels if fold(label)]
 
 
 def parse_labels(taxonomy: Taxonomy, text: str) -> tuple[str, ...]:
     """The classes in a cell, sorted."""
-    return tuple(sorted({taxonomy.resolve(label) for label in split_labels(text)}))
+    return tuple(sorted({taxonomy.resolve(label) for label in split_labels(taxonomy, text)}))
 
 
 def parse_lang(text: str) -> str | None:

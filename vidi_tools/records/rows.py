@@ -1,7 +1,7 @@
 """One model for each kind of CSV file under annotations/."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, ClassVar, Literal, Self, get_args
@@ -9,13 +9,15 @@ from typing import Any, ClassVar, Literal, Self, get_args
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
+from vidi_tools.errors import InvalidError
 from vidi_tools.records import cells
-from vidi_tools.records.taxonomy import Taxonomy
+from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
 from vidi_tools.records.times import check_span, format_time, parse_time
-from vidi_tools.records.videos import parse_video
+from vidi_tools.records.videos import is_moving, parse_video
 
 Status = Literal["proposed", "accepted", "rejected"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+parse_status = cells.one_of("status", {word: word for word in STATUSES} | {"": "accepted"})
 Parsers = dict[str, Callable[[str], Any]]
 SHORT_BY = 1.0  # a source may end this many seconds before a span does
 
@@ -72,9 +74,9 @@ class Row(BaseModel):
         if column in self.extra or column in Row.model_fields:
             return self.extra.get(column, "")
         value = self.__dict__.get(column)
-        if isinstance(value, str):
-            return cells.format_text(value)
-        return ";".join(value) if isinstance(value, tuple) else format_time(value)
+        if isinstance(value, tuple):
+            value = ";".join(value)
+        return cells.format_text(value) if isinstance(value, str) else format_time(value)
 
 
 class Span(Row):
@@ -99,9 +101,16 @@ class Span(Row):
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:
         check_span(values["start"], values["end"])
+        if values["start"] is None and is_moving(values["video"]):
+            raise InvalidError("span", "only an image has no times. Give a start and an end.")
         if not values.get("id"):
             values["id"] = cells.derive_id(values["video"], values["start"], values["end"])
         return cls.model_validate(values)
+
+    @classmethod
+    def of(cls, video: str, start: float | None, end: float | None, **fields: Any) -> Self:
+        """A new row, with its span checked and its id derived."""
+        return cls.from_values({"video": video, "start": start, "end": end, **fields})
 
     @property
     def span(self) -> tuple[str, float | None, float | None]:
@@ -131,8 +140,7 @@ class Clip(Span):
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
-        status = cells.one_of("status", {word: word for word in STATUSES} | {"": "accepted"})
-        return super().parsers(taxonomy) | {"status": status, "lang": cells.parse_lang}
+        return super().parsers(taxonomy) | {"status": parse_status, "lang": cells.parse_lang}
 
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:
@@ -147,6 +155,13 @@ class Clip(Span):
     @property
     def home(self) -> str:
         return self.file or f"annotations/clips/{self.lang or 'und'}.csv"
+
+
+def check_labels(labels: Collection[str]) -> None:
+    """A negative shows no incident."""
+    if NEGATIVE in labels and len(labels) > 1:
+        other = min(label for label in labels if label != NEGATIVE)
+        raise InvalidError("none-with-incident", f"none stands beside {other!r}. Keep one of them.")
 
 
 # tr.csv, and its shards tr-2.csv and tr/2.csv.
@@ -259,7 +274,7 @@ class Imported(Row):
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
         # Labels stay as written: the record outlives a class that is renamed or dropped.
-        return {"id": cells.parse_reference, "labels": lambda text: tuple(cells.split_labels(text))}
+        return {"id": cells.parse_reference, "labels": partial(cells.split_labels, taxonomy)}
 
 
 TABLES: tuple[type[Row], ...] = (Clip, Source, Placement, FrozenClip, Pair, Imported)

@@ -1,6 +1,7 @@
 """How a source is named: `https://youtu.be/ID`, another URL, or `local:HASH/NAME`."""
 
 import re
+from pathlib import PurePosixPath
 from urllib.parse import parse_qs, urlsplit
 
 from vidi_tools.errors import InvalidError
@@ -13,6 +14,7 @@ VIDEO_SUFFIXES = (
 )
 
 YOUTUBE_ID = re.compile(r"[A-Za-z0-9_-]{11}")
+_PATH = re.compile(r"[./\\]")
 _LOCAL = re.compile(r"local:([0-9a-f]{16})/([^/\x00-\x1f]+)")
 _YOUTUBE_LINK = re.compile(
     r"(https?://)?((www|m|music)\.)?(youtu\.be|youtube(-nocookie)?\.com)/", re.IGNORECASE
@@ -44,6 +46,12 @@ def parse_video(text: str) -> str:
         raise InvalidError("video", "the video's URL is malformed. Copy it again.") from None
     fault = f"{without_secrets(typed)!r} is not a video" if typed else "the video is missing"
     raise InvalidError("video", f"{fault}. Give an 11-character YouTube id or a link.")
+
+
+def is_path(text: str) -> bool:
+    """Whether a typed video is meant as a file, and not as an id or a link."""
+    is_other = "://" in text or is_local(text) or _YOUTUBE_LINK.match(text)
+    return bool(not is_other and _PATH.search(text) and not _SPREADSHEET_DAMAGE.fullmatch(text))
 
 
 def refuse_spreadsheet_damage(text: str) -> None:
@@ -101,6 +109,11 @@ def plain_name(name: str) -> str:
     return "".join(letter if letter.isprintable() else "_" for letter in name).strip()
 
 
+def is_local(video: str) -> bool:
+    """Whether a source is a file rather than a link."""
+    return video.startswith("local:")
+
+
 def local_hash(video: str) -> str | None:
     """The content hash of a local source."""
     return match[1] if (match := _LOCAL.fullmatch(video)) else None
@@ -111,7 +124,17 @@ def short_name(video: str) -> str:
     return match[2] if (match := _LOCAL.fullmatch(video)) else youtube_id(video) or video
 
 
+def suffix(video: str) -> str:
+    """The ending of a source's file name, in lower case."""
+    name = short_name(video) if is_local(video) else urlsplit(video).path
+    return PurePosixPath(name).suffix.lower()
+
+
+def is_moving(video: str) -> bool:
+    """Whether the name alone shows that a source is no image. A GIF may be either."""
+    return bool(youtube_id(video)) or (suffix(video) in VIDEO_SUFFIXES and suffix(video) != ".gif")
+
+
 def image_suffix(video: str) -> str:
     """The suffix under which an image source is stored."""
-    name = (short_name(video) if local_hash(video) else urlsplit(video).path).lower()
-    return next((suffix for suffix in IMAGE_SUFFIXES if name.endswith(suffix)), ".jpg")
+    return suffix(video) if suffix(video) in (*IMAGE_SUFFIXES, ".gif") else ".jpg"

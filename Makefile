@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+BENCHMARKS ?= $(filter-out _% common,$(basename $(notdir $(wildcard benchmarks/*.py))))
+
+.PHONY: install demo test test-live lint bench schemas ffmpeg
+
+install: .venv/core
+
+demo: .venv/core ffmpeg
+	$(BIN)/python -m tests.demo demo
+
+test: .venv/dev ffmpeg
+	@scripts/install-program chromium
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+test-live: .venv/dev
+	VIDI_LIVE=1 $(BIN)/pytest -m live tests/test_live.py
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/dev ffmpeg
+	$(BIN)/pip install -q --no-deps scenedetect platformdirs
+	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit 1; done
+
+schemas: .venv/core
+	$(BIN)/python -m vidi_tools.api.schemas schemas
+
+ffmpeg:
+	@scripts/install-program ffmpeg
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/core: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e .
+	@touch $@
+
+.venv/dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e '.[dev]'
+	@touch $@ .venv/core

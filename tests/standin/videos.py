@@ -1,0 +1,112 @@
+"""The videos that the stand-in offers, and YouTube's JSON for them."""
+
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import av
+
+from tests.footage import make_dash
+
+CODECS = {"h264": "avc1.4d401f", "vp9": "vp9", "aac": "mp4a.40.2", "opus": "opus"}
+CREATIVE_COMMONS = "Creative Commons Attribution license (reuse allowed)"
+
+
+@dataclass
+class Stream:
+    itag: int
+    path: Path
+    seconds: float
+    fields: dict
+    progressive: bool
+
+
+def stream(itag, path):
+    """One format, described from its file."""
+    with av.open(str(path)) as media:
+        codecs = ", ".join(
+            CODECS[track.codec_context.codec.canonical_name] for track in media.streams
+        )
+        kind = "video" if media.streams.video else "audio"
+        container = "webm" if path.suffix == ".webm" else "mp4"
+        fields = {"mimeType": f'{kind}/{container}; codecs="{codecs}"'}
+        for video in media.streams.video:
+            fields |= {"width": video.width, "height": video.height, "fps": int(video.guessed_rate)}
+        return Stream(itag, path, media.duration / 1e6, fields, len(media.streams) > 1)
+
+
+def dash_streams(source, folder):
+    """The picture and sound of a file, each with an index, as YouTube usually has them."""
+    files = zip((136, 140), make_dash(source, folder), strict=True)
+    return [stream(itag, path) for itag, path in files if path]
+
+
+@dataclass
+class Video:
+    streams: list = field(default_factory=list)
+    title: str = "A video"
+    channel: str = "A channel"
+    licence: str | None = None
+    live: bool = False
+    refusal: str | None = None  # YouTube's words for why it cannot be played
+
+    @property
+    def seconds(self):
+        return round(self.streams[0].seconds) if self.streams else 60
+
+    def page_data(self):
+        row = {"title": {"simpleText": "License"}, "contents": [{"simpleText": self.licence}]}
+        rows = {"rows": [{"metadataRowRenderer": row}] if self.licence else []}
+        about = {
+            "metadataRowContainer": {"metadataRowContainerRenderer": rows},
+            "owner": {"videoOwnerRenderer": {"title": {"simpleText": self.channel}}},
+        }
+        results = {"results": {"contents": [{"videoSecondaryInfoRenderer": about}]}}
+        return {"contents": {"twoColumnWatchNextResults": {"results": results}}}
+
+    def player(self, video_id, media_url):
+        if self.refusal:
+            return refused(self.refusal)
+        formats = {"formats": [], "adaptiveFormats": []}
+        for each in self.streams:
+            query = f"id={video_id}&itag={each.itag}&expire={int(time.time()) + 21600}"
+            formats["formats" if each.progressive else "adaptiveFormats"].append(
+                {
+                    "itag": each.itag,
+                    "url": f"{media_url}&{query}&ip=203.0.113.7&sig=SECRETSIGNATURE",
+                    "contentLength": str(each.path.stat().st_size),
+                    **each.fields,
+                }
+            )
+        details = {
+            "videoId": video_id,
+            "title": self.title,
+            "lengthSeconds": str(self.seconds),
+            "isLive": self.live,
+        }
+        return {
+            "playabilityStatus": {"status": "OK"},
+            "videoDetails": details,
+            "streamingData": formats,
+        }
+
+    def search_result(self, video_id):
+        result = {"videoId": video_id, "title": {"runs": [{"text": self.title}]}}
+        if self.live:
+            result["thumbnailOverlays"] = [
+                {"thumbnailOverlayTimeStatusRenderer": {"style": "LIVE"}}
+            ]
+        else:
+            result["lengthText"] = {"simpleText": f"{self.seconds // 60}:{self.seconds % 60:02}"}
+        return {"videoRenderer": result}
+
+
+def refused(reason):
+    return {"playabilityStatus": {"status": "ERROR", "reason": reason}}
+
+
+def search_page(results):
+    sections = {
+        "sectionListRenderer": {"contents": [{"itemSectionRenderer": {"contents": results}}]}
+    }
+    return {"contents": {"twoColumnSearchResultsRenderer": {"primaryContents": sections}}}

@@ -1,0 +1,32 @@
+"""JSON Schemas of the files and outputs. `python -m vidi_tools.api.schemas DIR` writes them."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from vidi_tools.corpus.listing import ListedClip
+from vidi_tools.corpus.settings import LocalSettings
+from vidi_tools.records.lexicon import Lexicon
+from vidi_tools.records.rows import TABLES
+from vidi_tools.records.taxonomy import Taxonomy
+from vidi_tools.sources.published import Pin
+
+MODELS: list[type[BaseModel]] = [*TABLES, Taxonomy, Lexicon, Pin, LocalSettings, ListedClip]
+
+
+def schemas() -> dict[str, str]:
+    """The text of each schema, by file name."""
+    return {
+        re.sub(r"\B(?=[A-Z])", "-", model.__name__).lower() + ".json": (
+            json.dumps(model.model_json_schema(), indent=2) + "\n"
+        )
+        for model in MODELS
+    }
+
+
+if __name__ == "__main__":
+    for name, text in schemas().items():
+        Path(sys.argv[1], name).write_text(text, encoding="utf-8")

@@ -1,0 +1,69 @@
+"""Run work on threads while one writer, the caller, stores what it gives."""
+
+import os
+import queue
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Event = TypeVar("Event")
+
+
+class Progress:
+    """Where a long job reports. This one is silent; subclass it to show something."""
+
+    def say(self, message: str) -> None:
+        """A line for the user. It may come from any thread."""
+
+    def start(self, title: str, total: int, unit: str) -> None:
+        """A phase of `total` steps begins."""
+
+    def advance(self, steps: int = 1) -> None:
+        """Steps of the phase have ended."""
+
+
+def cores() -> int:
+    """The cores that this process may use, which on a cluster are not all of the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def stream(
+    work: Callable[[Item], Iterable[Event]], items: Sequence[Item], workers: int
+) -> Iterator[list[Event]]:
+    """Run `work` on each item, and yield its events in batches: all that came since the last.
+
+    When one item raises, no new one starts; those under way end, and then the error is raised.
+    """
+    events: queue.SimpleQueue[list[Event] | None] = queue.SimpleQueue()
+    pending, errors, stop = iter(items), list[BaseException](), threading.Event()
+
+    def run() -> None:
+        try:
+            for item in pending:
+                if stop.is_set():
+                    break
+                for event in work(item):
+                    events.put([event])
+        except BaseException as error:
+            errors.append(error)
+            stop.set()
+        finally:
+            events.put(None)
+
+    running = min(workers, len(items))
+    pool = ThreadPoolExecutor(max(running, 1))
+    try:
+        for _ in range(running):
+            pool.submit(run)
+        while running:
+            arrived = [events.get(), *(events.get() for _ in range(events.qsize()))]
+            running -= arrived.count(None)
+            if batch := [event for entry in arrived if entry for event in entry]:
+                yield batch
+    finally:
+        stop.set()
+        pool.shutdown(wait=False)
+    if errors:
+        raise errors[0]

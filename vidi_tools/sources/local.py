@@ -1,0 +1,44 @@
+"""Local videos and images, known by name and content."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, cached_property
+from pathlib import Path
+
+from vidi_tools.records.videos import local_hash, plain_name, short_name
+from vidi_tools.sources.failures import SourceError
+
+
+def content_hash(path: Path) -> str:
+    """Names a file's content, wherever it lies."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+class LocalFiles:
+    """The files in the folders that vidi.local.toml lists."""
+
+    def __init__(self, folders: Iterable[Path]) -> None:
+        self._folders = [folder for folder in folders if folder.is_dir()]
+        self._hash = cache(content_hash)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Path]]:
+        paths = defaultdict(list)
+        for folder in self._folders:
+            for entry in os.scandir(folder):
+                if entry.is_file():
+                    paths[plain_name(entry.name)].append(Path(entry.path))
+        return paths
+
+    def find(self, video: str) -> Path:
+        """The file of a local source. One with its name and other content is not it."""
+        namesakes = self._by_name.get(short_name(video), [])
+        for path in namesakes:
+            if self._hash(path) == local_hash(video):
+                return path
+        if namesakes:
+            raise SourceError("changed", "the file has changed since it was imported")
+        raise SourceError("missing", "not found. Add its folder to `folders` in vidi.local.toml")

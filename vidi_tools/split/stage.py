@@ -1,0 +1,178 @@
+"""Make, extend or freeze a corpus's split."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from vidi_tools.corpus import Corpus, Edit
+from vidi_tools.corpus.files import on_disk
+from vidi_tools.corpus.groups import find_groups
+from vidi_tools.corpus.splits import (
+    TRAIN,
+    SplitSettings,
+    frozen_file,
+    parts_of,
+    placements_file,
+    rows_of,
+    settings_file,
+)
+from vidi_tools.corpus.text import parse_toml
+from vidi_tools.errors import UsageError, VidiError
+from vidi_tools.records.rows import Clip, FrozenClip, Pair, Placement
+from vidi_tools.records.times import format_time
+from vidi_tools.split import settings as options
+from vidi_tools.split.balance import Balance, gaps, imbalances, measure
+from vidi_tools.split.placing import Placing, as_item
+
+
+@dataclass(frozen=True)
+class SplitResult:
+    """A split as it now stands, and what this run did to it."""
+
+    name: str
+    settings: dict[str, object]
+    frozen: bool
+    hash: str  # of every clip's source, span and part
+    placed: int  # the videos, or clips with `by="clip"`, that this run gave a part
+    changes: list[str]  # what had to leave its part, and why
+    left_out: int  # accepted clips with no part
+    unmet: list[str]  # the targets that the split misses
+    balance: Balance
+    on_disk: Balance
+
+
+def split(
+    corpus: Corpus,
+    *,
+    name: str = "default",
+    ratios: str | None = None,
+    seed: int | None = None,
+    folds: int | None = None,
+    by: str | None = None,
+    only_fetched: bool = False,
+    freeze: bool = False,
+    reset: bool = False,
+) -> SplitResult:
+    """Place the accepted clips that the split lacks. An option left out keeps its stored value."""
+    given = options.parse_options(
+        ratios=ratios, seed=seed, folds=folds, by=by, only_fetched=only_fetched or None
+    )
+    with corpus.edit() as edit:
+        options.check_name(name, edit.table(Placement).values())
+        stored = rows_of(name, edit.table(Placement).values())
+        frozen = rows_of(name, edit.table(FrozenClip).values())
+        if reset and frozen:
+            raise UsageError(
+                f"{frozen[0].file}: this split is frozen, and --reset would change its test clips."
+                "\nMake another with --name, or delete that file to thaw it."
+            )
+        everything = corpus.clips()
+        clips = sorted((c for c in everything if c.status == "accepted"), key=lambda c: c.order)
+        kept = [] if reset else stored
+        settings = _settle(edit, name, given, kept, clips, reset)
+        for rows in kept, frozen:
+            options.check_parts(settings, rows)
+
+        groups, files = find_groups(everything, corpus.rows(Pair)), on_disk(corpus, clips)
+        wanted = [clip for clip in clips if clip.id in files or not settings.only_fetched]
+        placing = Placing(settings, clips, groups, {row.unit: row.part for row in kept}, frozen)
+        if not kept:
+            placing.refuse_too_few(wanted)
+        placing.mend()
+        placed = placing.place(wanted)
+        _store(edit, stored, placing.units, stored[0].file if stored else placements_file(name))
+        if freeze and not frozen:
+            frozen = _freeze(edit, name, wanted, parts_of(wanted, placing.units, ()))
+
+    parts = parts_of(clips, placing.units, frozen)
+    items = {
+        clip.id: (as_item(clip, groups[clip.video]), parts[clip.id])
+        for clip in clips
+        if clip.id in parts
+    }
+    shares = settings.shares
+    balance = measure(items.values(), shares)
+    local = measure((item for clip_id, item in items.items() if clip_id in files), shares)
+    judged = local if settings.only_fetched else balance
+    # A frozen split is meant to drift from its ratios as training grows.
+    drift = _frozen_changes(frozen, clips) if frozen else imbalances(judged, shares)
+    return SplitResult(
+        name=name,
+        settings=settings.in_use(),
+        frozen=bool(frozen),
+        hash=_hash(clips, parts),
+        placed=placed,
+        changes=placing.changes,
+        left_out=len(clips) - len(parts),
+        unmet=gaps(judged, shares) + drift,
+        balance=balance,
+        on_disk=local,
+    )
+
+
+def _settle(
+    edit: Edit,
+    name: str,
+    given: Mapping[str, object],
+    rows: Sequence[Placement],
+    clips: Sequence[Clip],
+    reset: bool,
+) -> SplitSettings:
+    """The split's settings, which are written if it has none."""
+    file = settings_file(name)
+    if not reset and (text := edit.read(file)) is not None:
+        settings = parse_toml(SplitSettings, text.encode(), file)
+        options.refuse_contradiction(name, settings, given)
+        return settings
+    import tomlkit
+
+    settings = options.infer_settings(rows, clips, given)
+    edit.write(file, tomlkit.dumps(settings.in_use()))
+    return settings
+
+
+def _store(edit: Edit, stored: Sequence[Placement], units: Mapping[str, str], file: str) -> None:
+    """Make the split's rows say `units`. A row that stays keeps the columns that a user added."""
+    table, old = edit.table(Placement), {row.unit: row for row in stored}
+    for unit in old.keys() - units.keys():
+        del table[old[unit].key]
+    for unit, part in units.items():
+        if unit not in old:
+            edit.put(Placement(unit=unit, part=part, file=file))
+        elif old[unit].part != part:
+            edit.put(old[unit].replace(part=part))
+
+
+def _freeze(
+    edit: Edit, name: str, clips: Sequence[Clip], parts: Mapping[str, str]
+) -> list[FrozenClip]:
+    file, columns = frozen_file(name), {"id", "video", "start", "end", "labels"}
+    rows = [
+        FrozenClip(**clip.model_dump(include=columns), part=parts[clip.id], file=file)
+        for clip in clips
+        if parts[clip.id] != TRAIN
+    ]
+    if not rows:
+        raise VidiError("no clip is held out, so there is nothing to freeze. Add or fetch clips.")
+    for row in rows:
+        edit.put(row)
+    return rows
+
+
+def _frozen_changes(frozen: Sequence[FrozenClip], clips: Sequence[Clip]) -> list[str]:
+    now = {clip.id: (clip.span, clip.labels) for clip in clips}
+    return [
+        f"{row.file}:{row.line}: frozen clip {row.id} "
+        + ("has another span or other labels" if row.id in now else "is no longer accepted")
+        for row in frozen
+        if now.get(row.id) != (row.span, row.labels)
+    ]
+
+
+def _hash(clips: Sequence[Clip], parts: Mapping[str, str]) -> str:
+    lines = sorted(
+        f"{clip.video},{format_time(clip.start)},{format_time(clip.end)},{parts[clip.id]}\n"
+        for clip in clips
+        if clip.id in parts
+    )
+    return hashlib.sha256("".join(lines).encode()).hexdigest()[:16]
