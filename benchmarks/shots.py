@@ -66,7 +66,7 @@ def read(path):
 def write(path, pictures):
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", FPS, {"crf": "28", "preset": "veryfast"})
-        stream.width, stream.height, stream.thread_count = WIDTH, HEIGHT, 1
+        stream.cctx.width, stream.cctx.height, stream.cctx.thread_count = WIDTH, HEIGHT, 1
         for picture in pictures:
             pixels = np.ascontiguousarray(picture.clip(0, 255), np.uint8)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))

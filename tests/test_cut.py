@@ -292,7 +292,7 @@ def test_threads_write_the_same_bytes(source, tmp_path):
         return (tmp_path / name).read_bytes()
 
     with ThreadPoolExecutor(4) as pool:
-        assert len(set(pool.map(write, ["a", "-b", "c:%d.avi", "ç ğ.mp4"] ))) == 1
+        assert len(set(pool.map(write, ["a", "-b", "c:%d.avi", "ç ğ.mp4"]))) == 1
 
 
 def test_duration_is_measured_where_the_header_has_none_or_lies(source, tmp_path):
@@ -340,6 +340,10 @@ def test_text_and_playlists_are_refused(source, tmp_path, name, text):
 
 
 def test_what_holds_no_video_is_refused(source, tmp_path):
-    for path in tmp_path, tmp_path / "absent.mp4", remake(source, tmp_path / "a.m4a", "-vn -c copy"):
+    for path in (
+        tmp_path,
+        tmp_path / "absent.mp4",
+        remake(source, tmp_path / "a.m4a", "-vn -c copy"),
+    ):
         with pytest.raises(MediaError, match=path.name):
             probe(path)

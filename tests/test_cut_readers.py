@@ -93,8 +93,13 @@ SHOW_FRAMES = """async ([data, places, width, height]) => {
   const once = event => new Promise((resolve, reject) => {
     video.addEventListener(event, resolve, {once: true});
     video.onerror = () => reject(new Error(video.error.message));
+    setTimeout(() => reject(new Error(`no ${event} at ${video.currentTime} s`)), 30000);
   });
-  const painted = () => new Promise(resolve => video.requestVideoFrameCallback(resolve));
+  // Chromium now and then drops this callback. The picture itself is what is judged.
+  const painted = () => new Promise(resolve => {
+    video.requestVideoFrameCallback(resolve);
+    setTimeout(resolve, 1000);
+  });
   video.muted = true;
   video.src = "data:video/mp4;base64," + data;
   await Promise.all([once("loadeddata"), painted()]);

@@ -31,7 +31,8 @@ def stream(itag, path):
         container = "webm" if path.suffix == ".webm" else "mp4"
         fields = {"mimeType": f'{kind}/{container}; codecs="{codecs}"'}
         for video in media.streams.video:
-            fields |= {"width": video.width, "height": video.height, "fps": int(video.guessed_rate)}
+            fps = int(float(video.guessed_rate))
+            fields |= {"width": video.cctx.width, "height": video.cctx.height, "fps": fps}
         return Stream(itag, path, media.duration / 1e6, fields, len(media.streams) > 1)
 
 

@@ -9,12 +9,21 @@ from pydantic import BaseModel
 
 from vidi_tools.corpus.listing import ListedClip
 from vidi_tools.corpus.settings import LocalSettings
+from vidi_tools.corpus.splits import SplitSettings
 from vidi_tools.records.lexicon import Lexicon
 from vidi_tools.records.rows import TABLES
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.sources.published import Pin
 
-MODELS: list[type[BaseModel]] = [*TABLES, Taxonomy, Lexicon, Pin, LocalSettings, ListedClip]
+MODELS: list[type[BaseModel]] = [
+    *TABLES,
+    Taxonomy,
+    Lexicon,
+    Pin,
+    LocalSettings,
+    SplitSettings,
+    ListedClip,
+]
 
 
 def schemas() -> dict[str, str]:

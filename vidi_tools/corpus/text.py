@@ -5,15 +5,16 @@ import tomllib
 from pathlib import Path
 from typing import TypeVar
 
-import charset_normalizer
+import chardet
 from pydantic import BaseModel, ValidationError
 
 from vidi_tools.errors import InvalidError
 
 MAX_FILE_BYTES = 256 * 2**20
 CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})(?=[\s,;]|$)", re.MULTILINE)
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # Windows-1254 (Turkish) reads Western European text too.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1254", "cp1251", "cp1256", "gb18030"]
+_ENCODINGS = [*_UNICODE, "ascii", "cp1254", "cp1251", "cp1256", "gb18030"]
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -34,10 +35,11 @@ def read_bytes(path: Path, name: str) -> bytes:
 
 def decode(data: bytes) -> str:
     """Text with plain newlines."""
-    best = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
-    ).best()
-    return str(best or "").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    found = chardet.detect(
+        data, max_bytes=MAX_FILE_BYTES, include_encodings=_ENCODINGS, no_match_encoding="cp1254"
+    )
+    text = data.decode(found["encoding"] or "utf-8", errors="replace")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def looks_like(data: bytes) -> str:

@@ -97,7 +97,7 @@ def _interleave(pictures: Iterator[Packet], sounds: Iterator[Packet]) -> Iterato
             yield sound
             sound = next(sounds, None)
     if sound is not None and sound.duration:
-        sound.duration -= round((_ends_at(sound) - shown_until) / sound.time_base)
+        sound.duration -= round((_ends_at(sound) - shown_until) / float(sound.time_base))
         if sound.duration > 0:
             yield sound
 

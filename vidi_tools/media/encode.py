@@ -25,7 +25,8 @@ def open_encoder(encoder: VideoCodecContext, video: Video, set_id: int = 0) -> N
     encoder.color_primaries, encoder.color_trc = frame.color_primaries, frame.color_trc
     encoder.color_range = min(frame.color_range, _LIMITED_RANGE)
     encoder.thread_count = 1
-    encoder.options = ENCODER_SETTINGS | {
+    encoder.options = {
+        **ENCODER_SETTINGS,
         "flags": "+global_header",
         "forced-idr": "1",
         "x264-params": f"annexb=0:sps-id={set_id}",

@@ -27,7 +27,7 @@ _TURNS = {
 def displayed_size(video: Video) -> tuple[int, int]:
     """Width and height as a player shows them: upright, in square pixels."""
     width, height = video.first_frame.width, video.first_frame.height
-    pixel_shape = video.stream.sample_aspect_ratio or 1
+    pixel_shape = float(video.stream.sample_aspect_ratio or 1)
     if abs(pixel_shape - 1) > 0.01:  # Less is a scaler's rounding, which nobody can see.
         width = max(1, round(width * pixel_shape))
     return (height, width) if _is_sideways(video.first_frame) else (width, height)

@@ -1,5 +1,6 @@
 """Open a media file safely, and read one of its streams from near any time."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
@@ -12,6 +13,7 @@ from av.container import InputContainer
 from av.stream import Discard, Disposition, Stream
 
 from vidi_tools.errors import VidiError
+from vidi_tools.media.timing import fraction
 
 Packet: TypeAlias = "av.Packet[Any]"
 
@@ -23,6 +25,7 @@ _OPTIONS = {
     "protocol_whitelist": "file",
     "pattern_type": "none",  # `%d` in the name of an image is just text.
 }
+warnings.filterwarnings("ignore", ".*pattern_type", av.UnusedOptionWarning)  # only images take it
 
 
 class MediaError(VidiError):
@@ -39,9 +42,7 @@ def open_media(path: Path) -> Iterator[InputContainer]:
     if not path.is_file():
         raise MediaError(f"{path} is not a file. Check the path.")
     try:
-        container = av.open(
-            f"file:{path.absolute()}", container_options=_OPTIONS, metadata_errors="replace"
-        )
+        container = av.open(f"file:{path.absolute()}", container_options=_OPTIONS)
     except av.FFmpegError as error:
         cause = error.strerror if isinstance(error, PermissionError) else "not a video or an image"
         raise MediaError(f"Cannot read {path}: {cause}. Check that it plays.") from error
@@ -86,8 +87,9 @@ class Reader:
         if stream is None or not stream.time_base:
             raise MediaError(f"{self.path} has no {self._kind} that vidi can decode.")
         self.stream: Any = stream
-        self.stream.codec_context.thread_count = 1
-        self.tick = Fraction(stream.time_base.numerator, stream.time_base.denominator)
+        self.decoder: Any = stream.codec_context
+        self.decoder.thread_count = 1
+        self.tick = fraction(stream.time_base)
         # Some containers index only their video, so sound is found by way of it.
         self._indexed: Any = find_stream(self.container, "video") or stream
         for other in self.container.streams:
@@ -137,7 +139,7 @@ class Reader:
     def _seek(self, time: Fraction) -> Iterator[Packet]:
         self._untouched = False
         with suppress(av.FFmpegError):
-            self.container.seek(time // self._indexed.time_base, stream=self._indexed)
+            self.container.seek(time // fraction(self._indexed.time_base), stream=self._indexed)
             return self._demux()
         return iter(())
 

@@ -28,7 +28,7 @@ def add_sound(
     times = [time for time, _ in _timed_packets(sound, start, end)]
     if not times or times[-1] + _WARM_UP < start:
         return iter(())
-    decoder = sound.stream.codec_context
+    decoder = sound.decoder
     if _can_copy(sound, times, start):
         stream = output.add_stream_from_template(sound.stream, opaque=True)
         stream.time_base = Fraction(1, decoder.sample_rate)
@@ -36,7 +36,7 @@ def add_sound(
     rate = decoder.sample_rate if decoder.sample_rate in _AAC_RATES else 48000
     layout = "mono" if decoder.layout.nb_channels == 1 else "stereo"
     stream = output.add_stream("aac", rate, {"aac_coder": "fast"}, layout=layout)
-    stream.bit_rate = 64_000 * stream.layout.nb_channels
+    stream.cctx.bit_rate = 64_000 * stream.cctx.layout.nb_channels
     return _encode(stream, sound, start, end)
 
 
@@ -60,7 +60,7 @@ def _timed_packets(
 
 def _can_copy(sound: Reader, times: list[Fraction], start: Fraction) -> bool:
     """Plain AAC that has begun by `start`, with no gap or drift that a decoder would close."""
-    decoder = sound.stream.codec_context
+    decoder = sound.decoder
     if (decoder.name, decoder.profile) != ("aac", "LC") or not decoder.extradata:
         return False
     step, first = _AAC_SAMPLES / decoder.sample_rate, float(times[0])
@@ -69,7 +69,7 @@ def _can_copy(sound: Reader, times: list[Fraction], start: Fraction) -> bool:
 
 
 def _copy(stream: AudioStream, sound: Reader, start: Fraction, end: Fraction) -> Iterator[Packet]:
-    rate = sound.stream.codec_context.sample_rate
+    rate = sound.decoder.sample_rate
     tick, position = Fraction(1, rate), None
     for time, source in _timed_packets(sound, start, end):
         if position is None:
@@ -102,7 +102,7 @@ def _frames(sound: Reader, start: Fraction, end: Fraction) -> Iterator[AudioFram
     """Decoded sound, timed in samples from `start`."""
     for time, packet in _timed_packets(sound, start, end):
         try:
-            frames = sound.stream.codec_context.decode(packet)
+            frames = sound.decoder.decode(packet)
         except av.InvalidDataError:
             if time > start:
                 raise damaged(sound.path) from None
@@ -127,8 +127,8 @@ def _graph(frame: AudioFrame, stream: AudioStream) -> Graph:
     )
     graph.link_nodes(
         source,
-        graph.add("aresample", f"{stream.rate}:async=1:min_hard_comp=0.02:first_pts=0"),
-        graph.add("aformat", f"sample_fmts=fltp:channel_layouts={stream.layout.name}"),
+        graph.add("aresample", f"{stream.cctx.sample_rate}:async=1:min_hard_comp=0.02:first_pts=0"),
+        graph.add("aformat", f"sample_fmts=fltp:channel_layouts={stream.cctx.layout.name}"),
         graph.add("abuffersink"),
     ).configure()
     return graph

@@ -36,7 +36,7 @@ class Splice:
     @classmethod
     def plan(cls, video: Video, start: int, end: int) -> "Splice | None":
         """Read the span without decoding it. None if it cannot be copied, even in part."""
-        decoder, frame = video.stream.codec_context, video.first_frame
+        decoder, frame = video.decoder, video.first_frame
         if decoder.name != "h264" or not video.has_display_times:
             return None
         if frame.interlaced_frame or needs_conversion(video, frame):
@@ -61,7 +61,7 @@ class Splice:
         """A new stream of `output`, and the packets to write to it."""
         encoder = CodecContext.create("libx264", "w")
         # Readers rebuild their filters, and lose frames, if the pixel's shape changes midway.
-        if pixel_shape := self.video.stream.codec_context.sample_aspect_ratio:
+        if pixel_shape := self.video.decoder.sample_aspect_ratio:
             encoder.sample_aspect_ratio = pixel_shape
         open_encoder(encoder, self.video, self.set_id)
         own = h264.Configuration.parse(encoder.extradata or b"")

@@ -1,6 +1,13 @@
-"""Times that people write, as exact numbers."""
+"""Times and rates as exact numbers."""
 
 from fractions import Fraction
+
+from av import AVRational
+
+
+def fraction(ratio: AVRational) -> Fraction:
+    """One of FFmpeg's ratios, as a number that all arithmetic works on."""
+    return Fraction(ratio.numerator, ratio.denominator)
 
 
 def exact(seconds: float) -> Fraction:

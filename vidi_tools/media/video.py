@@ -10,6 +10,7 @@ from typing import Self
 from av import VideoFrame
 
 from vidi_tools.media.reader import Packet, Reader, damaged
+from vidi_tools.media.timing import fraction
 
 _MOST_REORDERED = 16  # No codec holds back more frames than this.
 
@@ -30,7 +31,8 @@ class Video(Reader):
         return self
 
     def _inspect(self) -> None:
-        self.rate = Fraction(self.stream.average_rate or self.stream.guessed_rate or 25)
+        rate = self.stream.average_rate or self.stream.guessed_rate
+        self.rate = fraction(rate) if rate else Fraction(25)
         self.usual_gap = max(1, round(1 / (self.rate * self.tick)))
         packets = self.from_start()
         opening = list(islice(packets, _MOST_REORDERED))
@@ -39,7 +41,7 @@ class Video(Reader):
         first = opening[0]
         self._first_dts = first.dts or 0
         # AVI, and files copied from it, record when to decode a frame but not when to show it.
-        self.has_display_times = not self.stream.codec_context.has_b_frames or not (
+        self.has_display_times = not self.decoder.has_b_frames or not (
             self.container.format.name == "avi" or all(p.pts == p.dts for p in opening)
         )
         opens_plainly = (
@@ -70,7 +72,7 @@ class Video(Reader):
             yield frame
 
     def _decode(self, packets: Iterable[Packet], start: int | None) -> Iterator[VideoFrame]:
-        decoder = self.stream.codec_context
+        decoder = self.decoder
         decoder.flush_buffers()
         # Only in H.264 is it certain that no frame depends on a "non-reference" one.
         may_skip = decoder.name == "h264" and self.has_display_times
@@ -115,7 +117,11 @@ class Video(Reader):
         for packets, is_whole in self.approaches(start * self.tick):
             frames = self.decode(self.packets_before(packets, end), start)
             first = next(frames, None)
-            if first is not None and first.pts is not None and (is_whole or first.pts <= start):
+            if first is None or first.pts is None:
+                continue
+            # In AVI, a frame that only the file's end flushes out has no time of its own.
+            is_timed = self.has_display_times or first.dts is not None
+            if is_whole or (is_timed and first.pts <= start):
                 return chain([first], frames)
         return iter(())
 
