@@ -129,7 +129,8 @@ def test_every_kind_of_source_gives_the_same_frames(source, tmp_path, name):
         clip = clip_of(variant, start, end, tmp_path)
         assert frame_numbers(clip) == list(numbers)
     # AVI cannot say that its first frame is late, so its sound leads by the decoder's delay.
-    slack = 0.07 if name.endswith(".avi") else 0.003
+    # Older ffmpeg writes Opus into WebM 7 ms early.
+    slack = {".avi": 0.07, ".webm": 0.01}.get(variant.suffix, 0.003)
     assert sound_position(clip, source) == pytest.approx(58 / 30, abs=slack)
     with av.open(str(clip)) as container:
         video, audio = (stream.codec_context for stream in container.streams)
@@ -213,7 +214,7 @@ def test_size_is_as_displayed_and_at_most_720(source, tmp_path, filters, display
 def test_a_size_that_changes_midway_is_evened_out(source, tmp_path):
     first = remake(source, tmp_path / "a.ts", f"-t 1 -an {X264}")
     second = remake(
-        source, tmp_path / "b.ts", f"-ss 1 -t 1 -an {X264} -s 320x192 -output_ts_offset 0.9"
+        source, tmp_path / "b.ts", f"-ss 1 -t 1 -an {X264} -s 320x192 -output_ts_offset 0.9 -mpegts_flags initial_discontinuity"
     )
     joined = tmp_path / "joined.ts"
     joined.write_bytes(first.read_bytes() + second.read_bytes())

@@ -58,6 +58,7 @@ def index_of(data):
 def fetch(data, start, end, path):
     index = index_of(data)
     run = index.cover(start, end)
+    assert index.confirms(run, lambda first, stop: data[first:stop])
     path.write_bytes(index.header + data[run.first : run.stop])
     return Track(path, run.starts_at)
 
@@ -123,9 +124,9 @@ def test_a_variable_rate_is_exact_or_refused(source, tmp_path, layout):
     options = "-an -vf select='lt(mod(n,7),3)' -vsync vfr -preset superfast -b_strategy 0 -g 8"
     ffmpeg("-i", source, *options.split(), variable)
     video = package(variable, "v", LAYOUTS[layout], tmp_path)
-    print(layout, index_of(video) is None)
-    if index_of(video) is None:
-        assert layout == "dash muxer"
+    if layout == "dash muxer":  # It moves keyframes in time, and its index does not follow.
+        index = index_of(video)
+        assert not (index and index.confirms(index.cover(0.9, 1), lambda a, b: video[a:b]))
         return
     kept = [n for n in range(120) if n % 7 < 3]
     for start in range(0, 35, 3):

@@ -3,14 +3,18 @@
 import csv
 import errno
 import itertools
+import os
 import re
 import resource
 import shutil
 import signal
 import threading
 from datetime import UTC, datetime
+from fractions import Fraction
 from pathlib import Path
 
+import av
+import numpy as np
 import pytest
 
 from tests.conftest import new_corpus
@@ -18,6 +22,10 @@ from tests.footage import ffmpeg, frame_numbers, make_video, sound_position
 from tests.standin import Video, dash_streams, stream
 from tests.standin.videos import CREATIVE_COMMONS, refused
 from vidi_tools.media.dash import read_index
+from vidi_tools.media.picture import convert
+from vidi_tools.media.probe import probe
+from vidi_tools.media.video import Video as Decoded
+from vidi_tools.sources.local import content_hash
 
 A, B, C = "-aaaaaaaaaa", "bbbbbbbbbbb", "ccccccccccc"
 FETCH = ("fetch", "--pace", "0")
@@ -352,3 +360,46 @@ def test_real_footage_and_images_import_and_fetch(vidi, shared):
     vidi.load(*(f"{path},,,none," for path in [*files, *images]))
     vidi("fetch")
     assert [bool(clip["file"]) for clip in vidi.clips()] == [True] * 17
+
+
+def test_sound_that_ends_before_a_clip_starts_gives_a_silent_clip(vidi, youtube, streams, tmp_path):
+    brief = dash_streams(make_video(tmp_path / "brief.mp4", 3), tmp_path)
+    youtube.videos[B] = Video([streams[0], brief[1]])
+    vidi.load(f"{B},1,4,fog,en", f"{B},20,23,fog,en")
+    vidi(*FETCH)
+    assert_exact(vidi.clips())
+
+
+def test_an_index_that_is_wrong_in_the_middle_still_gives_exact_clips(
+    vidi, youtube, streams, tmp_path
+):
+    data = bytearray(streams[0].path.read_bytes())
+    third = data.index(b"sidx") + 40 + 2 * 12  # the duration of the third fragment
+    for at, change in (third, 3000), (third + 5 * 12, -3000):
+        data[at : at + 4] = (int.from_bytes(data[at : at + 4]) + change).to_bytes(4)
+    assert read_index(lambda first, stop: bytes(data[first:stop])).times[3] > 6
+    (tmp_path / "wrong.mp4").write_bytes(data)
+    youtube.videos[B] = Video([stream(136, tmp_path / "wrong.mp4"), streams[1]])
+    vidi.load(f"{B},9,11,fog,en")
+    vidi(*FETCH)
+    assert_exact(vidi.clips())
+
+
+def test_every_real_file_gives_exactly_its_frames_at_40_db(vidi, shared):
+    paths = sorted(path for path in (shared / "footage").glob("*/**/*") if path.is_file())
+    for path in paths[:: 1 if os.environ.get("VIDI_ALL_FOOTAGE") else 9]:
+        start = round(probe(path).duration / 3, 2)
+        vidi("add", path, start, start + min(start, 1.5), "--label", "fog")
+    vidi("fetch")
+    by_name = {path.name: [p for p in paths if p.name == path.name] for path in paths}
+    for clip in vidi.clips():
+        [path, *_] = [p for p in by_name[clip["video"]] if content_hash(p) in clip["group"]]
+        with Decoded(path) as whole, av.open(clip["file"]) as cut:
+            span = [Fraction(str(clip[key])) / whole.tick + whole.origin for key in ("start", "end")]
+            frames = itertools.takewhile(
+                lambda frame, end=span[1]: frame.pts < end, whole.decode(whole.from_start())
+            )
+            wanted = convert(whole, (frame for frame in frames if frame.pts >= span[0]))
+            for expected, got in zip(wanted, cut.decode(video=0), strict=True):
+                error = np.mean((expected.to_ndarray().astype("f4") - got.to_ndarray()) ** 2)
+                assert error < 255**2 / 10**4, path

@@ -44,7 +44,7 @@ def _fragments(stream: Stream, index: Index, clips: Sequence[Clip], path: Path) 
     needs = {
         clip.media_key: index.cover(clip.start, clip.end)
         for clip in clips
-        if clip.start is not None and clip.end is not None and clip.start < index.duration
+        if clip.start is not None and clip.end is not None
     }
     # Clips that share a fragment share a file, so no byte is downloaded twice.
     runs: list[Run] = []
@@ -54,8 +54,13 @@ def _fragments(stream: Stream, index: Index, clips: Sequence[Clip], path: Path) 
         else:
             runs.append(need)
 
+    save_whole = cache(stream.save_whole)
+
     @cache
     def download(run: Run) -> Track:
+        if not index.confirms(run, stream.read):
+            save_whole(path)
+            return Track(path)
         part = path.with_suffix(f".{run.first}")
         stream.save(part, index.header, run.first, run.stop)
         return Track(part, run.starts_at)

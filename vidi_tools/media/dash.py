@@ -22,6 +22,7 @@ _FIRST_READ = 1024  # Reaches the size of the index in a usual file.
 _OPENING = 192  # Reaches the second sample of a fragment.
 _LARGEST_HEAD = 4 << 20
 _LONGEST_PRIMING = Fraction(1, 4)
+_ROUNDING = Fraction(1, 2000)
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Index:
     header: bytes
     offsets: tuple[int, ...]  # Where each fragment begins, then where the last one ends.
     times: tuple[Fraction, ...]  # The same in source time.
+    time_of: Callable[[bytes], Fraction]  # The source time of a fragment, from its opening.
 
     @property
     def duration(self) -> float:
@@ -51,6 +53,18 @@ class Index:
         first = bisect_right(self.times, exact(start), 1, count) - 1
         stop = bisect_left(self.times, exact(end), first + 1, count)
         return Run(self.offsets[first], self.offsets[stop], self.times[first])
+
+    def confirms(self, run: Run, read: Read) -> bool:
+        """Whether the fragments at both ends of a run begin when the index says that they do."""
+        inner = (at for at in (run.first, run.stop) if self.offsets[0] < at < self.offsets[-2])
+        try:
+            return all(
+                abs(self.time_of(read(at, at + _OPENING)) - self.times[bisect_left(self.offsets, at)])
+                <= _ROUNDING
+                for at in inner
+            )
+        except LayoutError:
+            return False
 
 
 def read_index(read: Read) -> Index | None:
@@ -70,10 +84,12 @@ def _read_index(read: Read) -> Index:
     track = TrackHeader.parse(header)
     offsets, times = _references(head, sidx)
 
+    def clock(opening: bytes) -> Fraction:
+        return Fraction(fragment_time(opening, track), track.timescale)
+
     def starts_at(offset: int) -> Fraction:
         stop = offset + _OPENING
-        opening = head[offset:stop] if stop <= len(head) else read(offset, stop)
-        return Fraction(fragment_time(opening, track), track.timescale)
+        return clock(head[offset:stop] if stop <= len(head) else read(offset, stop))
 
     # Begin one byte early: servers refuse a range that lies wholly past the end.
     ending = read(offsets[-1] - 1, offsets[-1] + 8)
@@ -88,7 +104,10 @@ def _read_index(read: Read) -> Index:
         times = [-priming, *(time + uncounted - priming for time in times[1:])]
     elif hidden or uncounted:
         raise LayoutError("the index does not give the times of the frames")
-    return Index(_without_edits(header), tuple(offsets), tuple(times))
+    zero = begins - times[0]
+    return Index(
+        _without_edits(header), tuple(offsets), tuple(times), lambda at: clock(at) - zero
+    )
 
 
 def _read_head(read: Read) -> tuple[bytes, Box]:

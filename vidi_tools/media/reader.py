@@ -87,7 +87,7 @@ class Reader:
         if stream is None or not stream.time_base:
             raise MediaError(f"{self.path} has no {self._kind} that vidi can decode.")
         self.stream: Any = stream
-        self.decoder: Any = stream.codec_context
+        self.decoder: Any = self.stream.codec_context
         self.decoder.thread_count = 1
         self.tick = fraction(stream.time_base)
         # Some containers index only their video, so sound is found by way of it.

@@ -199,7 +199,7 @@ class _Block:
             return False
         pairs = np.argwhere(returns) + np.array([before.start, after.start])
         a, b = pairs[np.diff(pairs).argmin()]
-        if self.difference(a, b) < self.difference(first, last) / 4:
+        if self.difference(a, b) < self.difference(first, last) / 5:
             return True
         return self.aligned_distance(a, b) < BLEND_DISTANCE
 
