@@ -1,5 +1,6 @@
 """What several benchmarks share."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -40,6 +41,11 @@ def run(*command, env=None, codes=(0,)):
 
 def vidi(corpus, *arguments, **options):
     return run(*VIDI, "-C", corpus, *arguments, **options)
+
+
+def compile_source():
+    """pip does that for the peers, and for vidi unless it is installed editable."""
+    compileall.compile_dir(Path(__file__).parents[1] / "vidi_tools", quiet=1)
 
 
 def need_data():

@@ -10,33 +10,37 @@ import tempfile
 from pathlib import Path
 from random import Random
 
-from benchmarks.common import DATA, Cost, need_data, row, run, vidi
+from benchmarks.common import DATA, Cost, compile_source, need_data, row, run, vidi
 from tests.footage import ffmpeg
 from tests.standin import Video, YouTube, dash_streams, stream
 from vidi_tools.media.cut import ENCODER_SETTINGS
 from vidi_tools.media.dash import read_index
 
 SCENES = ["mist.mp4", "forest_fire.mp4", "thuderstormday.mp4", "testvideo.mp4", "heavy_trafic.mp4"]
-SECONDS = 100
+LAP, SECONDS = 100, 300  # VIDI's clips start 170 s into their video, on average
 LENGTHS = [4, 6, 8, 12]  # VIDI's median clip lasts 6 s, and its mean 8 s
 
 
 def make_source(folder):
-    path = folder / "source.mp4"
-    if path.exists():
-        return path
+    lap, path = folder / "lap.mp4", folder / "source.mp4"
+    if not lap.exists():
+        join_scenes(lap)
+    ffmpeg("-stream_loop", SECONDS // LAP - 1, "-i", lap, "-c", "copy", path)
+    return path
+
+
+def join_scenes(path):
     scenes = [next((DATA / "footage").rglob(name)) for name in SCENES]
     inputs = [word for scene in scenes for word in ("-i", scene)]
     sized = "".join(f"[{n}:v]scale=1280:720,fps=30,setsar=1[v{n}];" for n in range(len(scenes)))
     joined = "".join(f"[v{n}]" for n in range(len(scenes))) + f"concat={len(scenes)}"
-    sound = f"anoisesrc=color=brown:r=44100:seed=1:d={SECONDS}"
+    sound = f"anoisesrc=color=brown:r=44100:seed=1:d={LAP}"
     ffmpeg(
         *(*inputs, "-f", "lavfi", "-i", sound, "-filter_complex", f"{sized}{joined}[v]"),
- *("-map", "[v]", "-map", f"{len(scenes)}:a", "-t", SECONDS),
+        *("-map", "[v]", "-map", f"{len(scenes)}:a", "-t", LAP),
         *("-pix_fmt", "yuv420p", "-c:v", "libx264", "-preset", "veryfast", "-profile:v", "main"),
         *("-b:v", "1500k", "-g", 150, "-sc_threshold", 0, "-c:a", "aac", "-ac", 2, path),
     )
-    return path
 
 
 def draw_spans(seed):
@@ -135,6 +139,7 @@ def main():
     parser.add_argument("--ours", action="store_true", help="leave out the peers")
     arguments = parser.parse_args()
     need_data()
+    compile_source()
     methods = list(METHODS)[: 1 if arguments.ours else None]
     with tempfile.TemporaryDirectory() as scratch, YouTube() as youtube:
         source = make_source(arguments.keep or Path(scratch))

@@ -214,7 +214,9 @@ def test_size_is_as_displayed_and_at_most_720(source, tmp_path, filters, display
 def test_a_size_that_changes_midway_is_evened_out(source, tmp_path):
     first = remake(source, tmp_path / "a.ts", f"-t 1 -an {X264}")
     second = remake(
-        source, tmp_path / "b.ts", f"-ss 1 -t 1 -an {X264} -s 320x192 -output_ts_offset 0.9 -mpegts_flags initial_discontinuity"
+        source,
+        tmp_path / "b.ts",
+        f"-ss 1 -t 1 -an {X264} -s 320x192 -output_ts_offset 0.9 -mpegts_flags initial_discontinuity",
     )
     joined = tmp_path / "joined.ts"
     joined.write_bytes(first.read_bytes() + second.read_bytes())

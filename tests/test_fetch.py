@@ -395,7 +395,9 @@ def test_every_real_file_gives_exactly_its_frames_at_40_db(vidi, shared):
     for clip in vidi.clips():
         [path, *_] = [p for p in by_name[clip["video"]] if content_hash(p) in clip["group"]]
         with Decoded(path) as whole, av.open(clip["file"]) as cut:
-            span = [Fraction(str(clip[key])) / whole.tick + whole.origin for key in ("start", "end")]
+            span = [
+                Fraction(str(clip[key])) / whole.tick + whole.origin for key in ("start", "end")
+            ]
             frames = itertools.takewhile(
                 lambda frame, end=span[1]: frame.pts < end, whole.decode(whole.from_start())
             )

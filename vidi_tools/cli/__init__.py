@@ -1,5 +1,6 @@
 """The `vidi` command. Each subcommand is a module that parses, calls the API and prints."""
 
+import gc
 import importlib
 import os
 import sqlite3
@@ -64,6 +65,8 @@ def main() -> None:
     """Run the command line."""
     # numpy's idle BLAS threads would spin for longer than most commands work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and rows make many objects and few cycles, so frequent collections find nothing.
+    gc.set_threshold(100_000)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         cli(prog_name="vidi")
@@ -72,4 +75,5 @@ def main() -> None:
             # Do not wait for threads that are mid-request: nothing that they hold counts yet.
             sys.stdout.flush()
             os._exit(130)
+        gc.freeze()  # or the exit would walk every object once more
         raise

@@ -8,23 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlite_utils import Database, Migrations
-
 from vidi_tools.corpus.tables import R
 from vidi_tools.records.rows import TABLES, Row
 
 _WAIT_FOR_LOCK = 600  # seconds
 _JSON_COLUMNS = ("labels", "extra")
-_MIGRATIONS = Migrations("vidi")
-
-
-@_MIGRATIONS()
-def track_downloads(db: Database) -> None:
-    """The size of each finished clip, and why a clip or a source failed on this machine."""
-    db.table("downloads").create({"name": str, "size": int}, pk="name")
-    db.table("failures").create({"key": str, "reason": str}, pk="key")
-
-
 # Raise the first number when a migration is added, or when the same text gives other rows.
 _VERSION = zlib.crc32(repr((1, [model.columns() for model in TABLES])).encode()) >> 1
 
@@ -44,31 +32,24 @@ class Index:
             self._connect(path)
 
     def _connect(self, path: Path) -> None:
-        self.db = Database(sqlite3.connect(path, timeout=_WAIT_FOR_LOCK))
+        self.db = sqlite3.connect(path, timeout=_WAIT_FOR_LOCK)
         if self._is_current():
             return
         with self.locked():
             if not self._is_current():
-                _MIGRATIONS.apply(self.db)
-                self._create_tables()
+                # Only here, since sqlite-utils loads numpy and pandas wherever they are installed.
+                from vidi_tools.corpus.migrations import upgrade
+
+                upgrade(self.db)
+                self.db.execute(f"PRAGMA user_version = {_VERSION}")
 
     def _is_current(self) -> bool:
         return bool(self.db.execute("PRAGMA user_version").fetchone()[0] == _VERSION)
 
-    def _create_tables(self) -> None:
-        self.db.table("files").create({"name": str, "kind": str, "digest": str, "header": str},
-                                      pk="name", replace=True)  # fmt: skip
-        for model in TABLES:
-            columns = ", ".join(f'"{name}"' for name in model.model_fields)
-            self.db.execute(f"DROP TABLE IF EXISTS {model.table}")
-            self.db.execute(f"CREATE TABLE {model.table} ({columns}, key TEXT PRIMARY KEY)")
-        self.db.table("clips").create_index(["video"])
-        self.db.execute(f"PRAGMA user_version = {_VERSION}")
-
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other writers out. SQLite frees the lock when its process is killed."""
-        if self.db.conn.in_transaction:
+        if self.db.in_transaction:
             yield
             return
         self.db.execute("BEGIN IMMEDIATE")
@@ -102,7 +83,7 @@ class Index:
         for row in rows:
             values = [_to_sql(getattr(row, field)) for field in fields]
             try:
-                self.db.conn.execute(insert, [*values, row.key])
+                self.db.execute(insert, [*values, row.key])
             except sqlite3.IntegrityError:
                 return row, self.rows(model, "key = ?", [row.key])[0]
         self.db.execute(
@@ -131,9 +112,9 @@ class Index:
         """Store local state. None removes an entry."""
         if not values:
             return
-        value = self.db.table(table).columns[1].name
+        value = self.db.execute(f"SELECT * FROM {table} LIMIT 0").description[1][0]
         with self.locked():
-            self.db.conn.executemany(f"REPLACE INTO {table} VALUES (?, ?)", values.items())
+            self.db.executemany(f"REPLACE INTO {table} VALUES (?, ?)", values.items())
             self.db.execute(f"DELETE FROM {table} WHERE {value} IS NULL")
 
 

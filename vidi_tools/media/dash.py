@@ -59,7 +59,10 @@ class Index:
         inner = (at for at in (run.first, run.stop) if self.offsets[0] < at < self.offsets[-2])
         try:
             return all(
-                abs(self.time_of(read(at, at + _OPENING)) - self.times[bisect_left(self.offsets, at)])
+                abs(
+                    self.time_of(read(at, at + _OPENING))
+                    - self.times[bisect_left(self.offsets, at)]
+                )
                 <= _ROUNDING
                 for at in inner
             )
@@ -105,9 +108,7 @@ def _read_index(read: Read) -> Index:
     elif hidden or uncounted:
         raise LayoutError("the index does not give the times of the frames")
     zero = begins - times[0]
-    return Index(
-        _without_edits(header), tuple(offsets), tuple(times), lambda at: clock(at) - zero
-    )
+    return Index(_without_edits(header), tuple(offsets), tuple(times), lambda at: clock(at) - zero)
 
 
 def _read_head(read: Read) -> tuple[bytes, Box]:

@@ -1,0 +1,29 @@
+"""The tables of vidi.db. Local state is migrated; the index of the text files is built anew."""
+
+import sqlite3
+
+from sqlite_utils import Database, Migrations
+
+from vidi_tools.records.rows import TABLES
+
+_MIGRATIONS = Migrations("vidi")
+
+
+@_MIGRATIONS()
+def track_downloads(db: Database) -> None:
+    """The size of each finished clip, and why a clip or a source failed on this machine."""
+    db.table("downloads").create({"name": str, "size": int}, pk="name")
+    db.table("failures").create({"key": str, "reason": str}, pk="key")
+
+
+def upgrade(connection: sqlite3.Connection) -> None:
+    """Bring a new or older database up to date. The caller holds the lock."""
+    db = Database(connection)
+    _MIGRATIONS.apply(db)
+    columns = {"name": str, "kind": str, "digest": str, "header": str}
+    db.table("files").create(columns, pk="name", replace=True)
+    for model in TABLES:
+        fields = ", ".join(f'"{name}"' for name in model.model_fields)
+        db.execute(f"DROP TABLE IF EXISTS {model.table}")
+        db.execute(f"CREATE TABLE {model.table} ({fields}, key TEXT PRIMARY KEY)")
+    db.table("clips").create_index(["video"])
