@@ -9,7 +9,7 @@ install: .venv/core
 demo: .venv/core ffmpeg
 	$(BIN)/python -m tests.demo demo
 
-test: .venv/dev ffmpeg
+test: .venv/dev .venv/actionlint ffmpeg
 	@scripts/install-program chromium
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
@@ -21,6 +21,7 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/vidi check --strict
 
 bench: .venv/dev ffmpeg
 	$(BIN)/pip install -q --no-deps scenedetect platformdirs
@@ -31,6 +32,10 @@ schemas: .venv/core
 
 ffmpeg:
 	@scripts/install-program ffmpeg
+
+# Its test skips where there is neither micromamba nor an actionlint on PATH.
+.venv/actionlint: | $(BIN)/python
+	@-command -v micromamba >/dev/null && micromamba create -q -y -p $(CURDIR)/$@ -c conda-forge actionlint
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

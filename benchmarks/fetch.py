@@ -130,7 +130,8 @@ def compare(youtube, streams, whole, videos, methods):
             assert len(list(Path(folder).rglob("*.mp4"))) >= videos * len(LENGTHS)
         first, sent = first or cost, sum(request.sent for request in youtube.requests("media"))
         numbers = f"{cost.cpu:.1f} {cost.cpu / first.cpu:.1f} {cost.wall:.1f} {cost.megabytes:.0f}"
-        row(name, *numbers.split(), f"{sent / needed:.2f}")
+        # ffmpeg asks for open ranges and hangs up, so what it was sent says little.
+        row(name, *numbers.split(), f"{sent / needed:.2f}" if name == "vidi" else "")
 
 
 def main():

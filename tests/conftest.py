@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from random import Random
 
 import pytest
 from click.testing import CliRunner
@@ -21,6 +22,7 @@ if not os.environ.get("VIDI_LIVE"):
     sys.path.append(str(standin.PLUGINS))
 
 SHARED = Path(__file__).parents[2] / "shared/data"
+LABELS = ["fog", "flooded", "wildfire", "tornado"]
 
 
 class Vidi:
@@ -65,6 +67,21 @@ class Vidi:
         assert old in text
         path.write_text(text.replace(old, new), encoding="utf-8")
 
+    def git(self, *args, check=True):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+        command = ["git", *identity, "-C", self.root, *args]
+        return subprocess.run(command, check=check, capture_output=True, text=True).stdout
+
+    def commit(self):
+        """Commit everything, in a repository that is made if need be."""
+        if not self.git("rev-parse", "--git-dir", check=False):
+            self.git("init", "-b", "main")
+        self.git("add", "-A")
+        self.git("commit", "-m", "Change")
+
+    def findings(self, *options, code):
+        return self.json("check", "--format", "json", *options, code=code)
+
 
 def new_corpus(root, *options):
     vidi = Vidi(root)
@@ -75,6 +92,24 @@ def new_corpus(root, *options):
 @pytest.fixture
 def vidi(tmp_path):
     return new_corpus(tmp_path / "corpus")
+
+
+def rows(videos, first=0):
+    """Rows of the plain format: videos of one to six clips, some with two labels."""
+    made = []
+    for n in range(first, first + videos):
+        rng, lang = Random(n), ["en", "tr"][n % 3 > 1]
+        for clip in range(rng.randint(1, 6)):
+            labels = LABELS[n % 4] + ";on fire" * (rng.random() < 0.2)
+            made.append(f"video{n:06},{10 * clip},{10 * clip + 5},{labels},{lang}")
+    return made
+
+
+@pytest.fixture
+def corpus(vidi):
+    """A corpus of 120 videos in five classes."""
+    vidi.load(*rows(120))
+    return vidi
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.conftest import Vidi, new_corpus
 from vidi_tools import api
-from vidi_tools.corpus.tables import format_table, parse_table
+from vidi_tools.corpus.tables import Heading, format_table, parse_table
 from vidi_tools.records.cells import one_line
 from vidi_tools.records.rows import Source
 from vidi_tools.records.taxonomy import Taxonomy
@@ -133,6 +133,6 @@ def test_a_write_killed_at_any_step_lands_whole_or_not_at_all(vidi, tmp_path, mo
 @given(st.lists(st.text().map(one_line), min_size=1, max_size=4))
 def test_any_title_reads_back_the_same_and_is_never_a_formula(titles):
     rows = [Source(video=f"https://youtu.be/video{n:06}", title=t) for n, t in enumerate(titles)]
-    parsed = parse_table(Source, format_table(Source, rows), "sources.csv", Taxonomy())
+    parsed = parse_table(Source, format_table(Source, rows, Heading()), "sources.csv", Taxonomy())
     assert [row.title for row in parsed.rows] == titles
     assert not any(row.cell("title").startswith(tuple("=+-@")) for row in rows)

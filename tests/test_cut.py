@@ -216,7 +216,8 @@ def test_a_size_that_changes_midway_is_evened_out(source, tmp_path):
     second = remake(
         source,
         tmp_path / "b.ts",
-        f"-ss 1 -t 1 -an {X264} -s 320x192 -output_ts_offset 0.9 -mpegts_flags initial_discontinuity",
+        f"-ss 1 -t 1 -an {X264} -s 320x192 -output_ts_offset 0.9 "
+        "-mpegts_flags initial_discontinuity",
     )
     joined = tmp_path / "joined.ts"
     joined.write_bytes(first.read_bytes() + second.read_bytes())

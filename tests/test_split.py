@@ -8,25 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.conftest import new_corpus
+from tests.conftest import LABELS, new_corpus, rows
 from tests.footage import make_video
 from vidi_tools.split.solver import solve
 from vidi_tools.split.tallies import Item
-
-LABELS = ["fog", "flooded", "wildfire", "tornado"]
-
-
-def rows(videos, first=0):
-    """Videos of one to six clips, some with two labels."""
-    made = []
-    for n in range(first, first + videos):
-        rng = Random(n)
-        for clip in range(rng.randint(1, 6)):
-            labels = LABELS[n % 4] + ";on fire" * (rng.random() < 0.2)
-            made.append(
-                f"video{n:06},{10 * clip},{10 * clip + 5},{labels},{['en', 'tr'][n % 3 > 1]}"
-            )
-    return made
 
 
 def parts(vidi, *options):
@@ -46,12 +31,6 @@ def pair_up(vidi, first, second, verdict=""):
         f"a,b,verdict\n{a['id']},{b['id']},{verdict}\n"
     )
     return a, b
-
-
-@pytest.fixture
-def corpus(vidi):
-    vidi.load(*rows(120))
-    return vidi
 
 
 def test_the_published_annotations_meet_every_target_with_the_documented_hash(vidi, shared):

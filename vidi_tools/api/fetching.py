@@ -1,7 +1,8 @@
 """`fetch`: the download stage and the search stage, on one connection."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from vidi_tools import jobs
 from vidi_tools.corpus import Corpus
@@ -10,6 +11,7 @@ from vidi_tools.discover.plan import Search, plan_classes, plan_query
 from vidi_tools.discover.stage import Finds, Searcher
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.fetch import stage
+from vidi_tools.fetch.copies import Copies
 from vidi_tools.records.cells import one_line, parse_lang
 from vidi_tools.sources.network import Client, Network
 from vidi_tools.sources.youtube import Sites
@@ -28,6 +30,7 @@ class FetchOptions:
     per_label: int = 10
     retry: bool = False
     jobs: int | None = None
+    copies: Path | None = None  # --from
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,13 @@ class FetchPlan:
     downloads: stage.Plan
     searches: list[Search]
     pace: float
+    copies: Copies | None = None
+    without_copy: int = 0  # clips
 
     @property
     def is_paced(self) -> bool:
         """Whether any of it goes to YouTube."""
-        return bool(self.downloads.requests or self.searches)
+        return not self.copies and bool(self.downloads.requests or self.searches)
 
     @property
     def seconds(self) -> float:
@@ -95,7 +100,8 @@ def fetch(
         try:
             if plan.downloads.sources:
                 progress.start("fetching", plan.downloads.clips, "clip")
-                fetcher.run(plan.downloads.sources, progress.advance)
+                work = plan.copies.fill if plan.copies else None
+                fetcher.run(plan.downloads.sources, progress.advance, work)
             # Again, now that it is known which videos have died.
             if plan.searches and (searches := _searches(corpus, options, jobs.Progress(), True)):
                 progress.start("searching", sum(search.wanted for search in searches), "video")
@@ -114,7 +120,12 @@ def _plan(
     clips = only.apply(corpus, corpus.clips())
     if options.query and not langs and not options.labels:
         clips = [clip for clip in clips if clip.query == one_line(options.query)]
-    downloads = stage.plan(corpus, clips, client.vantage, options.retry)
+    downloads = stage.plan(corpus, clips, client.vantage, options.retry or bool(options.copies))
+    if options.copies:
+        copies = Copies(options.copies, corpus.sources())
+        found = (list(filter(copies.of, clips)) for clips in downloads.sources)
+        covered = replace(downloads, sources=list(filter(None, found)))
+        return FetchPlan(covered, [], client.pace, copies, downloads.clips - covered.clips), None
     try:
         searches = _searches(corpus, options, client.progress, save)
     except VidiError as error:

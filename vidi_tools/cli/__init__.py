@@ -12,7 +12,7 @@ import click
 
 from vidi_tools.errors import VidiError
 
-COMMANDS = ["init", "import", "add", "list", "status", "fetch", "split"]
+COMMANDS = ["init", "import", "add", "list", "status", "fetch", "split", "check", "label", "diff"]
 
 
 class _Commands(click.Group):

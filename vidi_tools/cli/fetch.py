@@ -1,5 +1,6 @@
 """vidi fetch"""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -32,6 +33,12 @@ from vidi_tools.sources.network import PACE
 )
 @click.option("--retry", is_flag=True, help="Ask again for videos recorded as gone or short.")
 @click.option("--jobs", type=click.IntRange(1, 256), help="Clips to cut at once.")
+@click.option(
+    "--from",
+    "copies",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Use the videos or clips in this folder instead of the network.",
+)
 @click.option("--dry-run", is_flag=True, help="Print the plan and change nothing.")
 @network_options(pace=PACE)
 def fetch(network: api.Network, dry_run: bool, **choices: Any) -> None:
@@ -67,10 +74,13 @@ def _describe(plan: api.FetchPlan) -> str:
     if plan.searches:
         wanted = sum(search.wanted for search in plan.searches)
         steps.append(f"search for {count(wanted, 'video')} in {count(len(plan.searches), 'class')}")
+    lacking = f" The folder has no copy of {count(plan.without_copy, 'clip')}." * bool(
+        plan.without_copy
+    )
     if not steps:
-        return "Nothing to fetch."
+        return "Nothing to fetch." + lacking
     pace = f" That takes about {duration(plan.seconds)}, at {plan.pace:g} s a request."
-    return f"Plan: {', then '.join(steps)}." + pace * plan.is_paced
+    return f"Plan: {', then '.join(steps)}." + pace * plan.is_paced + lacking
 
 
 def _report(result: api.FetchResult) -> None:

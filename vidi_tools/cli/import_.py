@@ -19,9 +19,19 @@ _SHOWN = 200  # refused rows; the rest are counted by rule
 @click.option("--published", is_flag=True, help="Download the published VIDI annotations.")
 @click.option("--add-labels", is_flag=True, help="Make a class of each unknown label.")
 @click.option("--restore", is_flag=True, help="Bring back clips and labels deleted since.")
+@click.option(
+    "--fps",
+    type=click.FloatRange(0.01, 1000),
+    help="The frame rate of a Label Studio export that does not state one.",
+)
 @network_options(pace=1)
 def import_(
-    paths: tuple[Path, ...], published: bool, add_labels: bool, restore: bool, network: api.Network
+    paths: tuple[Path, ...],
+    published: bool,
+    add_labels: bool,
+    restore: bool,
+    fps: float | None,
+    network: api.Network,
 ) -> None:
     """Import annotation files or folders. Importing again changes nothing."""
     if bool(paths) == published:
@@ -31,7 +41,7 @@ def import_(
         with Bars() as bars:
             result = api.import_published(corpus, network, add_labels, restore, bars)
     else:
-        result = api.import_files(corpus, paths, add_labels, restore)
+        result = api.import_files(corpus, paths, add_labels, restore, fps)
     _report(result)
     if result.refused:
         raise click.exceptions.Exit(1)
@@ -53,6 +63,13 @@ def _report(result: api.ImportResult) -> None:
         say(f"warning: kept {count(len(odd), 'clip')} outside 2 to 60 s: {shown}{more_odd}")
     if result.deleted:
         say(f"Left out {count(result.deleted, 'clip')} deleted since an import; see --restore.")
+    if kept := result.split:
+        say(f"The files' own split is kept as {kept.name!r}.")
+        if kept.leaking_videos:
+            say(
+                f"warning: it leaks, with {count(kept.leaking_videos, 'video')} in more than one "
+                "part. `vidi split --name NAME` makes one that does not."
+            )
     if result.refused and len(result.refused) == result.rows == 1:
         return  # the one line says it all
     parts = {

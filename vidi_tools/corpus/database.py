@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from vidi_tools.corpus.tables import R
+from vidi_tools.corpus.tables import Heading, R
 from vidi_tools.records.rows import TABLES, Row
 
 _WAIT_FOR_LOCK = 600  # seconds
@@ -64,10 +64,10 @@ class Index:
         """The files of a table as they were last loaded."""
         return dict(self.db.execute("SELECT name, digest FROM files WHERE kind = ?", [model.table]))
 
-    def header(self, name: str) -> list[str]:
-        """The columns of a file, in its order."""
+    def heading(self, name: str) -> Heading:
+        """The columns and notes of a file."""
         found = self.db.execute("SELECT header FROM files WHERE name = ?", [name]).fetchone()
-        return list(json.loads(found[0])) if found else []
+        return Heading(**json.loads(found[0])) if found else Heading()
 
     def forget(self, model: type[Row], name: str) -> None:
         """Drop the rows of one file."""
@@ -75,7 +75,7 @@ class Index:
         self.db.execute("DELETE FROM files WHERE name = ?", [name])
 
     def store(
-        self, model: type[Row], name: str, digest: str, header: list[str], rows: Sequence[Row]
+        self, model: type[Row], name: str, digest: str, heading: Heading, rows: Sequence[Row]
     ) -> tuple[Row, Row] | None:
         """Add the rows of one file. If a key is taken, return that row and the one that has it."""
         fields = list(model.model_fields)
@@ -87,7 +87,8 @@ class Index:
             except sqlite3.IntegrityError:
                 return row, self.rows(model, "key = ?", [row.key])[0]
         self.db.execute(
-            "INSERT INTO files VALUES (?, ?, ?, ?)", [name, model.table, digest, json.dumps(header)]
+            "INSERT INTO files VALUES (?, ?, ?, ?)",
+            [name, model.table, digest, json.dumps(vars(heading))],
         )
         return None
 

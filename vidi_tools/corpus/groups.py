@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from vidi_tools.records.rows import Clip, Pair
-from vidi_tools.records.videos import local_hash
+from vidi_tools.records.videos import local_hash, local_video, short_name
 
 
 def find_groups(clips: Sequence[Clip], pairs: Iterable[Pair]) -> dict[str, str]:
@@ -24,6 +24,9 @@ def find_groups(clips: Sequence[Clip], pairs: Iterable[Pair]) -> dict[str, str]:
     for video in leader:
         if content := local_hash(video):
             join(video, with_content.setdefault(content, video))
+            # And one that is known by its name alone may be this one.
+            if (namesake := local_video(None, short_name(video))) in leader:
+                join(video, namesake)
     video_of = {clip.id: clip.video for clip in clips}
     for pair in pairs:
         if pair.verdict != "denied" and pair.a in video_of and pair.b in video_of:

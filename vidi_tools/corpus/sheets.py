@@ -9,19 +9,22 @@ from itertools import chain, islice
 
 from vidi_tools.corpus.text import CONFLICT_MARKER, conflict_error, decode, looks_like
 from vidi_tools.errors import InvalidError
+from vidi_tools.records.cells import one_line
 from vidi_tools.records.taxonomy import fold
 from vidi_tools.records.times import AMBIGUOUS_COMMA
 
 Line = tuple[int, list[str]]
 HEADER_WITHIN = 50  # lines
 _SEPARATORS = ",;\t|"
+_SOURCE = re.compile(r"https?://youtu\.be/\S+|local:.+|c[0-9a-f]{15}")
+_TIME = re.compile(r"[\d:]+([.,]\d+)?")
 _TIME_COLUMNS = ("start", "end", "duration")
 # Other names for vidi's columns, the most telling first.
 _SYNONYMS = {
     "video": "youtube id, ytid, yt id, video id, video url, url, link, path, file, file name, "
-    "filename, image",
-    "start": "time start, start time, start seconds, start s, start sec, begin",
-    "end": "time end, end time, end seconds, end s, end sec, stop",
+    "filename, image, segment id",
+    "start": "time start, start time, start seconds, start s, start sec, begin, start time seconds",
+    "end": "time end, end time, end seconds, end s, end sec, stop, end time seconds",
     "labels": "label, positive labels, class, classes, category",
     "lang": "language",
     "split": "subset",
@@ -35,6 +38,7 @@ class Sheet:
     name: str
     header: list[str]
     lines: list[Line]
+    notes: list[str]  # the title and comments
 
     def cells(self, line: int, row: list[str]) -> dict[str, str]:
         """One row by column. A row that cannot be laid under the header is an error."""
@@ -69,7 +73,12 @@ def read_sheet(data: bytes, name: str, columns: Sequence[str], required: Sequenc
     _, number, separator = min(found, key=lambda entry: (entry[1], entry[0]))
     if any(CONFLICT_MARKER.match(line) for line in top[:number]):
         raise conflict_error(name, 1)
-    lines = _split(text.split("\n", number)[-1], separator, name, number)
+    # Line by line above the header, where a title's stray quote must not swallow it.
+    above = [
+        (n + 1, [cell.strip() for row in csv.reader([line], delimiter=separator) for cell in row])
+        for n, line in enumerate(top[:number])
+    ]
+    lines = chain(above, _split(text.split("\n", number)[-1], separator, name, number))
     return find_table(lines, name, columns, required, decimal_comma=separator == ";")
 
 
@@ -80,19 +89,23 @@ def find_table(
     required: Sequence[str],
     decimal_comma: bool = False,
 ) -> Sheet:
-    """Skip what stands above the header, empty rows, comments and repeats of the header."""
-    lines = iter(lines)
-    for _, typed in islice(lines, HEADER_WITHIN):
+    """Set aside the title and comments, and skip empty rows and repeats of the header."""
+    lines, above = iter(lines), []
+    for number, typed in islice(lines, HEADER_WITHIN):
         header = name_columns(typed, columns)
         if set(required) <= set(header):
             break
+        above.append((number, typed))
     else:
         raise no_header(name, required, "a table of something else")
-    body = [
-        (number, row)
-        for number, row in lines
-        if any(row) and row != typed and not row[0].startswith("# ")
-    ]
+    body, notes, header_line = [], [], number
+    for number, row in chain(above, lines):
+        if not any(row) or row == typed:
+            continue
+        if row[0].startswith("# ") or (number < header_line and not _is_record(row)):
+            notes.append(one_line(", ".join(filter(None, row))).removeprefix("# "))
+        else:
+            body.append((number, row))
     while not header[-1] and not any(any(row[len(header) - 1 :]) for _, row in body):
         header.pop()
     for index, column in enumerate(header):
@@ -101,7 +114,15 @@ def find_table(
         if column in header[:index] or not column:
             header[index] = f"{column or 'column'} {index + 1}"
     _settle_commas(header, body, decimal_comma)
-    return Sheet(name, header, body)
+    return Sheet(name, header, body, notes)
+
+
+def _is_record(row: list[str]) -> bool:
+    """Whether a line above the header is a row, as after a sort that took the header along."""
+    has_source = any(_SOURCE.fullmatch(cell) for cell in row)
+    has_span = sum(bool(_TIME.fullmatch(cell)) for cell in row) >= 2
+    filled = sum(map(bool, row))
+    return (has_source and filled > 1 and not row[0].endswith(":")) or (has_span and filled > 3)
 
 
 def name_columns(typed: Sequence[str], columns: Sequence[str]) -> list[str]:

@@ -1,13 +1,16 @@
 """A stored split: its settings, where it puts each unit, and the clips that it has frozen."""
 
+import hashlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from vidi_tools.corpus.store import Corpus
+from vidi_tools.corpus.store import Corpus, Edit
+from vidi_tools.corpus.text import parse_toml
+from vidi_tools.errors import InvalidError
 from vidi_tools.records.rows import Clip, FrozenClip, Placement, split_name
 
 TRAIN = "train"
@@ -27,6 +30,8 @@ class SplitSettings(BaseModel):
     seed: int = Field(default=0, ge=0, lt=2**63)
     by: Literal["group", "clip"] = "group"
     only_fetched: bool = False
+    imported: bool = Field(default=False, description="Whether imports may add to the split.")
+    frozen: str = Field(default="", description="The seal of its list of frozen clips.")
 
     @field_validator("ratios")
     @classmethod
@@ -53,7 +58,14 @@ class SplitSettings(BaseModel):
 
     def in_use(self) -> dict[str, object]:
         """The settings that count: the ratios or the folds, and the rest."""
-        return self.model_dump(exclude={"ratios" if self.folds else "folds"})
+        return self.model_dump(exclude={"ratios" if self.folds else "folds", "imported", "frozen"})
+
+    def as_toml(self) -> str:
+        """The text of its file."""
+        import tomlkit
+
+        marks = self.model_dump(include={"imported", "frozen"}, exclude_defaults=True)
+        return tomlkit.dumps(self.in_use() | marks)
 
 
 def placements_file(name: str) -> str:
@@ -99,3 +111,66 @@ def stored_parts(corpus: Corpus, clips: Iterable[Clip], name: str = "default") -
     """The part of each accepted clip that has one in the split `name`, by clip id."""
     units = {row.unit: row.part for row in rows_of(name, corpus.rows(Placement))}
     return parts_of(clips, units, rows_of(name, corpus.rows(FrozenClip)))
+
+
+def stored_settings(edit: Edit, name: str) -> SplitSettings | None:
+    """The settings of a split, if it has a file of them."""
+    text = edit.read(settings_file(name))
+    return None if text is None else parse_toml(SplitSettings, text.encode(), settings_file(name))
+
+
+def infer_settings(
+    rows: Sequence[Placement], clips: Sequence[Clip], given: Mapping[str, object]
+) -> SplitSettings:
+    """Settings for a new split, or for one that was imported or typed, which they must keep."""
+    inferred: dict[str, object] = {}
+    folds = [int(row.part.removeprefix("fold")) for row in rows if row.part.startswith("fold")]
+    if folds and "ratios" not in given:
+        inferred["folds"] = max(2, *folds)
+    parts = parts_of(clips, {row.unit: row.part for row in rows}, ())
+    placed = {(clip.video, parts[clip.id]) for clip in clips if clip.id in parts}
+    if len(placed) > len({video for video, _ in placed}):
+        inferred["by"] = "clip"
+    return SplitSettings.model_validate({**inferred, **given})
+
+
+def foreign_parts(
+    settings: SplitSettings, rows: Iterable[Placement | FrozenClip]
+) -> Iterator[InvalidError]:
+    """The stored parts that the split does not have."""
+    parts = list(settings.shares)
+    for row in rows:
+        if row.part not in parts:
+            message = (
+                f"{row.part} is not a part of this split, which has {parts[0]} to {parts[-1]}. "
+                "Correct the row, or start again with --reset or --name."
+            )
+            yield InvalidError("part", message, row.file, row.line)
+
+
+def seal(frozen: Iterable[FrozenClip]) -> str:
+    """A hash of the frozen spans and parts. Labels stay out, so that a class can be renamed."""
+    lines = sorted(f"{row.media_key} {row.part}" for row in frozen)
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]
+
+
+def frozen_faults(
+    name: str, settings: SplitSettings, frozen: Sequence[FrozenClip], clips: Mapping[str, Clip]
+) -> Iterator[tuple[str, InvalidError]]:
+    """How the held-out clips differ from when they were frozen, each with the clip's id."""
+    if settings.frozen and settings.frozen != seal(frozen):
+        message = (
+            f"{frozen_file(name)} is not as it was frozen. Restore it; or, to thaw the split, "
+            "delete it and this file's `frozen` line."
+        )
+        yield "", InvalidError("frozen", message, settings_file(name))
+    for row in frozen:
+        clip = clips.get(row.id)
+        if not clip or clip.status != "accepted":
+            change = f"is {clip.status}" if clip else "was deleted"
+        elif (clip.span, clip.labels) != (row.span, row.labels):
+            change = "has another span" if clip.span != row.span else "has other labels"
+        else:
+            continue
+        message = f"clip {row.id} is frozen in {row.part} of {name}, and {change}. Undo that."
+        yield row.id, InvalidError("frozen", message, (clip or row).file, (clip or row).line)

@@ -85,7 +85,7 @@ class Corpus:
                     if parsed.faults:
                         raise parsed.faults[0]
                     if twins := self.index.store(
-                        model, name, digests[name], parsed.header, parsed.rows
+                        model, name, digests[name], parsed.heading, parsed.rows
                     ):
                         raise repeated(*twins)
         return files
@@ -123,7 +123,8 @@ class Edit:
     def read(self, name: str) -> str | None:
         """The text of any file of the corpus, with this block's changes."""
         if name not in self._read:
-            self._read[name] = journal.content(self._corpus.root / name)
+            path = self._corpus.root / name
+            self._read[name] = read_bytes(path, name) if path.exists() else None
         data = self._written.get(name, self._read[name])
         return None if data is None else decode(data)
 
@@ -144,7 +145,7 @@ class Edit:
                 # Rows keep their lines unless some are new, so a changed label is a one-line diff.
                 if any(row.key not in before or before[row.key].home != name for row in rows):
                     rows.sort(key=lambda row: row.order)
-                written[name] = format_table(model, rows, self._corpus.index.header(name))
+                written[name] = format_table(model, rows, self._corpus.index.heading(name))
         written |= self._written
         return {name: (self._read.get(name), data) for name, data in written.items()}
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -17,23 +18,35 @@ from vidi_tools.records.taxonomy import Taxonomy
 R = TypeVar("R", bound=Row)
 
 
+@dataclass(frozen=True)
+class Heading:
+    """What a file has besides its rows, and keeps when it is written again."""
+
+    columns: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
 @dataclass
 class Parsed(Generic[R]):
     """The good rows of a file, and what is wrong with the others."""
 
-    header: list[str] = field(default_factory=list)
+    heading: Heading = Heading()
     rows: list[R] = field(default_factory=list)
     faults: list[InvalidError] = field(default_factory=list)
+    unread: set[str] = field(default_factory=set)  # the ids and sources of the rows with faults
+
+
+def is_table_file(model: type[Row], name: str) -> bool:
+    """Whether a file holds rows of a table, and is no lock or hidden file of an editor."""
+    pattern = re.escape(model.pattern).replace(r"\*\*/", "(.*/)?")
+    return bool(re.fullmatch(pattern.replace(r"\*\.csv", r"(?!\.|~\$)[^/]*\.(?i:csv)"), name))
 
 
 def table_files(root: Path, model: type[Row]) -> list[str]:
-    """The files of a table, without the lock and hidden files that editors leave."""
-    paths = root.glob(model.pattern.replace("*.csv", "*.[cC][sS][vV]"))
-    return sorted(
-        path.relative_to(root).as_posix()
-        for path in paths
-        if path.is_file() and not path.name.startswith((".", "~$"))
-    )
+    """The files of a table."""
+    paths = (path for path in root.glob(model.pattern.replace("*.csv", "*")) if path.is_file())
+    names = (path.relative_to(root).as_posix() for path in paths)
+    return sorted(name for name in names if is_table_file(model, name))
 
 
 def parse_table(model: type[R], data: bytes, name: str, taxonomy: Taxonomy) -> Parsed[R]:
@@ -49,11 +62,11 @@ def parse_table(model: type[R], data: bytes, name: str, taxonomy: Taxonomy) -> P
     # Cells repeat a lot, so each distinct one is parsed once.
     parsers = [(column, cache(typed.get(column, parse_text))) for column in columns]
     added = [column for column in sheet.header if column not in columns]
-    parsed = Parsed[R](sheet.header)
+    parsed = Parsed[R](Heading(sheet.header, sheet.notes))
     for line, row in sheet.lines:
+        values: dict[str, Any] = {}
         try:
             cells = sheet.cells(line, row)
-            values: dict[str, Any] = {}
             for column, parse in parsers:
                 try:
                     values[column] = parse(cells.get(column, ""))
@@ -62,8 +75,10 @@ def parse_table(model: type[R], data: bytes, name: str, taxonomy: Taxonomy) -> P
             if len(values) == len(parsers):
                 values.update(file=name, line=line, extra={c: cells[c] for c in added})
                 parsed.rows.append(model.from_values(values))
+                continue
         except InvalidError as fault:
             parsed.faults.append(fault.at(name, line))
+        parsed.unread.update(row, [values.get("id", ""), values.get("video", "")])
     return parsed
 
 
@@ -73,13 +88,21 @@ def repeated(row: Row, first: Row) -> InvalidError:
     return InvalidError("repeated-row", message, row.file, row.line)
 
 
-def format_table(model: type[Row], rows: Sequence[Row], header: Iterable[str] = ()) -> bytes:
-    """A file that keeps the columns of `header` in place, and adds those that the rows need."""
-    columns = list(header) or model.columns()
+def format_table(model: type[Row], rows: Sequence[Row], heading: Heading) -> bytes:
+    """A file that keeps its notes and its columns in place, and adds those that the rows need."""
+    columns = list(heading.columns) or model.columns()
     wanted = dict.fromkeys([*model.columns(), *(column for row in rows for column in row.extra)])
     columns += [c for c in wanted if c not in columns and any(row.cell(c) for row in rows)]
+    top = _as_csv([*([f"# {note}"] for note in heading.notes), columns])
+    return (top + format_rows(rows, columns)).encode()
+
+
+def format_rows(rows: Iterable[Row], columns: Sequence[str]) -> str:
+    """The lines of some rows."""
+    return _as_csv([row.cell(column) for column in columns] for row in rows)
+
+
+def _as_csv(lines: Iterable[Sequence[str]]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows([row.cell(column) for column in columns] for row in rows)
-    return text.getvalue().encode()
+    csv.writer(text, lineterminator="\n").writerows(lines)
+    return text.getvalue()

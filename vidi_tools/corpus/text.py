@@ -91,11 +91,16 @@ def read_toml(model: type[Model], root: Path, name: str) -> Model | None:
     return parse_toml(model, read_bytes(path, name), name) if path.exists() else None
 
 
-def line_of(text: str, *keys: str) -> int:
-    """The line of a TOML file on which the last of some nested keys or values stands."""
-    position = 0
+def find_key(text: str, *keys: str) -> re.Match[str] | None:
+    """Where the last that can be found of some nested TOML keys stands. Group 1 is the key."""
+    found = None
     for key in keys:
-        pattern = re.compile(rf"""(?:^[ \t]*|["'.\[])({re.escape(key)})(?:["'.\]]| *=)""", re.M)
-        if match := pattern.search(text, position):
-            position = match.start(1)
-    return text.count("\n", 0, position) + 1
+        name = rf"""("{re.escape(key)}"|'{re.escape(key)}'|{re.escape(key)})"""
+        pattern = re.compile(rf"^[ \t]*(?:\[ *)?(?:\w+ *\. *)?{name} *[=.\]]", re.MULTILINE)
+        found = pattern.search(text, found.start() if found else 0) or found
+    return found
+
+
+def line_of(text: str, *keys: str) -> int:
+    """The line of a TOML file on which the last of some nested keys stands."""
+    return text.count("\n", 0, found.start(1)) + 1 if (found := find_key(text, *keys)) else 1

@@ -1,5 +1,6 @@
 """Bring annotations into a corpus, without ever undoing what people did to it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -10,15 +11,17 @@ from vidi_tools.corpus.adding import new_clip
 from vidi_tools.corpus.settings import remember_folders
 from vidi_tools.curate.classes import add_classes, class_name
 from vidi_tools.curate.formats import read_path
-from vidi_tools.curate.formats.entry import Entry
+from vidi_tools.curate.formats.entry import Context, Entry
 from vidi_tools.curate.formats.tabular import read_csv
+from vidi_tools.curate.own_split import KeptSplit, keep_split, own_part
 from vidi_tools.curate.resolving import Resolver
 from vidi_tools.errors import InvalidError, UsageError
 from vidi_tools.jobs import Progress
-from vidi_tools.records.cells import split_labels
+from vidi_tools.records.cells import derive_id, split_labels
 from vidi_tools.records.rows import Clip, Imported, check_labels
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.times import is_usual_length
+from vidi_tools.records.videos import is_local, local_hash, short_name
 from vidi_tools.sources import published
 from vidi_tools.sources.network import Client, Network
 
@@ -35,6 +38,7 @@ class ImportResult:
     new_classes: list[str] = field(default_factory=list)
     refused: list[InvalidError] = field(default_factory=list)
     errata: list[str] = field(default_factory=list)  # refused rows that are known to be wrong
+    split: KeptSplit | None = None  # where the files' own split went
 
     @property
     def odd_lengths(self) -> list[Clip]:
@@ -43,10 +47,15 @@ class ImportResult:
 
 
 def import_files(
-    corpus: Corpus, paths: Iterable[Path | str], add_labels: bool = False, restore: bool = False
+    corpus: Corpus,
+    paths: Iterable[Path | str],
+    add_labels: bool = False,
+    restore: bool = False,
+    fps: float | None = None,
 ) -> ImportResult:
     """Import files and folders. Good rows land; each bad one is in the result's `refused`."""
-    read = [item for path in paths for item in read_path(Path(path))]
+    context = Context(corpus.taxonomy, fps)
+    read = [item for path in paths for item in read_path(Path(path), context)]
     return _import(corpus, read, add_labels, restore)
 
 
@@ -112,18 +121,24 @@ def _import(
             taxonomy, result.new_classes = add_classes(edit, taxonomy, typed)
         resolve = cache(lambda cell: _resolve(taxonomy, cell))
         merger = _Merger(edit, taxonomy, restore)
+        parts: dict[str, str] = {}
         for item in read:
             if isinstance(item, InvalidError):
                 result.refused.append(item)
                 continue
             try:
-                clip = resolver.clip(item, resolve(item.labels))
+                clip = merger.under_known_name(resolver.clip(item, resolve(item.labels)))
+                part = own_part(item.split)
             except InvalidError as fault:
                 result.refused.append(fault.at(item.file, item.line))
                 continue
             if conflict := merger.merge(clip):
                 result.refused.append(conflict.at(item.file, item.line))
+            elif part and parts.setdefault(merger.id_of(clip), part) != part:
+                message = f"an earlier row has this clip in another part than {part}. Keep one."
+                result.refused.append(InvalidError("part", message, item.file, item.line))
         merger.count(result)
+        result.split = keep_split(edit, parts, {clip.id for clip in result.added})
         remember_folders(edit, corpus.root, resolver.folders)
     return result
 
@@ -137,10 +152,27 @@ class _Merger:
         self._before = dict(self._clips)
         self._by_span = {clip.span: clip.id for clip in self._clips.values()}
         self._met: set[str] = set()
+        self._namesakes = defaultdict(set)
+        for video in filter(is_local, {clip.video for clip in self._clips.values()}):
+            self._namesakes[short_name(video)].add(video)
+
+    def id_of(self, clip: Clip) -> str:
+        """The id under which the corpus has this span, or will have it."""
+        return self._by_span.get(clip.span, clip.id)
+
+    def under_known_name(self, clip: Clip) -> Clip:
+        """A file that was imported while at hand, and again while not, is still one source."""
+        known = self._namesakes.get(short_name(clip.video), ()) if is_local(clip.video) else ()
+        if len(known) != 1 or clip.video in known:
+            return clip
+        [video] = known
+        if local_hash(video) and local_hash(clip.video):
+            return clip
+        return clip.replace(video=video, id=derive_id(video, clip.start, clip.end))
 
     def merge(self, clip: Clip) -> InvalidError | None:
         """Store one imported clip, or say why it contradicts the corpus."""
-        clip_id = self._by_span.get(clip.span, clip.id)
+        clip_id = self.id_of(clip)
         known, record = self._clips.get(clip_id), self._given.get(clip.id)
         self._met.add(clip_id)
         if record and not known and not self._restore:

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from vidi_tools import jobs
 from vidi_tools.curate.formats.entry import Entry
@@ -38,8 +38,7 @@ class Resolver:
             cache(parse_lang),
         )
         self._locate = cache(_locate)
-        paths = {self._locate(entry.file, entry.video) for entry in entries if is_path(entry.video)}
-        found = sorted(path for path in paths if path)
+        found = sorted({path for path in map(self._found, entries) if path})
         with ThreadPoolExecutor(jobs.cores()) as pool:
             self._files = dict(zip(found, pool.map(_inspect, found), strict=True))
         self.folders: set[Path] = set()
@@ -48,7 +47,11 @@ class Resolver:
         """The clip that an entry means."""
         start, end = self._time(entry.start), self._time(entry.end)
         timeless = start is None and end is None
-        if is_path(entry.video):
+        if entry.may_be_absent and "://" not in entry.video and not self._found(entry):
+            video = local_video(None, PureWindowsPath(entry.video).name)
+            if timeless and suffix(video) not in IMAGE_SUFFIXES:
+                raise _no_file(entry)
+        elif is_path(entry.video):
             file = self._local_file(entry)
             video = file.video
             if file.duration is None and not timeless:
@@ -57,23 +60,31 @@ class Resolver:
                 start, end = 0.0, file.duration
         else:
             video = self._video(entry.video)
-            if timeless and not is_local(video) and suffix(video) not in IMAGE_SUFFIXES:
+            is_image = entry.is_image or suffix(video) in IMAGE_SUFFIXES
+            if timeless and not is_local(video) and not is_image:
                 raise InvalidError("span", "a link needs a start and an end. Give both times.")
         status = parse_status(entry.status) if labels or entry.status else "proposed"
         status = "proposed" if status == "accepted" and not labels else status
         return Clip.of(video, start, end, labels=labels, lang=self._lang(entry.lang), status=status)
 
+    def _found(self, entry: Entry) -> Path | None:
+        return self._locate(entry.file, entry.video) if is_path(entry.video) else None
+
     def _local_file(self, entry: Entry) -> _LocalFile:
-        if not (path := self._locate(entry.file, entry.video)):
-            raise InvalidError(
-                "video",
-                f"there is no file {entry.video[:200]!r}. Give a YouTube id, a link, or a path "
-                "from this file's folder.",
-            )
+        if not (path := self._found(entry)):
+            raise _no_file(entry)
         if isinstance(file := self._files[path], InvalidError):
             raise file
         self.folders.add(path.parent)
         return file
+
+
+def _no_file(entry: Entry) -> InvalidError:
+    return InvalidError(
+        "video",
+        f"there is no file {entry.video[:200]!r}. Give a YouTube id, a link, or a path "
+        "from this file's folder.",
+    )
 
 
 def _locate(beside: str, typed: str) -> Path | None:

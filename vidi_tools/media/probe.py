@@ -18,6 +18,11 @@ class MediaInfo:
     height: int
     is_image: bool
     has_audio: bool
+    frame_seconds: float  # The usual time from one frame to the next.
+
+    def lasts(self, seconds: float) -> bool:
+        """Whether this is the length of a span, as nearly as whole frames allow."""
+        return abs(self.duration - seconds) <= max(0.3, 2 * self.frame_seconds)
 
 
 def probe(path: Path) -> MediaInfo:
@@ -29,6 +34,7 @@ def probe(path: Path) -> MediaInfo:
             *displayed_size(video),
             is_image=is_image,
             has_audio=find_stream(video.container, "audio") is not None,
+            frame_seconds=float(1 / video.rate),
         )
 
 

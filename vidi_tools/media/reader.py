@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias, cast
 
 import av
 from av.container import InputContainer
@@ -87,7 +87,7 @@ class Reader:
         if stream is None or not stream.time_base:
             raise MediaError(f"{self.path} has no {self._kind} that vidi can decode.")
         self.stream: Any = stream
-        self.decoder: Any = self.stream.codec_context
+        self.decoder = cast(Any, stream.codec_context)
         self.decoder.thread_count = 1
         self.tick = fraction(stream.time_base)
         # Some containers index only their video, so sound is found by way of it.

@@ -15,6 +15,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
+from vidi_tools.media.reader import damaged
 from vidi_tools.media.video import Video
 
 Floats = NDArray[np.float32]
@@ -54,10 +55,13 @@ class Shot:
     detail: float  # The share of the picture that is not flat; low on a title card.
 
 
-def find_shots(path: Path) -> list[Shot]:
-    """The shots in time order. Fades, dissolves and black gaps belong to none."""
+def find_shots(path: Path, strict: bool = False) -> list[Shot]:
+    """The shots in time order. Fades, dissolves and black gaps belong to none.
+
+    With `strict`, a frame that the decoder had to patch is an error.
+    """
     with Video(path) as video:
-        frames = np.concatenate(list(_judge_in_blocks(_thumbnails(video))))
+        frames = np.concatenate(list(_judge_in_blocks(_thumbnails(video, strict))))
     frames["end"][:-1] = frames["start"][1:]
     blend = frames["blend"]
     boundaries = np.flatnonzero(frames["cut"][1:] | (blend[1:] != blend[:-1])) + 1
@@ -77,10 +81,12 @@ def _describe(run: NDArray[np.void]) -> Shot:
     return Shot(start / 1000, end / 1000, motion, float(brightness), float(run["detail"].mean()))
 
 
-def _thumbnails(video: Video) -> Iterator[Frame]:
+def _thumbnails(video: Video, strict: bool) -> Iterator[Frame]:
     scaler = VideoReformatter()
     per_tick, ticks = (video.tick * 1000).as_integer_ratio()
     for frame in video.decode(video.from_start()):
+        if frame.is_corrupt and strict:
+            raise damaged(video.path)
         assert frame.pts is not None
         start = frame.pts - video.origin
         end = start + video.usual_gap

@@ -30,6 +30,8 @@ class Row(BaseModel):
     table: ClassVar[str]
     pattern: ClassVar[str]  # the files that hold the table
     required: ClassVar[tuple[str, ...]]  # the columns that make a line the header
+    # Columns that vidi fills in. Two branches that differ in them do not disagree.
+    incidental: ClassVar[tuple[str, ...]] = ()
 
     file: SkipJsonSchema[str] = Field(default="", repr=False)  # "" until it is stored
     line: SkipJsonSchema[int] = Field(default=0, repr=False)
@@ -133,6 +135,7 @@ class Clip(Span):
     table = "clips"
     pattern = "annotations/clips/**/*.csv"
     required = ("video", "start", "end", "labels")
+    incidental = ("query",)
 
     status: Status = "accepted"
     lang: str | None = Field(default=None, pattern=cells.LANG_PATTERN)
@@ -174,6 +177,7 @@ class Source(Row):
     table = "sources"
     pattern = "annotations/sources.csv"
     required = ("video",)
+    incidental = ("title", "channel", "licence", "duration", "since", "copied_from")
 
     video: str
     title: str = ""
@@ -238,6 +242,7 @@ class Pair(Row):
     table = "pairs"
     pattern = "annotations/duplicates.csv"
     required = ("a", "b")
+    incidental = ("score", "offset")
 
     a: str = Field(pattern=cells.ID_PATTERN)
     b: str = Field(pattern=cells.ID_PATTERN)
@@ -277,7 +282,26 @@ class Imported(Row):
         return {"id": cells.parse_reference, "labels": partial(cells.split_labels, taxonomy)}
 
 
-TABLES: tuple[type[Row], ...] = (Clip, Source, Placement, FrozenClip, Pair, Imported)
+class Known(Row):
+    """A row of annotations/known.csv: a warning that `check` no longer shows."""
+
+    table = "known"
+    pattern = "annotations/known.csv"
+    required = ("rule", "subject")
+
+    rule: str
+    subject: str
+
+    @classmethod
+    def parsers(cls, taxonomy: Taxonomy) -> Parsers:
+        return {}
+
+    @property
+    def key(self) -> str:
+        return f"{self.rule} {self.subject}"
+
+
+TABLES: tuple[type[Row], ...] = (Clip, Source, Placement, FrozenClip, Pair, Imported, Known)
 
 
 def split_name(row: Placement | FrozenClip) -> str:

@@ -1,8 +1,11 @@
-"""How a source is named: `https://youtu.be/ID`, another URL, or `local:HASH/NAME`."""
+"""How a source is named: `https://youtu.be/ID`, another URL, or `local:HASH/NAME`.
+
+A file that an annotation tool named, but that was not at hand, is `local:NAME`.
+"""
 
 import re
 from pathlib import PurePosixPath
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, quote, urlsplit
 
 from vidi_tools.errors import InvalidError
 
@@ -15,7 +18,7 @@ VIDEO_SUFFIXES = (
 
 YOUTUBE_ID = re.compile(r"[A-Za-z0-9_-]{11}")
 _PATH = re.compile(r"[./\\]")
-_LOCAL = re.compile(r"local:([0-9a-f]{16})/([^/\x00-\x1f]+)")
+_LOCAL = re.compile(r"local:(?:([0-9a-f]{16})/)?([^/\x00-\x1f]+)")
 _YOUTUBE_LINK = re.compile(
     r"(https?://)?((www|m|music)\.)?(youtu\.be|youtube(-nocookie)?\.com)/", re.IGNORECASE
 )
@@ -99,9 +102,10 @@ def youtube_id(video: str) -> str | None:
     return rest if rest != video and YOUTUBE_ID.fullmatch(rest) else None
 
 
-def local_video(content_hash: str, name: str) -> str:
+def local_video(content_hash: str | None, name: str) -> str:
     """The source for a local file."""
-    return f"local:{content_hash}/{plain_name(name)}"
+    folder = f"{content_hash}/" if content_hash else ""
+    return f"local:{folder}{plain_name(name)}"
 
 
 def plain_name(name: str) -> str:
@@ -122,6 +126,13 @@ def local_hash(video: str) -> str | None:
 def short_name(video: str) -> str:
     """What JSON and tables show: a bare id, a file name or a URL."""
     return match[2] if (match := _LOCAL.fullmatch(video)) else youtube_id(video) or video
+
+
+def link_to(video: str, start: float | None) -> str | None:
+    """A link to a moment of a source, with no sign that ends a link in Markdown or HTML."""
+    if youtube_id(video):
+        return f"{video}?t={int(start or 0)}"
+    return None if is_local(video) else quote(video, safe="/:?=&%+,;@")
 
 
 def suffix(video: str) -> str:

@@ -17,6 +17,15 @@ def content_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
+def files_under(folder: Path) -> list[Path]:
+    """Every file at any depth, without hidden ones and those that editors and archivers leave."""
+    files = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        files += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
+    return sorted(path for path in files if path.is_file())
+
+
 class LocalFiles:
     """The files in the folders that vidi.local.toml lists."""
 
@@ -36,6 +45,10 @@ class LocalFiles:
     def find(self, video: str) -> Path:
         """The file of a local source. One with its name and other content is not it."""
         namesakes = self._by_name.get(short_name(video), [])
+        if namesakes and not local_hash(video):
+            if len(set(map(self._hash, namesakes))) > 1:
+                raise SourceError("ambiguous", "several different files have this name. Move one")
+            return namesakes[0]
         for path in namesakes:
             if self._hash(path) == local_hash(video):
                 return path

@@ -1,13 +1,13 @@
 """Decide a split's settings, from what is stored and what the user asks for."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from pydantic import ValidationError
 
-from vidi_tools.corpus.splits import SplitSettings, parts_of, settings_file
-from vidi_tools.errors import InvalidError, UsageError
-from vidi_tools.records.rows import Clip, FrozenClip, Placement, split_name
+from vidi_tools.corpus.splits import SplitSettings, settings_file
+from vidi_tools.errors import UsageError
+from vidi_tools.records.rows import Placement, split_name
 
 
 def check_name(name: str, rows: Iterable[Placement]) -> None:
@@ -44,33 +44,6 @@ def refuse_contradiction(name: str, stored: SplitSettings, given: Mapping[str, o
                 f"{settings_file(name)}: this split was made with {made_with}, not "
                 f"{_as_option(key, value)}.\nAdd --reset to make it anew, or --name to keep both."
             )
-
-
-def infer_settings(
-    rows: Sequence[Placement], clips: Sequence[Clip], given: Mapping[str, object]
-) -> SplitSettings:
-    """Settings for a new split, or for one that was imported or typed, which they must keep."""
-    inferred: dict[str, object] = {}
-    folds = [int(row.part.removeprefix("fold")) for row in rows if row.part.startswith("fold")]
-    if folds and "ratios" not in given:
-        inferred["folds"] = max(2, *folds)
-    parts = parts_of(clips, {row.unit: row.part for row in rows}, ())
-    placed = {(clip.video, parts[clip.id]) for clip in clips if clip.id in parts}
-    if len(placed) > len({video for video, _ in placed}):
-        inferred["by"] = "clip"
-    return SplitSettings.model_validate({**inferred, **given})
-
-
-def check_parts(settings: SplitSettings, rows: Iterable[Placement | FrozenClip]) -> None:
-    """Refuse a stored part that the split does not have."""
-    parts = list(settings.shares)
-    for row in rows:
-        if row.part not in parts:
-            message = (
-                f"{row.part} is not a part of this split, which has {parts[0]} to {parts[-1]}. "
-                "Correct the row, or start again with --reset or --name."
-            )
-            raise InvalidError("part", message, row.file, row.line)
 
 
 def _as_option(key: str, value: object) -> str:

@@ -10,13 +10,17 @@ from vidi_tools.corpus.groups import find_groups
 from vidi_tools.corpus.splits import (
     TRAIN,
     SplitSettings,
+    foreign_parts,
+    frozen_faults,
     frozen_file,
+    infer_settings,
     parts_of,
     placements_file,
     rows_of,
+    seal,
     settings_file,
+    stored_settings,
 )
-from vidi_tools.corpus.text import parse_toml
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.records.rows import Clip, FrozenClip, Pair, Placement
 from vidi_tools.records.times import format_time
@@ -70,8 +74,10 @@ def split(
         clips = sorted((c for c in everything if c.status == "accepted"), key=lambda c: c.order)
         kept = [] if reset else stored
         settings = _settle(edit, name, given, kept, clips, reset)
-        for rows in kept, frozen:
-            options.check_parts(settings, rows)
+        if settings.frozen and not frozen:
+            raise next(frozen_faults(name, settings, frozen, {}))[1]
+        for fault in foreign_parts(settings, [*kept, *frozen]):
+            raise fault
 
         groups, files = find_groups(everything, corpus.rows(Pair)), on_disk(corpus, clips)
         wanted = [clip for clip in clips if clip.id in files or not settings.only_fetched]
@@ -83,6 +89,8 @@ def split(
         _store(edit, stored, placing.units, stored[0].file if stored else placements_file(name))
         if freeze and not frozen:
             frozen = _freeze(edit, name, wanted, parts_of(wanted, placing.units, ()))
+            settings = settings.model_copy(update={"frozen": seal(frozen)})
+            edit.write(settings_file(name), settings.as_toml())
 
     parts = parts_of(clips, placing.units, frozen)
     items = {
@@ -95,7 +103,9 @@ def split(
     local = measure((item for clip_id, item in items.items() if clip_id in files), shares)
     judged = local if settings.only_fetched else balance
     # A frozen split is meant to drift from its ratios as training grows.
-    drift = _frozen_changes(frozen, clips) if frozen else imbalances(judged, shares)
+    drift = [] if frozen else imbalances(judged, shares)
+    by_id = {clip.id: clip for clip in everything}
+    drift += [str(fault) for _, fault in frozen_faults(name, settings, frozen, by_id)]
     return SplitResult(
         name=name,
         settings=settings.in_use(),
@@ -119,15 +129,11 @@ def _settle(
     reset: bool,
 ) -> SplitSettings:
     """The split's settings, which are written if it has none."""
-    file = settings_file(name)
-    if not reset and (text := edit.read(file)) is not None:
-        settings = parse_toml(SplitSettings, text.encode(), file)
+    if not reset and (settings := stored_settings(edit, name)):
         options.refuse_contradiction(name, settings, given)
         return settings
-    import tomlkit
-
-    settings = options.infer_settings(rows, clips, given)
-    edit.write(file, tomlkit.dumps(settings.in_use()))
+    settings = infer_settings(rows, clips, given)
+    edit.write(settings_file(name), settings.as_toml())
     return settings
 
 
@@ -157,16 +163,6 @@ def _freeze(
     for row in rows:
         edit.put(row)
     return rows
-
-
-def _frozen_changes(frozen: Sequence[FrozenClip], clips: Sequence[Clip]) -> list[str]:
-    now = {clip.id: (clip.span, clip.labels) for clip in clips}
-    return [
-        f"{row.file}:{row.line}: frozen clip {row.id} "
-        + ("has another span or other labels" if row.id in now else "is no longer accepted")
-        for row in frozen
-        if now.get(row.id) != (row.span, row.labels)
-    ]
 
 
 def _hash(clips: Sequence[Clip], parts: Mapping[str, str]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from vidi_tools.errors import InvalidError
+from vidi_tools.records.taxonomy import Taxonomy
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +20,21 @@ class Entry:
     lang: str = ""
     status: str = ""
     split: str = ""
+    is_image: bool = False  # whatever its link ends in
+    may_be_absent: bool = False  # a file that an annotation tool names
 
 
 Entries = Iterator[Entry | InvalidError]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a reader may need to know beyond its file."""
+
+    taxonomy: Taxonomy
+    fps: float | None = None
+
+
+def as_text(value: object) -> str:
+    """A number or a string of a JSON file, as a cell would hold it."""
+    return "" if value is None else f"{value:.8f}" if isinstance(value, float) else str(value)

@@ -1,0 +1,292 @@
+"""Other tools' annotation files, and the families that they belong to."""
+
+import gzip
+import json
+import zipfile
+from datetime import time, timedelta
+
+import openpyxl
+import pytest
+
+from tests.conftest import new_corpus
+from tests.footage import ffmpeg, frame_numbers, make_video
+
+A, B = "-aaaaaaaaaa", "bbbbbbbbbbb"
+
+
+@pytest.fixture
+def load(vidi, tmp_path):
+    """Import one file, and return the clips as tuples."""
+
+    def run(content, *options, code=0, name="file"):
+        text = content if isinstance(content, str) else json.dumps(content, indent=1)
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        run.said = vidi("import", tmp_path / name, *options, code=code).stderr
+        return records(vidi)
+
+    return run
+
+
+def records(vidi):
+    return [(c["video"], c["start"], c["end"], ";".join(c["labels"])) for c in vidi.clips()]
+
+
+@pytest.mark.parametrize(
+    ("name", "clips", "code"),
+    [
+        ("kinetics400_val_head.csv", 299, 0),
+        ("audioset_eval_head.csv", 297, 0),
+        ("audioset_eval_spreadsheet_damaged_head.csv", 75, 1),
+        ("activitynet_v1-2_head.json", 66, 0),
+        ("via3_temporal_project.json", 2, 0),
+        ("labelstudio_timeline_annotation.json", 2, 0),
+    ],
+)
+def test_real_samples_import_once_and_pass_check(tmp_path, shared, name, clips, code):
+    vidi = new_corpus(tmp_path, "--empty")
+    command = ("import", shared / "annotation-formats" / name, "--add-labels")
+    vidi(*command, code=code)
+    texts = vidi.texts()
+    vidi(*command, code=code)
+    vidi("check")
+    assert len(vidi.clips()) == clips and vidi.texts() == texts
+
+
+def test_kinetics_keeps_its_split_across_files_and_reports_the_leak(vidi, load):
+    header = "label,youtube_id,time_start,time_end,split\n"
+    load(f"{header}fog,{A},1,11,train\nfog,{B},1,11,train\n")
+    assert "leaks" not in load.said
+    load(f"{header}fog,{A},21,31,validate\n")
+    assert "1 video in more than one part" in load.said
+    load("youtube_id,time_start,time_end,split\nccccccccccc,1,11,test\n")
+    vidi("split")
+    assert [(c["split"], c["status"]) for c in vidi.clips()] == [
+        *[(part, "accepted") for part in ("train", "val", "train")],
+        (None, "proposed"),
+    ]
+    assert "clip-leak" in [finding["rule"] for finding in vidi.findings(code=0)]
+
+
+def test_an_imported_split_does_not_bend_the_one_that_vidi_dealt(corpus):
+    corpus("split")
+    before = corpus.clips()
+    corpus.load("video000000,0,5,fog,val", header="video,start,end,labels,split")
+    assert corpus.clips() == before
+    assert corpus.clips("--name", "imported")[0]["split"] == "val"
+
+
+def test_audioset_clean_damaged_and_strong(load):
+    top = "# Segments csv\n# num_ytids=2, num_segs=2\n"
+    top += "# YTID, start_seconds, end_seconds, positive_labels"
+    clips = load(f'{top}\n{A}, 0.000, 10.000, "/m/01,/m/02"\n', "--add-labels")
+    assert clips == [(A, 0, 10, "/m/01;/m/02")]
+    damaged = f'{top},,\n#NAME?,1,5," ""/m/01""",,\n{A},0,10," ""/m/01","/m/02""",\n'
+    assert load(damaged, code=1) == clips and "file:4: a spreadsheet" in load.said
+    strong = (
+        f"segment_id\tstart_time_seconds\tend_time_seconds\tlabel\n{B}_30000\t0.1\t2.2\t/m/01\n"
+    )
+    assert load(strong)[1] == (B, 30.1, 32.2, "/m/01")
+
+
+@pytest.mark.parametrize(
+    ("content", "labels"),
+    [
+        (
+            {
+                "version": "1.3",
+                "database": {B: {"annotations": [{"label": "Fog", "segment": [1.5, 8]}]}},
+            },
+            "fog",
+        ),
+        ({B: {"annotations": {"label": "fog", "segment": ["1.5", "8"]}, "subset": "train"}}, "fog"),
+        ({f"v_{B}": {"duration": 9, "timestamps": [[1.5, 8]], "sentences": ["A foggy road."]}}, ""),
+        ([{"youtube_id": B, "start": 1.5, "end": "0:08", "labels": ["fog"]}], "fog"),
+        (json.dumps({"video": B, "segment": [1.5, 8], "label": "fog"}) + "\n", "fog"),
+    ],
+)
+def test_json_families(load, content, labels):
+    assert load(content) == [(B, 1.5, 8, labels)]
+
+
+def test_a_bad_record_is_refused_alone_with_its_line(load):
+    good = json.dumps({"video": B, "start": 1, "end": 5, "labels": "fog;flooded"})
+    assert load(f"{good[:-5]}\n\n{good}\n{{}}\n", code=1) == [(B, 1, 5, "flooded;fog")]
+    assert "file:1: " in load.said and "file:4: " in load.said
+    database = {B: {"annotations": [{"segment": [6, 9]}]}, A: {"annotations": [{"label": "fog"}]}}
+    assert len(load({"database": database}, code=1)) == 2
+    assert f"file:13: '{A}' has no 'segment'" in load.said
+
+
+def test_what_list_prints_and_a_corpus_folder_import_back(corpus, tmp_path):
+    (tmp_path / "clips.jsonl").write_text(corpus("list", "--json").stdout)
+    for number, path in enumerate([tmp_path / "clips.jsonl", corpus.root]):
+        other = new_corpus(tmp_path / str(number))
+        other("import", path)
+        assert other.clips() == corpus.clips()
+
+
+VIA_ATTRIBUTES = {
+    "1": {"anchor_id": "FILE1_Z2_XY0", "type": 4, "options": {"0": "fog", "1": "tornado"}},
+    "2": {"anchor_id": "FILE1_Z2_XY0", "type": 2, "options": {"a": "damaged", "b": "blocked"}},
+    "3": {"anchor_id": "FILE1_Z2_XY0", "type": 1},
+}
+
+
+def test_via_names_a_file_that_is_filled_in_later(vidi, load, tmp_path):
+    project = {
+        "attribute": VIA_ATTRIBUTES,
+        "file": {"7": {"fname": "my storm.mp4", "src": ""}},
+        "view": {"2": {"fid_list": [7]}},
+        "metadata": {
+            "a": {
+                "vid": "2",
+                "z": [0.5, 2.5],
+                "xy": [],
+                "av": {"1": "1", "2": "a,b", "3": "so so"},
+            },
+            "box": {"vid": "2", "z": [1], "xy": [2, 0, 0, 5, 5], "av": {}},
+        },
+    }
+    expected = [("my storm.mp4", 0.5, 2.5, "blocked;damaged;tornado")]
+    assert load(project) == expected
+    vidi("fetch", code=1)
+    make_video(tmp_path / "my storm.mp4", 3)
+    assert load(project) == expected
+    vidi("fetch")
+    assert frame_numbers(vidi.clips()[0]["file"]) == list(range(15, 75))
+
+
+def test_via_csv_exports(load):
+    header = "# Exported using VGG Image Annotator\n# CSV_HEADER = metadata_id,file_list,"
+    load(
+        f"{header}temporal_segment_start,temporal_segment_end,metadata\n"
+        '"1_a","[""a.mp4""]",1,5,"{""Activity"":""fog""}"\n'
+    )
+    assert load(
+        f"# ATTRIBUTE = {json.dumps(VIA_ATTRIBUTES)}\n"
+        f"{header}flags,temporal_coordinates,spatial_coordinates,metadata\n"
+        '"1_a","[""a.mp4""]",0,"[6,9]","[]","{""1"":""1""}"\n'
+    ) == [("a.mp4", 1, 5, "fog"), ("a.mp4", 6, 9, "tornado")]
+
+
+RANGES = {"ranges": [{"start": 1, "end": 48}, {"start": 97, "end": 144}], "timelinelabels": ["fog"]}
+ANNOTATION = {"result": [{"type": "timelinelabels", "value": RANGES}]}
+UPLOAD = {"video": "/data/upload/3/0a1b2c3d-my%20fog.mp4"}
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "rate"),
+    [
+        ([{"id": 1, "data": UPLOAD, "annotations": [ANNOTATION]}], ["--fps", 12], 12),
+        ([{"id": 1, "data": UPLOAD | {"fps": 16}, "annotations": [ANNOTATION]}], [], 16),
+        ([{"id": 1, "annotation_id": 2, "videoLabels": [RANGES], **UPLOAD}], ["--fps", 8], 8),
+        *(
+            (
+                {
+                    "annotation": ANNOTATION,
+                    "task": {"data": UPLOAD | {"rate": 6}},
+                    "project": {"label_config": f'<View><Video value="$video" {rate}/></View>'},
+                },
+                [],
+                number,
+            )
+            for rate, number in [("", 24), ('frameRate="12.0"', 12), ('framerate="$rate"', 6)]
+        ),
+    ],
+)
+def test_label_studio_counts_frames_from_one(load, content, options, rate):
+    assert load(content, *options) == [
+        ("my fog.mp4", 0, 48 / rate, "fog"),
+        ("my fog.mp4", 96 / rate, 144 / rate, "fog"),
+    ]
+
+
+def test_label_studio_with_no_rate_is_not_guessed(load):
+    assert (
+        load([{"id": n, "data": UPLOAD, "annotations": [ANNOTATION]} for n in (1, 2)], code=1) == []
+    )
+    assert "--fps" in load.said and len(load.said.splitlines()) == 1
+
+
+def test_incidents_positives_checked_negatives_and_no_incident(vidi, load):
+    images = {
+        f"{n}.jpg": {"url": f"https://photos.test/{n}", "incidents": incidents, "places": {}}
+        for n, incidents in enumerate([{"flooded": 1, "fog": 0}, {"fog": 0}, {}, {"fog": 2}])
+    }
+    assert [clip[1:] for clip in load(images, code=1)] == [
+        (None, None, labels) for labels in ("flooded", "", "none")
+    ]
+    assert vidi.clips()[1]["status"] == "proposed" and "'3.jpg'" in load.said
+
+
+def test_a_workbook_gives_times_as_they_were_typed(vidi, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes only"])
+    sheet = book.create_sheet("Clips")
+    for row in [
+        ["Our clips"],
+        [],
+        ["Video", "Start", "End", "Label"],
+        [B, 4.2, "0:09", "WİLDFİRE"],
+    ]:
+        sheet.append(row)
+    typed = [
+        ("h:mm", time(1, 23), time(1, 30)),
+        ("mm:ss.0", time(0, 2, 3, 500_000), time(0, 2, 9)),
+        ("[h]:mm:ss", timedelta(hours=25, minutes=30), timedelta(hours=25, minutes=40)),
+    ]
+    for shown, start, end in typed:
+        sheet.append([B, start, end, "fog"])
+        for cell in sheet[sheet.max_row][1:3]:
+            cell.number_format = shown
+    book.save(tmp_path / "clips.xlsx")
+    vidi("import", tmp_path / "clips.xlsx")
+    assert [clip[1:3] for clip in records(vidi)] == [(4.2, 9), (83, 90), (123.5, 129), (1530, 1540)]
+
+
+def test_folders_named_by_class_and_part(vidi, tmp_path):
+    for folder in "train/Train_Accident", "test/fog/night", "train/sunny":
+        (tmp_path / "set" / folder).mkdir(parents=True)
+    make_video(tmp_path / "set/train/Train_Accident/a.mp4", 2)
+    for name, colour in ("test/fog/night/b.PNG", "gray"), ("train/sunny/c.jpg", "blue"):
+        ffmpeg("-f", "lavfi", "-i", f"color={colour}", "-frames", 1, tmp_path / "set" / name)
+    (tmp_path / "set/train/a.info.json").write_text('{"title": "x"}')
+    (tmp_path / "set/train/._c.jpg").write_text("a resource fork")
+    vidi("import", tmp_path / "set", "--add-labels")
+    assert sorted((c["video"], c["end"], *c["labels"], c["split"]) for c in vidi.clips()) == [
+        ("a.mp4", 2, "train accident", "train"),
+        ("b.PNG", None, "fog", "test"),
+        ("c.jpg", None, "sunny", "train"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("data", "kind"),
+    [
+        (b"%PDF-1.7\n" + bytes(300), "PDF"),
+        (gzip.compress(b"video,start"), "GZ"),
+        (b"<!DOCTYPE html><html>Sign in</html>", "web page"),
+        (b'{"images": [], "categories": []}', "JSON with the keys 'images, categories'"),
+        (b"[" * 100_000, "nested too deeply"),
+        (b'{"database": {"a": ', "broken JSON"),
+        (b"[1, 2]", "text that starts"),
+        (b"PK\x03\x04 xl/workbook", "workbook that cannot be read"),
+        (b"", "empty file"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_something_else_is_refused_in_one_line(vidi, tmp_path, data, kind):
+    (tmp_path / "file.csv").write_bytes(data)
+    [line] = vidi("import", tmp_path / "file.csv", code=1).output.splitlines()
+    assert kind in line
+
+
+def test_files_past_the_limit_are_refused(vidi, tmp_path, monkeypatch):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.write(b"video,start,end\n" * 300)
+        file.truncate(257 * 2**20)
+    assert "the limit is 256 MiB" in vidi("import", tmp_path / "huge.csv", code=1).stderr
+    monkeypatch.setattr("vidi_tools.curate.formats.workbook._MAX_UNPACKED", 2**20)
+    with zipfile.ZipFile(tmp_path / "huge.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("xl/workbook.xml", bytes(2**21))
+    assert "limit of 1 MiB" in vidi("import", tmp_path / "huge.xlsx", code=1).stderr

@@ -1,0 +1,105 @@
+"""All the annotations at one moment, with every fault in them. No database takes part."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any, Self
+
+from vidi_tools.corpus import layout, splits
+from vidi_tools.corpus.groups import find_groups
+from vidi_tools.corpus.tables import Parsed, R, is_table_file, parse_table
+from vidi_tools.corpus.text import Model, parse_toml, read_bytes
+from vidi_tools.errors import InvalidError
+from vidi_tools.records.rows import TABLES, Clip, FrozenClip, Pair, Placement, Row
+from vidi_tools.records.taxonomy import Taxonomy
+
+
+class _AnyLabel(Taxonomy):
+    """Stands in for a broken taxonomy, so that the other files can still be read."""
+
+    def resolve(self, label: str) -> str:
+        return label
+
+
+class Snapshot:
+    """Files by their names in the corpus, parsed."""
+
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self.files, self.faults = files, list[InvalidError]()
+        self.taxonomy: Taxonomy = _AnyLabel()
+        self.has_taxonomy = False
+        try:
+            if layout.TAXONOMY in files:
+                self.taxonomy, self.has_taxonomy = (
+                    layout.parse_taxonomy(files[layout.TAXONOMY]),
+                    True,
+                )
+        except InvalidError as fault:
+            self.faults.append(fault)
+        self.tables: dict[type[Row], dict[str, Parsed[Any]]] = {
+            model: {
+                name: parse_table(model, files[name], name, self.taxonomy)
+                for name in sorted(files)
+                if is_table_file(model, name)
+            }
+            for model in TABLES
+        }
+        self.faults += [f for t in self.tables.values() for file in t.values() for f in file.faults]
+        self.split_settings = {
+            PurePosixPath(name).stem: settings
+            for name in files
+            if name == splits.settings_file(PurePosixPath(name).stem)
+            and (settings := self.toml(splits.SplitSettings, name))
+        }
+
+    @classmethod
+    def of_folder(cls, root: Path) -> Self:
+        """The files as they are on disk."""
+        files, too_large = {}, []
+        for path in sorted([*(root / "annotations").rglob("*"), root / layout.SETTINGS]):
+            if path.is_file():
+                name = path.relative_to(root).as_posix()
+                is_read = path.suffix.lower() in (".csv", ".toml")
+                try:
+                    files[name] = read_bytes(path, name) if is_read else b""
+                except InvalidError as fault:
+                    too_large.append(fault)
+        snapshot = cls(files)
+        snapshot.faults += too_large
+        return snapshot
+
+    def toml(self, model: type[Model], name: str) -> Model | None:
+        """A TOML file, if it is there and sound. Its fault is noted."""
+        try:
+            return parse_toml(model, self.files[name], name) if name in self.files else None
+        except InvalidError as fault:
+            self.faults.append(fault)
+            return None
+
+    def rows(self, model: type[R]) -> list[R]:
+        """The rows of a table that could be read."""
+        return [row for parsed in self.tables[model].values() for row in parsed.rows]
+
+    @cached_property
+    def clips(self) -> dict[str, Clip]:
+        """The clips by id."""
+        return {clip.id: clip for clip in self.rows(Clip)}
+
+    @cached_property
+    def accepted(self) -> list[Clip]:
+        """The clips that count."""
+        return [clip for clip in self.clips.values() if clip.status == "accepted"]
+
+    @cached_property
+    def groups(self) -> dict[str, str]:
+        """The group of each source."""
+        return find_groups(list(self.clips.values()), self.rows(Pair))
+
+    @cached_property
+    def parts(self) -> dict[str, dict[str, str]]:
+        """For each split, the part of each accepted clip that has one."""
+        frozen, parts = self.rows(FrozenClip), {}
+        for file, parsed in self.tables[Placement].items():
+            name, units = PurePosixPath(file).stem, {row.unit: row.part for row in parsed.rows}
+            parts[name] = splits.parts_of(self.accepted, units, splits.rows_of(name, frozen))
+        return parts

@@ -1,0 +1,134 @@
+"""Rules that hold between rows and files: repeats, references and splits."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from vidi_tools.corpus import splits
+from vidi_tools.corpus.snapshot import Snapshot
+from vidi_tools.corpus.splits import TRAIN, SplitSettings
+from vidi_tools.corpus.tables import repeated
+from vidi_tools.curate.check.findings import Finding
+from vidi_tools.records.rows import TABLES, Clip, FrozenClip, Pair, Placement, Row, split_name
+from vidi_tools.records.videos import short_name
+
+
+def check_references(snapshot: Snapshot) -> Iterator[Finding]:
+    """No key stands twice, and each id or source that a row names has a clip."""
+    conflicted = {fault.file for fault in snapshot.faults if fault.rule == "merge-conflict"}
+    for model in TABLES:
+        seen: dict[str, Row] = {}
+        for row in snapshot.rows(model):
+            if (first := seen.setdefault(row.key, row)) is row or row.file in conflicted:
+                continue
+            if isinstance(row, Placement) and row.part != first.cell("part"):
+                message = f"line {first.line} puts this in {first.cell('part')}. Keep one of them."
+                yield Finding.at(row, "leak", message)
+            else:
+                yield Finding.of(repeated(row, first))
+    units = [(row, row.unit) for row in snapshot.rows(Placement)]
+    for row, name in [*units, *((p, end) for p in snapshot.rows(Pair) for end in (p.a, p.b))]:
+        if (
+            name not in snapshot.clips
+            and name not in snapshot.groups
+            and not _unread(snapshot, name)
+        ):
+            message = (
+                f"no clip has {short_name(name)}. Delete this row, or restore the clip as rejected."
+            )
+            yield Finding.at(row, "dangling-reference", message)
+
+
+def _unread(snapshot: Snapshot, name: str) -> bool:
+    """Whether a row that could not be read may be the one, whose fault is reported already."""
+    files = snapshot.tables[Clip].values()
+    return any(name in file.unread or (file.faults and not file.heading.columns) for file in files)
+
+
+def check_splits(snapshot: Snapshot) -> Iterator[Finding]:
+    """Each split: its parts, its leaks, what it has frozen and what it lacks."""
+    placements, frozen_rows = snapshot.rows(Placement), snapshot.rows(FrozenClip)
+    frozen_names = {split_name(row) for row in {row.file: row for row in frozen_rows}.values()}
+    broken = {fault.file for fault in snapshot.faults}
+    for name in sorted({*snapshot.parts, *snapshot.split_settings, *frozen_names}):
+        rows, frozen = splits.rows_of(name, placements), splits.rows_of(name, frozen_rows)
+        settings = snapshot.split_settings.get(name)
+        if settings:
+            yield from map(Finding.of, splits.foreign_parts(settings, [*rows, *frozen]))
+        settings, units = settings or SplitSettings(), {row.unit: row for row in rows}
+        if splits.frozen_file(name) not in broken:
+            for clip_id, fault in splits.frozen_faults(name, settings, frozen, snapshot.clips):
+                if not clip_id or not _unread(snapshot, clip_id):
+                    yield Finding.of(fault)
+        if splits.placements_file(name) not in broken:
+            yield from _check_frozen_places(snapshot, units, frozen)
+            yield from _check_unsplit(snapshot, name, settings, frozen)
+        yield from _check_leaks(snapshot, name, settings, units)
+    if snapshot.accepted and not snapshot.parts:
+        yield from _unsplit(snapshot.accepted, "default")
+
+
+def _check_leaks(
+    snapshot: Snapshot, name: str, settings: SplitSettings, units: Mapping[str, Placement]
+) -> Iterator[Finding]:
+    sides: dict[str, dict[str, Placement]] = defaultdict(dict)
+    for clip in snapshot.accepted:
+        if row := units.get(clip.id) or units.get(clip.video):
+            sides[snapshot.groups[clip.video]].setdefault(row.part, row)
+    leaks = [sorted(rows.values(), key=lambda r: r.part != TRAIN) for rows in sides.values()]
+    leaks = [rows for rows in leaks if len(rows) > 1]
+    if leaks and settings.by == "clip":
+        message = (
+            f"this split is by clip, and has {len(leaks):,} of its videos in more than one part. "
+            "Use a split by group for results that hold on new videos."
+        )
+        yield Finding(leaks[0][0].file, 1, "clip-leak", message, name)
+        return
+    for first, *others in leaks:
+        for row in others:
+            message = (
+                f"{short_name(row.unit)} is in {row.part}, and in one group with "
+                f"{short_name(first.unit)} in {first.part} (line {first.line}). Run `vidi split`."
+            )
+            yield Finding.at(row, "leak", message)
+
+
+def _check_frozen_places(
+    snapshot: Snapshot, units: Mapping[str, Placement], frozen: Sequence[FrozenClip]
+) -> Iterator[Finding]:
+    """The placements must hold out what is frozen, and nothing else."""
+    held_out = {(unit, clip.part) for clip in frozen for unit in (clip.id, clip.video)}
+    moved: dict[str, Finding] = {}
+    for clip in frozen:
+        row = units.get(clip.id) or units.get(clip.video)
+        if not row or row.part != clip.part:
+            message = f"{short_name(clip.video)} is frozen in {clip.part}. Run `vidi split`."
+            moved.setdefault(clip.video, Finding.at(row or clip, "frozen", message))
+    yield from moved.values()
+    accepted = {unit for clip in snapshot.accepted for unit in (clip.id, clip.video)}
+    for unit, row in units.items() if frozen else ():
+        is_new = row.part != TRAIN and (unit, row.part) not in held_out and unit not in moved
+        if is_new and unit in accepted:
+            message = f"{row.part} is frozen, and takes no more. Move this row to train."
+            yield Finding.at(row, "frozen", message)
+
+
+def _check_unsplit(
+    snapshot: Snapshot, name: str, settings: SplitSettings, frozen: Sequence[FrozenClip]
+) -> Iterator[Finding]:
+    """The clips that `vidi split` would place."""
+    if settings.only_fetched or (frozen and settings.folds):
+        return
+    closed, parts = (
+        {snapshot.groups.get(clip.video) for clip in frozen},
+        snapshot.parts.get(name, {}),
+    )
+    waiting = (clip for clip in snapshot.accepted if clip.id not in parts)
+    yield from _unsplit([c for c in waiting if snapshot.groups[c.video] not in closed], name)
+
+
+def _unsplit(clips: Sequence[Clip], name: str) -> Iterator[Finding]:
+    if clips:
+        more = f" and {len(clips) - 1:,} more have" if len(clips) > 1 else " has"
+        command = "vidi split" + f" --name {name}" * (name != "default")
+        message = f"this clip{more} no part in the {name} split yet. Run `{command}`."
+        yield Finding.at(clips[0], "unsplit", message, f"{name}: {len(clips)} from {clips[0].id}")
