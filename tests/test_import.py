@@ -143,3 +143,7 @@ def test_every_spelling_of_a_time_gives_the_same_millisecond(ms):
     spellings = [plain, plain + "9", plain.replace(".", ","), f"{plain} s", f"{minutes}:{seconds}"]
     spellings += [f"{minutes // 60:02}:{minutes % 60:02}:{seconds}", f"{minutes}m{seconds}s"]
     assert {parse_time(text) for text in [*spellings, format_time(ms / 1000)]} == {ms / 1000}
+
+
+def test_a_spreadsheet_s_exponent_is_a_time():
+    assert [parse_time(text) for text in ("8.35E+01", "1E+02", "5.00e-01")] == [83.5, 100, 0.5]

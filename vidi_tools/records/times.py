@@ -10,6 +10,7 @@ USUAL_LENGTH = (2, 60)  # the paper's shortest and longest clip, in seconds
 
 _SECONDS = r"(\d{1,9}(?:\.\d{0,30})?|\.\d{1,30})"
 _SPELLINGS = [
+    re.compile(r"()()(\d(?:\.\d{1,30})?e[-+]\d\d?)"),  # as a spreadsheet may write it
     re.compile(rf"()(){_SECONDS}(?: ?(?:secs?|seconds?))?"),
     re.compile(r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,5}):([0-5]?\d(?:\.\d{0,30})?)"),
     re.compile(rf"(?=.)(?:(\d{{1,4}}) ?h ?)?(?:(\d{{1,5}}) ?m(?:in)? ?)?(?:{_SECONDS} ?s)?"),
@@ -34,7 +35,7 @@ def parse_time(text: str) -> float | None:
         if match := spelling.fullmatch(typed.replace(",", ".")):
             hours, minutes, seconds = (Decimal(part or 0) for part in match.groups())
             # Rounding first keeps a spreadsheet's 4.199999999999999 at 4.2.
-            total = round(hours * 3600 + minutes * 60 + seconds, 8)
+            total = round(min(hours * 3600 + minutes * 60 + seconds, Decimal(10**12)), 8)
             if total > MAX_SECONDS:
                 raise InvalidError("time", f"the time {text!r} is past {MAX_SECONDS:,} seconds.")
             return int(total * 1000) / 1000
