@@ -45,7 +45,7 @@ def _faults(path: Path, clip: Clip, source: Source | None) -> Iterator[tuple[str
     shots = find_shots(path, strict=True)
     if all(shot.brightness < _BLACK for shot in shots):
         yield "media-black", "is black. Retime or reject the clip."
-    elif not media.is_image and media.duration > 1 and all(s.motion < _STILL for s in shots):
+    elif media.duration > 1 and len(shots) == 1 and shots[0].motion < _STILL:
         yield "media-frozen", "is one still picture. Retime or reject the clip."
     if clip.start is None or clip.end is None:
         return

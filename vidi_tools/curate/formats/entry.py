@@ -1,6 +1,6 @@
 """What every reader gives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vidi_tools.errors import InvalidError
@@ -16,7 +16,7 @@ class Entry:
     video: str
     start: str = ""
     end: str = ""
-    labels: str | Sequence[str] = ""  # a cell to be split, or exact names
+    labels: str | tuple[str, ...] = ""  # a cell to be split, or exact names
     lang: str = ""
     status: str = ""
     split: str = ""

@@ -19,4 +19,6 @@ def read_class_folders(root: Path, files: Iterable[Path], taxonomy: Taxonomy) ->
             classes = [name for name in names if taxonomy.find(name)]
             labels = classes or [name for name in inner if not find_part(name)][:1]
             parts = [name for name in names if find_part(name) and name not in classes]
-            yield Entry(str(file), 1, f"./{file.name}", labels=labels, split="".join(parts[-1:]))
+            yield Entry(
+                str(file), 1, f"./{file.name}", labels=tuple(labels), split="".join(parts[-1:])
+            )
