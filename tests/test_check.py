@@ -273,7 +273,7 @@ def test_media_finds_each_kind_of_bad_file(vidi, tmp_path):
     files = [Path(clip["file"]) for clip in vidi.clips()]
     for path, picture in zip(files[2:], ["black:160x96", "smptebars=160x96"], strict=False):
         ffmpeg("-f", "lavfi", "-i", picture.replace("black", "color=black"), "-t", 3, path)
-    make_video(files[4], 2, size=(160, 96))
+    make_video(files[4], 2.2, size=(160, 96))
     ffmpeg("-i", files[0], "-vf", "scale=1000:800,fps=5", "-preset", "ultrafast", files[5])
     files[6].write_bytes(files[6].read_bytes()[:-500])
     data = files[7].read_bytes()
@@ -283,3 +283,20 @@ def test_media_finds_each_kind_of_bad_file(vidi, tmp_path):
         enumerate(["cut", "black", "frozen", "length", "size", "damaged", "damaged"], 3)
     )
     assert not [f for f in vidi.findings(code=0) if f["rule"].startswith("media")]
+
+
+def test_a_mistyped_status_column_does_not_accept_rejected_clips(clean):
+    clean.change("clips/en.csv", "status", "stauts")
+    assert places(clean.findings("--fix", code=1)) == [(EN, 1, "columns")]
+
+
+def test_a_label_changed_in_the_frozen_file_too_is_caught_and_a_merge_is_shown(clean):
+    clean("split", "--freeze")
+    clean.commit()
+    clean("label", "merge", "flooded", "tornado")
+    assert clean.findings(code=0) == [] and "Test set (" in clean("diff", "HEAD").stdout
+    clip = next(c for c in clean.clips("--split", "test", "--lang", "en") if c["labels"] == ["fog"])
+    row = f"{clip['video']},{clip['start']:g},{clip['end']:g},"
+    for name in "clips/en.csv", "frozen/default.csv":
+        clean.change(name, f"{row}fog", f"{row}wildfire")
+    assert [finding["rule"] for finding in clean.findings(code=1)] == ["frozen"]

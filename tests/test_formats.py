@@ -8,7 +8,7 @@ from datetime import time, timedelta
 import openpyxl
 import pytest
 
-from tests.conftest import new_corpus
+from tests.conftest import new_corpus, rows
 from tests.footage import ffmpeg, frame_numbers, make_video
 
 A, B = "-aaaaaaaaaa", "bbbbbbbbbbb"
@@ -290,3 +290,29 @@ def test_files_past_the_limit_are_refused(vidi, tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "huge.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("xl/workbook.xml", bytes(2**21))
     assert "limit of 1 MiB" in vidi("import", tmp_path / "huge.xlsx", code=1).stderr
+
+
+def test_an_imported_leak_is_not_added_to_and_a_clip_in_two_parts_is_named(vidi, load):
+    header = "label,video,from,to,split\n"
+    clips = load(f"{header}fog,{A},1,5,train\nfog,{A},6,9,test\ntornado,{A},1,5,val\n", code=1)
+    assert clips == [(A, 1, 5, "fog"), (A, 6, 9, "fog")]
+    load(f"{header}fog,{A},1,5,test\n")
+    assert "another part already has 1 clip" in load.said
+    vidi.load(*rows(20))
+    assert vidi.json("split", "--json")[0]["balance"]["leaking_groups"] == 1
+
+
+def test_what_an_import_leaves_out_is_said(load):
+    load(f"video,start,end,kind\n{B},1,5,fog\n")
+    assert "has no labels column. Not read: kind" in load.said
+    load([{"id": n, "data": UPLOAD, "annotations": []} for n in (1, 2)])
+    assert "task with no span or choice (2 times)" in load.said
+
+
+def test_the_folders_that_tell_files_apart_are_the_classes_and_pieces_are_one_video(vidi, tmp_path):
+    for seed, name in enumerate([f"fire/{B}_000001_000003", f"no fire/{B}_000010_000012"]):
+        (path := tmp_path / f"wildfire/videos/{name}.mp4").parent.mkdir(parents=True)
+        make_video(path, 2, size=(64, 64), seed=seed)
+    vidi("import", tmp_path / "wildfire", "--add-labels")
+    assert sorted(clip["labels"] for clip in vidi.clips()) == [["fire"], ["no fire"]]
+    assert len({clip["group"] for clip in vidi.clips()}) == 1

@@ -104,7 +104,7 @@ def test_merge_joins_clips_and_search_terms(vidi, ids):
 
 
 def test_diff_shows_each_kind_of_change(vidi, ids):
-    assert vidi("diff", "HEAD").stdout == "No change to the clips.\n"
+    assert vidi("diff", "HEAD").stdout == "No change to spans, labels or verdicts.\n"
     vidi("label", "retime", ids[1], "84", "90")
     vidi("label", "set", "tornado", ids[0])
     vidi("label", "reject", ids[3])

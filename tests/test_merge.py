@@ -131,3 +131,20 @@ def test_a_merge_takes_each_side_s_change_or_leaves_markers(base, ours, theirs):
         expected = [(label,) for label in changes if label] if len(changes) == 1 else []
         assert [row.labels for row in settled if row.id == key] == expected
         assert (f"\n{key}," in merged.partition("<<<<<<<")[2]) == (len(changes) > 1)
+
+
+def test_a_side_saved_as_utf_16_is_merged_though_git_leaves_no_markers(corpus, ids):
+    def theirs():
+        corpus("label", "reject", ids[9])
+        (corpus.root / EN).write_text((corpus.root / EN).read_text(), encoding="utf-16")
+
+    assert merge(corpus, lambda: corpus("label", "reject", ids[3]), theirs) == [EN]
+    corpus("check", "--fix")
+    assert [clip["id"] for clip in corpus.clips("--status", "rejected")] == [ids[3], ids[9]]
+
+
+def test_rows_stay_in_their_file_and_leave_its_backup(corpus):
+    text = (corpus.root / EN).read_text()
+    (corpus.root / "annotations/clips/en copy.csv").write_text(text)
+    corpus("check", "--fix")
+    assert (corpus.root / EN).read_text() == text

@@ -42,7 +42,7 @@ def diff(old: str, new: str | None, style: str) -> None:
             table = markdown_table(header, rows[:_IN_MARKDOWN])
             click.echo(f"### {title} ({len(rows):,})\n\n{table}{more}")
     if not filled:
-        click.echo("No change to the clips.")
+        click.echo("No change to spans, labels or verdicts.")
     elif not any(change.part == "test" for change in changes.held_out):
         click.echo("The test set is unchanged.")
 

@@ -63,7 +63,11 @@ def _report(result: api.ImportResult) -> None:
         say(f"warning: kept {count(len(odd), 'clip')} outside 2 to 60 s: {shown}{more_odd}")
     if result.deleted:
         say(f"Left out {count(result.deleted, 'clip')} deleted since an import; see --restore.")
+    for remark, times in result.remarks.items():
+        say(f"warning: {remark}" + f" ({times:,} times)" * (times > 1))
     if kept := result.split:
+        if kept.elsewhere:
+            say(f"warning: another part already has {count(kept.elsewhere, 'clip')} of these.")
         say(f"The files' own split is kept as {kept.name!r}.")
         if kept.leaking_videos:
             say(

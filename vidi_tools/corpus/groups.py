@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from vidi_tools.records.rows import Clip, Pair
-from vidi_tools.records.videos import local_hash, local_video, short_name
+from vidi_tools.records.videos import is_local, local_hash, local_video, piece_of, short_name
 
 
 def find_groups(clips: Sequence[Clip], pairs: Iterable[Pair]) -> dict[str, str]:
@@ -27,6 +27,10 @@ def find_groups(clips: Sequence[Clip], pairs: Iterable[Pair]) -> dict[str, str]:
             # And one that is known by its name alone may be this one.
             if (namesake := local_video(None, short_name(video))) in leader:
                 join(video, namesake)
+        # Files that a download script cut from one video say so in their names.
+        if is_local(video) and (piece := piece_of(short_name(video))):
+            whole = piece[0]
+            join(video, whole if whole in leader else with_content.setdefault(whole, video))
     video_of = {clip.id: clip.video for clip in clips}
     for pair in pairs:
         if pair.verdict != "denied" and pair.a in video_of and pair.b in video_of:

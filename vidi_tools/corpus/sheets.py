@@ -1,6 +1,7 @@
 """Find the table in a CSV file: its separator, its header and its rows."""
 
 import csv
+import difflib
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,9 +24,10 @@ _TIME_COLUMNS = ("start", "end", "duration")
 _SYNONYMS = {
     "video": "youtube id, ytid, yt id, video id, video url, url, link, path, file, file name, "
     "filename, image, segment id",
-    "start": "time start, start time, start seconds, start s, start sec, begin, start time seconds",
-    "end": "time end, end time, end seconds, end s, end sec, stop, end time seconds",
-    "labels": "label, positive labels, class, classes, category",
+    "start": "time start, start time, start seconds, start s, start sec, begin, start time seconds, "
+    "from, onset",
+    "end": "time end, end time, end seconds, end s, end sec, stop, end time seconds, to",
+    "labels": "label, positive labels, class, classes, category, incident, incidents",
     "lang": "language",
     "split": "subset",
 }
@@ -113,6 +115,11 @@ def find_table(
             raise InvalidError("columns", f"two columns are named {column}. Rename one.", name)
         if column in header[:index] or not column:
             header[index] = f"{column or 'column'} {index + 1}"
+    # Without its status, a rejected clip would be accepted.
+    for column in {"status", "verdict"}.intersection(columns).difference(header):
+        for typo in difflib.get_close_matches(column, map(fold, header), 1, 0.8):
+            message = f"there is a column {typo!r} and none named {column}. Rename it."
+            raise InvalidError("columns", message, name, header_line)
     _settle_commas(header, body, decimal_comma)
     return Sheet(name, header, body, notes)
 

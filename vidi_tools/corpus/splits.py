@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Literal, TypeVar
@@ -55,6 +56,11 @@ class SplitSettings(BaseModel):
             return {f"fold{number + 1}": 1 for number in range(self.folds)}
         millionths = (int(Decimal(ratio) * 10_000) for ratio in self.ratios.split("/"))
         return dict(zip((TRAIN, "val", "test"), millionths, strict=True))
+
+    @property
+    def deals_clips(self) -> bool:
+        """Whether new clips are placed one by one. A leak that was imported is not added to."""
+        return self.by == "clip" and not self.imported
 
     def in_use(self) -> dict[str, object]:
         """The settings that count: the ratios or the folds, and the rest."""
@@ -149,8 +155,12 @@ def foreign_parts(
 
 
 def seal(frozen: Iterable[FrozenClip]) -> str:
-    """A hash of the frozen spans and parts. Labels stay out, so that a class can be renamed."""
-    lines = sorted(f"{row.media_key} {row.part}" for row in frozen)
+    """A hash of the frozen clips, class by class. Names stay out, so a class can be renamed."""
+    members = defaultdict(list)
+    for row in frozen:
+        for label in row.labels:
+            members[label].append(f"{row.media_key} {row.part}")
+    lines = sorted(",".join(sorted(clips)) for clips in members.values())
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]
 
 

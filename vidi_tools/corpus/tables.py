@@ -77,7 +77,10 @@ def parse_table(model: type[R], data: bytes, name: str, taxonomy: Taxonomy) -> P
                 parsed.rows.append(model.from_values(values))
                 continue
         except InvalidError as fault:
-            parsed.faults.append(fault.at(name, line))
+            # One fault for each conflict, not for each of its markers.
+            is_open = any(f.rule == fault.rule == "merge-conflict" for f in parsed.faults[-1:])
+            if not is_open or row[0].startswith("<"):
+                parsed.faults.append(fault.at(name, line))
         parsed.unread.update(row, [values.get("id", ""), values.get("video", "")])
     return parsed
 

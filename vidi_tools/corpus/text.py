@@ -62,7 +62,10 @@ def looks_like(data: bytes) -> str:
 
 def conflict_error(name: str, line: int) -> InvalidError:
     """The error for a merge that git left unfinished."""
-    message = "merge-conflict marker. Run `vidi check --fix`, or finish the merge by hand."
+    message = (
+        "merge-conflict marker. `vidi check --fix` merges tables, once the taxonomy is sound. "
+        "Of what it leaves, keep one side and delete the markers."
+    )
     return InvalidError("merge-conflict", message, name, line)
 
 

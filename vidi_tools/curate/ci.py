@@ -10,6 +10,7 @@ from pathlib import Path
 
 from vidi_tools.corpus import Corpus, git, layout
 from vidi_tools.corpus.create import create_file
+from vidi_tools.errors import UsageError
 
 _WORKFLOW = """\
 name: vidi check
@@ -70,6 +71,8 @@ def _add_hook(path: Path, hook: str) -> None:
     """As the first of the file's `repos`, indented like the others."""
     text = path.read_text(encoding="utf-8") if path.exists() else ""
     if "vidi-check" not in text:
+        if re.search(r"(?m)^repos: *\[ *[^\] ]", text):
+            raise UsageError(f"{path}: write `repos` with one entry a line, and run this again.")
         head, _, rest = re.sub(r"(?m)^repos:.*\n?", "\0", text, count=1).partition("\0")
         indent = found[1] if (found := re.search(r"(?m)^( *)- ", rest)) else "  "
         head = head.rstrip("\n") + "\n" * bool(head)

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from vidi_tools.corpus import Corpus, Edit, layout
+from vidi_tools.corpus import Corpus, Edit, layout, splits
 from vidi_tools.corpus.text import find_key, read_toml
 from vidi_tools.errors import UsageError
 from vidi_tools.records.cells import one_line
 from vidi_tools.records.lexicon import Lexicon
-from vidi_tools.records.rows import Clip, FrozenClip, Span
+from vidi_tools.records.rows import Clip, FrozenClip, Span, split_name
 from vidi_tools.records.taxonomy import Taxonomy, fold
 
 MAX_CLASSES = 10_000
@@ -97,8 +97,14 @@ def _class(taxonomy: Taxonomy, typed: str) -> str:
 def _relabel(edit: Edit, old: str, new: str) -> int:
     rows: list[Span] = [*edit.table(Clip).values(), *edit.table(FrozenClip).values()]
     rows = [row for row in rows if old in row.labels]
+    before = list(edit.table(FrozenClip).values())
     for row in rows:
         edit.put(row.replace(labels=tuple(sorted({*row.labels} - {old} | {new}))))
+    for name in set(map(split_name, before)):
+        after = edit.table(FrozenClip).values()
+        was, now = (splits.seal(splits.rows_of(name, each)) for each in (before, after))
+        if was != now and (text := edit.read(splits.settings_file(name))):
+            edit.write(splits.settings_file(name), text.replace(was, now))
     return sum(isinstance(row, Clip) for row in rows)
 
 

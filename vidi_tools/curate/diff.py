@@ -60,16 +60,14 @@ def diff(corpus: Corpus, old: str, new: str | None = None) -> Diff:
         Counter(label for c in clips.values() if c.status == "accepted" for label in c.labels)
         for clips in (was, now)
     ]
+    merged = {name for name in renamed if renamed[name] in before.taxonomy.classes}
     held_out = []
     for split in sorted(before.parts.keys() | after.parts.keys()):
         old_parts, new_parts = before.parts.get(split, {}), after.parts.get(split, {})
         for part in "test", "val":
             for clip_id, clip in (was | now).items():
                 sides = old_parts.get(clip_id) == part, new_parts.get(clip_id) == part
-                if all(sides) and (clip.span, clip.labels) != (
-                    was[clip_id].span,
-                    was[clip_id].labels,
-                ):
+                if all(sides) and _differs(before.clips[clip_id], was[clip_id], clip, merged):
                     held_out.append(HeldOutChange(split, part, "changed", clip))
                 elif any(sides) and not all(sides):
                     held_out.append(
@@ -89,6 +87,11 @@ def diff(corpus: Corpus, old: str, new: str | None = None) -> Diff:
         },
         held_out=held_out,
     )
+
+
+def _differs(old: Clip, renamed: Clip, new: Clip, merged: set[str]) -> bool:
+    """A new name for its class changes no clip, but a merge of its class does."""
+    return (renamed.span, renamed.labels) != (new.span, new.labels) or bool(merged & {*old.labels})
 
 
 def _snapshot(corpus: Corpus, revision: str | None) -> Snapshot:

@@ -1,6 +1,6 @@
 """Bring annotations into a corpus, without ever undoing what people did to it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,7 +11,7 @@ from vidi_tools.corpus.adding import new_clip
 from vidi_tools.corpus.settings import remember_folders
 from vidi_tools.curate.classes import add_classes, class_name
 from vidi_tools.curate.formats import read_path
-from vidi_tools.curate.formats.entry import Context, Entry
+from vidi_tools.curate.formats.entry import Context, Entry, Read, Remark
 from vidi_tools.curate.formats.tabular import read_csv
 from vidi_tools.curate.own_split import KeptSplit, keep_split, own_part
 from vidi_tools.curate.resolving import Resolver
@@ -38,6 +38,7 @@ class ImportResult:
     new_classes: list[str] = field(default_factory=list)
     refused: list[InvalidError] = field(default_factory=list)
     errata: list[str] = field(default_factory=list)  # refused rows that are known to be wrong
+    remarks: Counter[str] = field(default_factory=Counter)  # on what was left out
     split: KeptSplit | None = None  # where the files' own split went
 
     @property
@@ -68,7 +69,7 @@ def import_published(
 ) -> ImportResult:
     """Download and import the published VIDI annotations."""
     pin, progress = published.read_pin(corpus.root), progress or Progress()
-    read: list[Entry | InvalidError] = []
+    read: list[Read] = []
     progress.start("downloading", len(pin.sha256), "file")
     with Client(corpus.root, network or Network(pace=1), progress) as client:
         for name, data in published.download(client, pin):
@@ -107,11 +108,10 @@ def add_clip(
     return clip
 
 
-def _import(
-    corpus: Corpus, read: list[Entry | InvalidError], add_labels: bool, restore: bool
-) -> ImportResult:
+def _import(corpus: Corpus, read: list[Read], add_labels: bool, restore: bool) -> ImportResult:
     entries = [item for item in read if isinstance(item, Entry)]
-    result = ImportResult(rows=len(read))
+    remarks = Counter(item.text for item in read if isinstance(item, Remark))
+    result = ImportResult(rows=len(read) - remarks.total(), remarks=remarks)
     resolver = Resolver(entries)
     with corpus.edit() as edit:
         taxonomy = corpus.taxonomy
@@ -125,18 +125,19 @@ def _import(
         for item in read:
             if isinstance(item, InvalidError):
                 result.refused.append(item)
+            if not isinstance(item, Entry):
                 continue
             try:
                 clip = merger.under_known_name(resolver.clip(item, resolve(item.labels)))
                 part = own_part(item.split)
+                if part and parts.setdefault(merger.id_of(clip), part) != part:
+                    message = f"an earlier row has this clip in another part than {part}. Keep one."
+                    raise InvalidError("part", message)
             except InvalidError as fault:
                 result.refused.append(fault.at(item.file, item.line))
                 continue
             if conflict := merger.merge(clip):
                 result.refused.append(conflict.at(item.file, item.line))
-            elif part and parts.setdefault(merger.id_of(clip), part) != part:
-                message = f"an earlier row has this clip in another part than {part}. Keep one."
-                result.refused.append(InvalidError("part", message, item.file, item.line))
         merger.count(result)
         result.split = keep_split(edit, parts, {clip.id for clip in result.added})
         remember_folders(edit, corpus.root, resolver.folders)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import count
 
 from vidi_tools.corpus import Edit, splits
+from vidi_tools.corpus.groups import find_groups
 from vidi_tools.records.cells import parse_part
-from vidi_tools.records.rows import Clip, Placement
+from vidi_tools.records.rows import Clip, Pair, Placement
 from vidi_tools.records.taxonomy import fold
 
 
@@ -17,6 +18,7 @@ class KeptSplit:
 
     name: str
     leaking_videos: int
+    elsewhere: int  # clips that stay in another part than their file says
 
 
 def own_part(text: str) -> str | None:
@@ -41,14 +43,19 @@ def keep_split(edit: Edit, parts: Mapping[str, str], new: Set[str]) -> KeptSplit
             units[unit] = part
             edit.put(Placement(unit=unit, part=part, file=file))
     rows = splits.rows_of(name, edit.table(Placement).values())
-    settings = splits.infer_settings(rows, list(clips.values()), {"imported": True})
+    placed = {c.id: p for c in clips.values() if (p := units.get(c.id) or units.get(c.video))}
+    groups = find_groups(list(clips.values()), edit.table(Pair).values())
+    sides = {(groups[clips[clip_id].video], part) for clip_id, part in placed.items()}
+    leaking = sum(number > 1 for number in Counter(group for group, _ in sides).values())
+    elsewhere = sum(placed.get(clip_id, part) != part for clip_id, part in parts.items())
+    settings = splits.infer_settings(
+        rows, [], {"imported": True, "by": "clip" if leaking else "group"}
+    )
     if stored := splits.stored_settings(edit, name):
         settings = stored.model_copy(update={"by": settings.by, "folds": settings.folds})
     if settings != stored:
         edit.write(splits.settings_file(name), settings.as_toml())
-    sides = {(clip.video, units.get(clip.id) or units.get(clip.video)) for clip in clips.values()}
-    in_parts = Counter(video for video, part in sides if part)
-    return KeptSplit(name, sum(number > 1 for number in in_parts.values()))
+    return KeptSplit(name, leaking, elsewhere)
 
 
 def _open_split(edit: Edit) -> str:

@@ -17,6 +17,7 @@ from vidi_tools.records.videos import (
     VIDEO_SUFFIXES,
     is_local,
     local_hash,
+    piece_of,
     plain_name,
     short_name,
     youtube_id,
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from vidi_tools.fetch.work import Event, Worker
 
 _ID = r"([A-Za-z0-9_-]{11})"
-_PIECE = re.compile(rf"{_ID}_(\d{{6}})_(\d{{6}})")
 # ID, v_ID, yt-dlp's "title [ID]" and youtube-dl's "title-ID".
 _WHOLE = re.compile(rf"(?:v_|.*-)?{_ID}|.*\[{_ID}\]")
 _SAME_VIDEO = 2.0  # seconds by which a copy's length may differ from the original's
@@ -52,8 +52,8 @@ class Copies:
             if path.suffix.lower() not in VIDEO_SUFFIXES + IMAGE_SUFFIXES:
                 continue
             self._by_name[plain_name(path.name)].append(path)
-            if piece := _PIECE.fullmatch(path.stem):
-                self._by_id[piece[1]].append(_Copy(path, (int(piece[2]), int(piece[3]))))
+            if piece := piece_of(path.name):
+                self._by_id[youtube_id(piece[0])].append(_Copy(path, piece[1:]))
             elif (whole := _WHOLE.fullmatch(path.stem)) and path.suffix.lower() in VIDEO_SUFFIXES:
                 self._by_id[whole[1] or whole[2]].append(_Copy(path))
 

@@ -128,6 +128,12 @@ def short_name(video: str) -> str:
     return match[2] if (match := _LOCAL.fullmatch(video)) else youtube_id(video) or video
 
 
+def piece_of(name: str) -> tuple[str, int, int] | None:
+    """The source, start and end of a file named as VIDI's and Kinetics' download scripts do."""
+    match = re.fullmatch(rf"({YOUTUBE_ID.pattern})_(\d{{6}})_(\d{{6}})\.\w+", name)
+    return (YOUTUBE + match[1], int(match[2]), int(match[3])) if match else None
+
+
 def link_to(video: str, start: float | None) -> str | None:
     """A link to a moment of a source, with no sign that ends a link in Markdown or HTML."""
     if youtube_id(video):

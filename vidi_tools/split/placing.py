@@ -114,8 +114,8 @@ class Placing:
 
     def _unit(self, clip: Clip) -> str:
         """What the split's file lists."""
-        return clip.id if self.settings.by == "clip" else clip.video
+        return clip.id if self.settings.deals_clips else clip.video
 
     def _whole(self, clip: Clip) -> str:
         """What must stay together."""
-        return clip.id if self.settings.by == "clip" else self.groups[clip.video]
+        return clip.id if self.settings.deals_clips else self.groups[clip.video]

@@ -10,7 +10,7 @@ from vidi_tools.curate.check.findings import Finding
 from vidi_tools.media.picture import MAX_SHORTER_SIDE
 from vidi_tools.media.probe import MediaError, probe
 from vidi_tools.media.shots import find_shots
-from vidi_tools.records.rows import Clip, Source
+from vidi_tools.records.rows import SHORT_BY, Clip, Source
 
 _AGAIN = "Delete it and run `vidi fetch`."
 _BLACK, _STILL = 0.01, 0.02  # brightness, and the share of frames that move
@@ -50,7 +50,8 @@ def _faults(path: Path, clip: Clip, source: Source | None) -> Iterator[tuple[str
     if clip.start is None or clip.end is None:
         return
     expected = min(clip.end, (source and source.duration) or clip.end) - clip.start
-    if not media.lasts(expected):
+    may_be_short = not (source and source.duration) and 0 < expected - media.duration <= SHORT_BY
+    if not media.lasts(expected) and not may_be_short:
         yield "media-length", f"lasts {media.duration:.2f} s, not {expected:g} s. {_AGAIN}"
     if min(media.width, media.height) > MAX_SHORTER_SIDE:
         yield "media-size", f"is {media.width}x{media.height}, past {MAX_SHORTER_SIDE}p. {_AGAIN}"

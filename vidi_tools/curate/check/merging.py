@@ -60,12 +60,13 @@ def combine(a: R, b: R, old: R | None, is_new: bool) -> R | None:
         ours, theirs, before = a.cell(column), b.cell(column), old.cell(column) if old else None
         if ours == theirs or theirs == before:
             continue
-        if isinstance(a, Imported) and isinstance(b, Imported) and column == "labels":
-            changes[column] = tuple(sorted({*a.labels, *b.labels}))
+        # What two imports gave, or two searches guessed, adds up.
+        if column == "labels" and (isinstance(a, Imported) or (not old and _are_proposals(a, b))):
+            changes[column] = tuple(sorted({*getattr(a, column), *getattr(b, column)}))
             continue
         if not old and is_new:
             before = "proposed" if isinstance(a, Clip) and column == "status" else ""
-        if _is_incidental(column, a, b):
+        if column in a.incidental or (column == "lang" and _are_proposals(a, b)):
             before = max(ours, theirs, key=lambda cell: (not cell, cell))
         if before not in (ours, theirs):
             return None
@@ -76,9 +77,8 @@ def combine(a: R, b: R, old: R | None, is_new: bool) -> R | None:
     return a.replace(**changes, extra=extra)
 
 
-def _is_incidental(column: str, a: R, b: R) -> bool:
-    both_proposed = isinstance(a, Clip) and a.cell("status") == b.cell("status") == "proposed"
-    return column in a.incidental or (column == "lang" and both_proposed)
+def _are_proposals(a: R, b: R) -> bool:
+    return isinstance(a, Clip) and a.cell("status") == b.cell("status") == "proposed"
 
 
 def _sides(text: str) -> list[bytes] | None:

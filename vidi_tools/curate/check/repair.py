@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from vidi_tools.corpus import Corpus, Edit, layout
 from vidi_tools.corpus.git import git
 from vidi_tools.corpus.tables import Heading, Parsed, R, format_table, parse_table, table_files
-from vidi_tools.corpus.text import CONFLICT_MARKER
+from vidi_tools.corpus.text import CONFLICT_MARKER, decode
 from vidi_tools.curate.check.merging import combine, merge_file
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.rows import TABLES
@@ -27,13 +27,19 @@ def repair(corpus: Corpus) -> list[str]:
 
 def _repair_table(corpus: Corpus, edit: Edit, model: type[R], taxonomy: Taxonomy) -> None:
     sound: dict[str, Parsed[R]] = {}
-    for name in table_files(corpus.root, model):
+    listed = git(corpus.root, "diff", "--name-only", "--relative", "-z", "--diff-filter=U") or b""
+    unmerged = listed.decode(errors="replace").split("\0")
+    # The shortest name first, so that a repeated row stays in tr.csv and leaves "tr copy.csv".
+    for name in sorted(table_files(corpus.root, model), key=len):
         try:
             text = edit.read(name) or ""
         except InvalidError:
             continue
+        if name in unmerged and (marked := _mark_binary_conflict(corpus, name)):
+            edit.write(name, text := marked)
         if CONFLICT_MARKER.search(text):
-            ancestor = _ancestor(corpus, name)
+            # If both branches added the file, its ancestor is empty.
+            ancestor = _stage(corpus, 1, name) if name in unmerged else None
             if merged := merge_file(model, text, ancestor, name, taxonomy):
                 edit.write(name, text := merged)
         parsed = parse_table(model, text.encode(), name, taxonomy)
@@ -45,11 +51,17 @@ def _repair_table(corpus: Corpus, edit: Edit, model: type[R], taxonomy: Taxonomy
         edit.write(name, format_table(model, ordered, parsed.heading).decode())
 
 
-def _ancestor(corpus: Corpus, name: str) -> bytes | None:
-    """The file before the branches parted: empty if both added it, None if git does not know."""
-    if git(corpus.root, "cat-file", "-e", f":2:./{name}") is None:
+def _stage(corpus: Corpus, number: int, name: str) -> bytes:
+    """A file in a merge under way: 1 is the ancestor, 2 ours and 3 theirs."""
+    return git(corpus.root, "cat-file", "blob", f":{number}:./{name}") or b""
+
+
+def _mark_binary_conflict(corpus: Corpus, name: str) -> str | None:
+    """Git takes UTF-16 for binary, and leaves our side as it was, with no markers."""
+    base, ours, theirs = (_stage(corpus, number, name) for number in (1, 2, 3))
+    if b"\0" not in base + ours + theirs or (corpus.root / name).read_bytes() != ours:
         return None
-    return git(corpus.root, "cat-file", "blob", f":1:./{name}") or b""
+    return f"<<<<<<< ours\n{decode(ours)}\n=======\n{decode(theirs)}\n>>>>>>> theirs\n"
 
 
 def _without_repeats(files: Mapping[str, Parsed[R]]) -> dict[str, list[R]]:

@@ -8,14 +8,14 @@ from typing import Any
 
 from vidi_tools.corpus.sheets import name_columns
 from vidi_tools.curate.formats import label_studio, via
-from vidi_tools.curate.formats.entry import Context, Entries, Entry, as_text
+from vidi_tools.curate.formats.entry import Context, Entries, Entry, Read, as_text
 from vidi_tools.curate.formats.tabular import COLUMNS
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.taxonomy import NEGATIVE
 from vidi_tools.records.videos import YOUTUBE_ID
 
 # One record of a file: its line, what to call it, and how to read it, given an entry's place.
-Record = tuple[int, str, Callable[[Callable[..., Entry]], Iterable[Entry]]]
+Record = tuple[int, str, Callable[[Callable[..., Entry]], Iterable[Read]]]
 _DECODER = json.JSONDecoder()
 
 
@@ -98,7 +98,7 @@ def _columns(keys: tuple[str, ...]) -> list[str]:
     return name_columns(keys, COLUMNS)
 
 
-def _read_line(row: str, context: Context, entry: Callable[..., Entry]) -> Iterable[Entry]:
+def _read_line(row: str, context: Context, entry: Callable[..., Entry]) -> Iterable[Read]:
     try:
         record = json.loads(row)
     except (ValueError, RecursionError) as error:
@@ -106,7 +106,7 @@ def _read_line(row: str, context: Context, entry: Callable[..., Entry]) -> Itera
     return _read_record(record, context, entry)
 
 
-def _read_record(record: Any, context: Context, entry: Callable[..., Entry]) -> Iterable[Entry]:
+def _read_record(record: Any, context: Context, entry: Callable[..., Entry]) -> Iterable[Read]:
     if label_studio.is_task(record):
         return label_studio.read_task(record, context, entry)
     values = dict(zip(_columns(tuple(record)), record.values(), strict=True))

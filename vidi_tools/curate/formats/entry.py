@@ -24,7 +24,15 @@ class Entry:
     may_be_absent: bool = False  # a file that an annotation tool names
 
 
-Entries = Iterator[Entry | InvalidError]
+@dataclass(frozen=True)
+class Remark:
+    """Something that a file holds and an import leaves out."""
+
+    text: str
+
+
+Read = Entry | InvalidError | Remark
+Entries = Iterator[Read]
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """Label Studio: exported tasks, their JSON-MIN form, and a webhook's single annotation."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from vidi_tools.curate.formats.entry import Context, Entry, as_text
+from vidi_tools.curate.formats.entry import Context, Entries, Entry, Remark, as_text
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.videos import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
@@ -19,21 +19,22 @@ def is_task(record: Mapping[str, Any]) -> bool:
     return is_full or {"annotation", "task"} <= record.keys() or "annotation_id" in record
 
 
-def read_task(record: Any, context: Context, entry: Callable[..., Entry]) -> Iterator[Entry]:
+def read_task(record: Any, context: Context, entry: Callable[..., Entry]) -> Entries:
     """Ranges of frames, spans in seconds, and choices for a whole file."""
     data = (record["task"] if "annotation" in record else record).get("data", record)
     project = record.get("project")
     config = project.get("label_config", "") if isinstance(project, dict) else ""
     source = _source(data, _attribute(config, "value"))
-    for value in _values(record):
+    values = [value for value in _values(record) if value.keys() & {"ranges", "start", "choices"}]
+    if not values:
+        yield Remark("left out: a Label Studio task with no span or choice")
+    for value in values:
         labels = value.get("timelinelabels") or value.get("labels") or value.get("choices") or ()
         spans = [(value.get("start"), value.get("end"))]
         if "ranges" in value:
             rate = _rate(data, config, context, entry("").file)
             # Frames count from 1, and both ends are in.
             spans = [((r["start"] - 1) / rate, r["end"] / rate) for r in value["ranges"]]
-        elif not ("start" in value or "choices" in value):
-            continue  # a box, a remark or a rating
         for span in spans:
             yield entry(
                 source, *map(as_text, span), tuple(map(as_text, labels)), may_be_absent=True

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from vidi_tools.corpus.sheets import Sheet, read_sheet
-from vidi_tools.curate.formats.entry import Entries, Entry, as_text
+from vidi_tools.curate.formats.entry import Entries, Entry, Remark, as_text
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.times import parse_time
 
@@ -22,6 +22,11 @@ def read_rows(sheet: Sheet) -> Entries:
     """The rows of any table."""
     labels = sheet.header.index("labels") if "labels" in sheet.header else len(sheet.header)
     known = [column for column in COLUMNS if column in sheet.header]
+    lacking = [column for column in ("start", "labels") if column not in known]
+    if lacking and (unread := [column for column in sheet.header if column not in known]):
+        yield Remark(
+            f"{sheet.name} has no {lacking[0]} column. Not read: {', '.join(unread)[:200]}"
+        )
     for line, row in sheet.lines:
         try:
             cells = sheet.cells(line, _rejoin(row, labels))
