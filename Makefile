@@ -1,6 +1,7 @@
 PYTHON ?= python3
+TORCH ?= torch==2.13.0
 BIN := .venv/bin
-BENCHMARKS ?= $(filter-out _% common,$(basename $(notdir $(wildcard benchmarks/*.py))))
+BENCHMARKS ?= $(filter-out _% common edits,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
 .PHONY: install demo test test-live lint bench schemas ffmpeg
 
@@ -24,7 +25,7 @@ lint: .venv/dev
 	$(BIN)/vidi check --strict
 
 bench: .venv/dev ffmpeg
-	$(BIN)/pip install -q --no-deps scenedetect platformdirs
+	$(BIN)/pip install -q --no-deps scenedetect platformdirs pdqhash
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit 1; done
 
 schemas: .venv/core
@@ -45,5 +46,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e '.[dev]'
+	$(BIN)/pip install -q $(TORCH) -e '.[dev]'
 	@touch $@ .venv/core

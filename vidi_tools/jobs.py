@@ -29,6 +29,14 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def on_processes(work: Callable[[Item], Event], items: Sequence[Item]) -> Iterator[Event]:
+    """The results in order, for work that holds the interpreter's lock. One item starts none."""
+    import joblib
+
+    pool = joblib.Parallel(max(min(cores(), len(items)), 1), return_as="generator")
+    yield from pool(map(joblib.delayed(work), items))
+
+
 def stream(
     work: Callable[[Item], Iterable[Event]], items: Sequence[Item], workers: int
 ) -> Iterator[list[Event]]:

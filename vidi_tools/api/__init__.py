@@ -11,6 +11,7 @@ from vidi_tools.curate.classes import merge_classes, rename_class
 from vidi_tools.curate.diff import Diff, diff
 from vidi_tools.curate.importing import ImportResult, add_clip, import_files, import_published
 from vidi_tools.curate.labelling import Change, label
+from vidi_tools.dedup.stage import DedupResult, dedup, judge_pair
 from vidi_tools.errors import InvalidError, RateLimitError, UsageError, VidiError
 from vidi_tools.jobs import Progress
 from vidi_tools.sources.network import Network
@@ -20,6 +21,7 @@ __all__ = [
     "Change",
     "CheckResult",
     "Corpus",
+    "DedupResult",
     "Diff",
     "FetchOptions",
     "FetchPlan",
@@ -37,11 +39,13 @@ __all__ = [
     "VidiError",
     "add_clip",
     "check",
+    "dedup",
     "diff",
     "fetch",
     "import_files",
     "import_published",
     "init",
+    "judge_pair",
     "label",
     "list_clips",
     "merge_classes",

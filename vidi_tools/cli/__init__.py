@@ -12,7 +12,19 @@ import click
 
 from vidi_tools.errors import VidiError
 
-COMMANDS = ["init", "import", "add", "list", "status", "fetch", "split", "check", "label", "diff"]
+COMMANDS = [
+    "init",
+    "import",
+    "add",
+    "list",
+    "status",
+    "fetch",
+    "dedup",
+    "split",
+    "check",
+    "label",
+    "diff",
+]
 
 
 class _Commands(click.Group):

@@ -34,6 +34,11 @@ def split(as_json: bool, **options: Any) -> None:
         _print_summary(result)
     for change in result.changes:
         say(change)
+    if result.uncompared:
+        say(
+            f"warning: {count(result.uncompared, 'fetched clip')} not yet compared, so copies may "
+            "be in two parts. Run `vidi dedup`, and then this again."
+        )
     for target in result.unmet:
         say(f"not met: {target}")
     if result.balance.leaking_groups and result.settings["by"] == "group":

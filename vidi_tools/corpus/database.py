@@ -14,7 +14,7 @@ from vidi_tools.records.rows import TABLES, Row
 _WAIT_FOR_LOCK = 600  # seconds
 _JSON_COLUMNS = ("labels", "extra")
 # Raise the first number when a migration is added, or when the same text gives other rows.
-_VERSION = zlib.crc32(repr((1, [model.columns() for model in TABLES])).encode()) >> 1
+_VERSION = zlib.crc32(repr((2, [model.columns() for model in TABLES])).encode()) >> 1
 
 
 class Index:

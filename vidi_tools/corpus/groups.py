@@ -1,9 +1,12 @@
 """What a split keeps together: the clips of one source, joined with their copies' sources."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 from vidi_tools.records.rows import Clip, Pair
 from vidi_tools.records.videos import is_local, local_hash, local_video, piece_of, short_name
+
+_GIANT_VIDEOS = 15
 
 
 def find_groups(clips: Sequence[Clip], pairs: Iterable[Pair]) -> dict[str, str]:
@@ -36,3 +39,23 @@ def find_groups(clips: Sequence[Clip], pairs: Iterable[Pair]) -> dict[str, str]:
         if pair.verdict != "denied" and pair.a in video_of and pair.b in video_of:
             join(video_of[pair.a], video_of[pair.b])
     return {video: find(video) for video in leader}
+
+
+def disagreeing_copies(clips: Mapping[str, Clip], pairs: Iterable[Pair]) -> list[Pair]:
+    """The copies that are both accepted, with different labels."""
+    ends = ((pair, clips.get(pair.a), clips.get(pair.b)) for pair in pairs if pair.is_copy)
+    return [
+        pair
+        for pair, a, b in ends
+        if a and b and a.status == b.status == "accepted" and a.labels != b.labels
+    ]
+
+
+def giant_groups(clips: Sequence[Clip], groups: Mapping[str, str]) -> dict[str, tuple[int, int]]:
+    """The videos and clips of each group that pairs have grown past a twentieth of the corpus."""
+    videos, sizes = Counter(groups.values()), Counter(groups[clip.video] for clip in clips)
+    return {
+        group: (videos[group], size)
+        for group, size in sizes.items()
+        if videos[group] >= _GIANT_VIDEOS and 20 * size > len(clips)
+    }

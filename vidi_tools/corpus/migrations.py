@@ -16,6 +16,12 @@ def track_downloads(db: Database) -> None:
     db.table("failures").create({"key": str, "reason": str}, pk="key")
 
 
+@_MIGRATIONS()
+def track_comparisons(db: Database) -> None:
+    """The clips that `dedup` has compared with all others, and by which method."""
+    db.table("compared").create({"key": str, "method": str}, pk="key")
+
+
 def upgrade(connection: sqlite3.Connection) -> None:
     """Bring a new or older database up to date. The caller holds the lock."""
     db = Database(connection)

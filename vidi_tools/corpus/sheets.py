@@ -27,7 +27,7 @@ _SYNONYMS = {
     "start": "time start, start time, start seconds, start s, start sec, begin, start time seconds, "
     "from, onset",
     "end": "time end, end time, end seconds, end s, end sec, stop, end time seconds, to",
-    "labels": "label, positive labels, class, classes, category, incident, incidents",
+    "labels": "label, positive labels, class, classes, category, incident",
     "lang": "language",
     "split": "subset",
 }

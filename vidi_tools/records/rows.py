@@ -242,12 +242,13 @@ class Pair(Row):
     table = "pairs"
     pattern = "annotations/duplicates.csv"
     required = ("a", "b")
-    incidental = ("score", "offset")
+    incidental = ("score", "offset", "kind")
 
     a: str = Field(pattern=cells.ID_PATTERN)
     b: str = Field(pattern=cells.ID_PATTERN)
     score: float | None = None
     offset: float | None = Field(default=None, description="The time in a at which b starts.")
+    kind: Literal["copy", "scene"] = Field(default="copy", description="scene: another moment.")
     verdict: Literal["", "confirmed", "denied"] = ""
 
     @classmethod
@@ -258,8 +259,14 @@ class Pair(Row):
             "b": cells.parse_reference,
             "score": cells.parse_number,
             "offset": cells.parse_number,
+            "kind": cells.one_of("kind", {"": "copy", "copy": "copy", "scene": "scene"}),
             "verdict": cells.one_of("verdict", verdicts),
         }
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether it stands as the same footage."""
+        return self.verdict == "confirmed" or (self.kind == "copy" and not self.verdict)
 
     @property
     def key(self) -> str:

@@ -40,6 +40,7 @@ class SplitResult:
     placed: int  # the videos, or clips with `by="clip"`, that this run gave a part
     changes: list[str]  # what had to leave its part, and why
     left_out: int  # accepted clips with no part
+    uncompared: int  # clips on disk that `dedup` has yet to look at
     unmet: list[str]  # the targets that the split misses
     balance: Balance
     on_disk: Balance
@@ -98,7 +99,7 @@ def split(
         for clip in clips
         if clip.id in parts
     }
-    shares = settings.shares
+    shares, compared = settings.shares, corpus.index.state("compared")
     balance = measure(items.values(), shares)
     local = measure((item for clip_id, item in items.items() if clip_id in files), shares)
     judged = local if settings.only_fetched else balance
@@ -114,6 +115,7 @@ def split(
         placed=placed,
         changes=placing.changes,
         left_out=len(clips) - len(parts),
+        uncompared=sum(c.id in files and c.media_key not in compared for c in clips),
         unmet=gaps(judged, shares) + drift,
         balance=balance,
         on_disk=local,

@@ -7,7 +7,7 @@ from vidi_tools.corpus import Corpus, journal, layout
 from vidi_tools.corpus.snapshot import Snapshot
 from vidi_tools.curate.check.clips import check_clips
 from vidi_tools.curate.check.findings import WARNINGS, Finding, Settings
-from vidi_tools.curate.check.references import check_references, check_splits
+from vidi_tools.curate.check.references import check_pairs, check_references, check_splits
 from vidi_tools.curate.check.repair import repair
 from vidi_tools.curate.check.vocabulary import check_vocabulary
 from vidi_tools.jobs import Progress
@@ -47,6 +47,7 @@ def check(
         *check_vocabulary(snapshot),
         *check_clips(snapshot, settings),
         *check_references(snapshot),
+        *check_pairs(snapshot),
         *check_splits(snapshot),
     ]
     if media:

@@ -19,6 +19,8 @@ WarningRule = Literal[
     "few-videos",
     "unsplit",
     "clip-leak",
+    "copy-labels",
+    "giant-group",
     "shared-term",
     "stray-file",
     "media-black",

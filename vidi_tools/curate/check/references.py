@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from vidi_tools.corpus import splits
+from vidi_tools.corpus.groups import disagreeing_copies, giant_groups
 from vidi_tools.corpus.snapshot import Snapshot
 from vidi_tools.corpus.splits import TRAIN, SplitSettings
 from vidi_tools.corpus.tables import repeated
@@ -42,6 +43,21 @@ def _unread(snapshot: Snapshot, name: str) -> bool:
     """Whether a row that could not be read may be the one, whose fault is reported already."""
     files = snapshot.tables[Clip].values()
     return any(name in file.unread or (file.faults and not file.heading.columns) for file in files)
+
+
+def check_pairs(snapshot: Snapshot) -> Iterator[Finding]:
+    """Copies share their labels, and no chain of pairs swallows the corpus."""
+    pairs, clips = snapshot.rows(Pair), snapshot.clips
+    for pair in disagreeing_copies(clips, pairs):
+        a, b = ("; ".join(clips[end].labels) for end in (pair.a, pair.b))
+        message = f"these copies are labelled {a} and {b}. Relabel one, or deny the pair."
+        yield Finding.at(pair, "copy-labels", message, pair.key)
+    giants = giant_groups(list(clips.values()), snapshot.groups) if pairs else {}
+    for group, (videos, size) in giants.items():
+        message = (
+            f"pairs join {videos} videos and {size} clips to {short_name(group)}. Deny wrong ones."
+        )
+        yield Finding(Pair.pattern, 1, "giant-group", message, group)
 
 
 def check_splits(snapshot: Snapshot) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """Folders of videos or images, named by class."""
 
 from collections.abc import Iterable
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path
 
 from vidi_tools.curate.formats.entry import Entries, Entry
@@ -17,7 +17,8 @@ def read_class_folders(root: Path, files: Iterable[Path], taxonomy: Taxonomy) ->
     folders = {file: file.relative_to(root).parts[:-1] for file in media}
     names = {file: [name for name in folders[file] if not find_part(name)] for file in media}
     # A level that all files share, such as videos/, tells them nothing.
-    shared = len(commonprefix([each for each in names.values() if each]))
+    levels = zip(*filter(None, names.values()), strict=False)
+    shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
     for file, inner in names.items():
         known = [name for name in inner or [top] if taxonomy.find(name)]
         labels = known or inner[shared:][:1] or inner[-1:]

@@ -1,0 +1,1 @@
+"""Find copies of the same footage, however they were edited."""

@@ -1,0 +1,91 @@
+"""Find weights, on the Hugging Face Hub or in a folder, and a device to run them on."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from vidi_tools.errors import UsageError, VidiError
+
+_FILES = ["*.json", "*.safetensors", "*.model"]
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A model's files. `revision` is its commit on the Hub, or a mark of a folder's state."""
+
+    name: str
+    folder: Path
+    revision: str
+
+    def load(self, kind: Any, **options: Any) -> Any:
+        """The model as one of transformers' classes. None of its code is run."""
+        import transformers
+
+        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        try:
+            model, report = kind.from_pretrained(self.folder, output_loading_info=True, **options)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise VidiError(f"cannot load {self.name}: {str(error).splitlines()[0]}") from None
+        if missing := sorted(report["missing_keys"]):
+            raise VidiError(f"{self.name} is another kind of model: it has no {missing[0]}.")
+        return model.eval()
+
+
+def find_weights(name: str) -> Weights:
+    """A folder, or a model that was downloaded before, or else a download."""
+    from huggingface_hub import snapshot_download
+
+    if (folder := Path(name).expanduser()).is_dir():
+        state = [(p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in sorted(folder.iterdir())]
+        return Weights(
+            name, folder.resolve(), hashlib.sha256(repr(state).encode()).hexdigest()[:12]
+        )
+    # Some older models have their weights only in torch's own format.
+    for offline, files in (True, _FILES), (False, _FILES), (False, ["pytorch_model.bin"]):
+        try:
+            folder = Path(snapshot_download(name, allow_patterns=files, local_files_only=offline))
+        except Exception as error:  # The library's errors have no common base.
+            if offline:
+                continue
+            raise VidiError(
+                f"cannot get {name} from the Hugging Face Hub ({type(error).__name__}). "
+                "Check the name and the network, or give a folder that holds the model."
+            ) from None
+        if any(folder.glob("*.safetensors")) or (folder / "pytorch_model.bin").exists():
+            return Weights(name, folder, folder.name)
+    raise VidiError(f"{name} has no weights that vidi can read. Give another model.")
+
+
+def pick_device(name: str | None = None) -> torch.device:
+    """The device that is named; or else CUDA, MPS or the CPU."""
+    best = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    try:
+        device = torch.device(name) if name else best
+    except RuntimeError:
+        raise UsageError(f"{name!r} is not a device. Use cpu, cuda, cuda:1 or mps.") from None
+    if device.type not in ("cpu", best.type):
+        raise UsageError(f"torch finds no {device.type} device here. Use --device {best.type}.")
+    return device
+
+
+def fast_numbers(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware has it."""
+    has_it = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_it)
+
+
+@contextmanager
+def one_thread_each() -> Iterator[None]:
+    """While several threads run a model, torch's own threads would only get in their way."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
