@@ -150,14 +150,20 @@ def real(folder, arguments):
     )
 
 
-def speed(folder, arguments):
-    """Clips of 8 s at 720p, on every core."""
+def hd_corpus(folder):
+    """Real clips of 8 s at 720p."""
     sources = [p for name in HD for p in (DATA / "footage").rglob(name) if _height(p) == 720]
-    corpus = api.init(folder / "speed")
+    corpus = api.init(folder)
     for source in sources:
         for start in range(0, int(_seconds(source)) - 8, 2):
             api.add_clip(corpus, source, start, start + 8, ["none"])
     api.fetch(corpus)
+    return corpus
+
+
+def speed(folder, arguments):
+    """The whole command, on every core."""
+    corpus = hd_corpus(folder / "speed")
     files = [clip.file for clip in api.list_clips(corpus)]
     seconds, ours = 8 * len(files), vidi(corpus.root, "dedup").wall
     began, (describe, _) = time.perf_counter(), dino()

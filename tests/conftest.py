@@ -17,6 +17,9 @@ from vidi_tools.cli import cli
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Tests run side by side, where torch's threads would only wait for each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 # yt-dlp loads its plugins once, and this one keeps every test on loopback.
 if not os.environ.get("VIDI_LIVE"):
     sys.path.append(str(standin.PLUGINS))

@@ -1,57 +1,24 @@
-"""What Python users call. The command line calls nothing else."""
+"""What Python users call, and the command line too.
 
-from vidi_tools.api.fetching import FetchOptions, FetchPlan, FetchResult, fetch, plan_fetch
-from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.create import init
-from vidi_tools.corpus.listing import Filter, ListedClip, list_clips, summarise
-from vidi_tools.curate.check import CheckResult, check
-from vidi_tools.curate.check.findings import Finding
-from vidi_tools.curate.ci import set_up_ci
-from vidi_tools.curate.classes import merge_classes, rename_class
-from vidi_tools.curate.diff import Diff, diff
-from vidi_tools.curate.importing import ImportResult, add_clip, import_files, import_published
-from vidi_tools.curate.labelling import Change, label
-from vidi_tools.dedup.stage import DedupResult, dedup, judge_pair
-from vidi_tools.errors import InvalidError, RateLimitError, UsageError, VidiError
-from vidi_tools.jobs import Progress
-from vidi_tools.sources.network import Network
-from vidi_tools.split.stage import SplitResult, split
+`__init__.pyi` lists the names. Each is imported on first use, so that no command waits for the
+libraries of another.
+"""
 
-__all__ = [
-    "Change",
-    "CheckResult",
-    "Corpus",
-    "DedupResult",
-    "Diff",
-    "FetchOptions",
-    "FetchPlan",
-    "FetchResult",
-    "Filter",
-    "Finding",
-    "ImportResult",
-    "InvalidError",
-    "ListedClip",
-    "Network",
-    "Progress",
-    "RateLimitError",
-    "SplitResult",
-    "UsageError",
-    "VidiError",
-    "add_clip",
-    "check",
-    "dedup",
-    "diff",
-    "fetch",
-    "import_files",
-    "import_published",
-    "init",
-    "judge_pair",
-    "label",
-    "list_clips",
-    "merge_classes",
-    "plan_fetch",
-    "rename_class",
-    "set_up_ci",
-    "split",
-    "summarise",
-]
+import importlib
+import re
+from pathlib import Path
+from typing import Any
+
+_STUB = Path(__file__).with_suffix(".pyi").read_text(encoding="utf-8")
+_HOMES = {name: module for module, name in re.findall(r"from (\S+) import \(?\s*(\w+)", _STUB)}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"vidi_tools.api has no {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -24,6 +24,8 @@ COMMANDS = [
     "check",
     "label",
     "diff",
+    "bench",
+    "predict",
 ]
 
 

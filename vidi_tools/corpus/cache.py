@@ -1,8 +1,8 @@
 """Arrays computed once for each clip, under .vidi/cache/. Deleting them loses only time."""
 
+import io
 import os
 import re
-import uuid
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from vidi_tools.corpus.journal import flush_to_disk
+from vidi_tools.corpus.journal import write_whole
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,5 @@ class Cache:
 
     def save(self, key: str, array: NDArray[Any]) -> None:
         """Store an array, whole or not at all."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        staged = self.folder / f"{uuid.uuid4().hex}.part"
-        with staged.open("wb") as file:
-            np.save(file, array)
-        flush_to_disk(staged)
-        staged.replace(self.folder / f"{key}.npy")
+        np.save(packed := io.BytesIO(), array)
+        write_whole(self.folder / f"{key}.npy", packed.getvalue())

@@ -34,10 +34,7 @@ def init(folder: Path | str = ".", empty: bool = False) -> Corpus:
 def create_file(path: Path, data: bytes) -> None:
     """Write a file, whole or not at all, unless there is one."""
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        staged = path.with_name(f".{path.name}.new")
-        journal.write_durably(staged, data)
-        staged.replace(path)
+        journal.write_whole(path, data)
 
 
 def add_lines(path: Path, lines: list[str]) -> None:

@@ -7,6 +7,7 @@ whoever finds that list finishes the step. The caller holds the corpus's lock.
 import json
 import os
 import shutil
+import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -32,6 +33,13 @@ def write_durably(path: Path, data: bytes) -> None:
     """Write a file that is about to be renamed."""
     path.write_bytes(data)
     flush_to_disk(path)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Write one file, whole or not at all. Several processes may do so at once."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_durably(staged := path.with_name(f".{uuid.uuid4().hex}.part"), data)
+    staged.replace(path)
 
 
 def replace_files(root: Path, changes: Mapping[str, Change]) -> None:

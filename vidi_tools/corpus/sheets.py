@@ -24,8 +24,8 @@ _TIME_COLUMNS = ("start", "end", "duration")
 _SYNONYMS = {
     "video": "youtube id, ytid, yt id, video id, video url, url, link, path, file, file name, "
     "filename, image, segment id",
-    "start": "time start, start time, start seconds, start s, start sec, begin, start time seconds, "
-    "from, onset",
+    "start": "time start, start time, start seconds, start s, start sec, begin, "
+    "start time seconds, from, onset",
     "end": "time end, end time, end seconds, end s, end sec, stop, end time seconds, to",
     "labels": "label, positive labels, class, classes, category, incident",
     "lang": "language",

@@ -19,7 +19,7 @@ Kind = Literal["copy", "scene"]
 
 SPEEDS = (1, 1.25, 0.8, 1.1, 1 / 1.1, 1.5, 1 / 1.5, 2, 0.5)
 SHORTEST = 7  # frames: what is left of 2 s, since both ends are blurred
-SAME_STRUCTURE, SAME_MOTION = 0.85, 0.45
+SAME_STRUCTURE, SAME_MOTION, SAME_BACKDROP = 0.85, 0.45, 0.9
 _MAY_FIT, _SURE, _STILL = 0.4, 1.95, 0.02
 _FAINT_EDGE, _FAINT_MOTION = 0.1, 0.01
 
@@ -36,6 +36,7 @@ class Fit:
     motion: float
     is_still: bool  # so that motion says nothing
     spread: float  # the structure that half of the picture reaches
+    backdrop: float  # the same for the films' median frames, from which what moves is gone
 
     @property
     def merit(self) -> float:
@@ -51,7 +52,7 @@ class Fit:
         moves_alike = self.motion > needed and self.spread > 0.5
         if moves_alike or (looks_alike and self.is_still):
             return "copy"
-        return "scene" if looks_alike else None
+        return "scene" if looks_alike or self.backdrop > SAME_BACKDROP else None
 
 
 def best_fit(a: Array, b: Array, at: tuple[int, int], thorough: bool) -> Fit | None:
@@ -122,16 +123,18 @@ def _fit(a: Array, b: Array, overlay: Overlay) -> Fit | None:
     motion = unit(changes[0], _FAINT_MOTION) @ unit(changes[1], _FAINT_MOTION).T
     start, speed, frames = _best_line(structure + motion)
     in_a = (start + 2 * speed * frames).round().astype(int)
+    alike = float(structure[in_a, frames].mean())
     return Fit(
         overlay,
         start / 2,
         speed,
         frames,
-        float(structure[in_a, frames].mean()),
+        alike,
         float(motion[in_a, frames].mean()),
         min(each.std() for each in changes) < _STILL
         and max(changes[0][in_a].std(), changes[1][frames].std()) < 3 * _STILL,
         _spread(first[in_a], second[frames]),
+        _spread(*(np.median(film, 0)[None] for film in (first, second))) if alike > 0.6 else 0,
     )
 
 

@@ -16,7 +16,8 @@ from vidi_tools.dedup.fingerprint import RATE, STRIDE_SECONDS
 _MISSES = 50_000  # the fruitless comparisons of a run, shared out among its new films
 _MOST_MISSES, _MOST_CANDIDATES = 12, 24  # for one film
 _LARGEST_FAMILY = 30  # films that are all compared with each other
-_VERY_ALIKE = 0.8
+# Candidates this alike get a slower search too. Among many films, more are alike by chance.
+_VERY_ALIKE, _VERY_ALIKE_AMONG_MANY, _MANY = 0.8, 0.95, 10_000
 _BATCH = 200
 
 
@@ -58,6 +59,7 @@ def match(
     queries = [n for n, film in enumerate(films) if film.media_key in new]
     ranked = find_candidates(keys, [numbers[f.source] for f in films], queries, _MOST_CANDIDATES)
     patience = min(max(_MISSES // len(queries), 1), _MOST_MISSES)
+    very_alike = _VERY_ALIKE if len(queries) < _MANY else _VERY_ALIKE_AMONG_MANY
     results: dict[frozenset[int], Match | None] = {}
 
     def compare(candidates: Sequence[Candidate]) -> None:
@@ -66,7 +68,7 @@ def match(
         batches = [tasks[first : first + _BATCH] for first in range(0, len(tasks), _BATCH)]
         progress.start("comparing", len(tasks), "pair")
         pairs = iter(pending)
-        for batch in jobs.on_processes(partial(_compare, cache), batches):
+        for batch in jobs.on_processes(partial(_compare, cache, very_alike), batches):
             results.update({next(pairs): found for found in batch})
             progress.advance(len(batch))
 
@@ -106,10 +108,12 @@ def _closest(keys: Sequence[Array], a: int, b: int) -> Candidate:
     return Candidate(1, a, b, (int(keys[a][row, 0]), int(keys[b][column, 0])))
 
 
-def _compare(cache: Cache, tasks: Sequence[tuple[Film, Film, Candidate]]) -> list[Match | None]:
+def _compare(
+    cache: Cache, very_alike: float, tasks: Sequence[tuple[Film, Film, Candidate]]
+) -> list[Match | None]:
     matches: list[Match | None] = []
     for a, b, candidate in tasks:
-        thorough = candidate.likeness > _VERY_ALIKE
+        thorough = candidate.likeness > very_alike
         fit = best_fit(cache.load(a.name), cache.load(b.name), candidate.frames, thorough)
         if not fit or not fit.kind:
             matches.append(None)

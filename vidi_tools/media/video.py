@@ -98,7 +98,7 @@ class Video(Reader):
     def frames(self, start: int, end: int) -> Iterator[VideoFrame]:
         """The frames of [start, end), each with the `duration` that it has in a clip."""
         shown = None
-        for frame in self._frames_around(start, end):
+        for frame in self.frames_around(start, end):
             assert frame.pts is not None
             if shown is not None:
                 assert shown.pts is not None
@@ -113,7 +113,8 @@ class Video(Reader):
             shown.duration = self.usual_gap
             yield shown
 
-    def _frames_around(self, start: int, end: int) -> Iterator[VideoFrame]:
+    def frames_around(self, start: int, end: int) -> Iterator[VideoFrame]:
+        """The frames of [start, end), with some before and after."""
         for packets, is_whole in self.approaches(start * self.tick):
             frames = self.decode(self.packets_before(packets, end), start)
             first = next(frames, None)

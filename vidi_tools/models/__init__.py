@@ -4,6 +4,8 @@ from importlib.util import find_spec
 
 from vidi_tools.errors import UsageError
 
+SIGLIP = "google/siglip2-base-patch16-224"
+SIGLIP_FRAMES = 4
 INSTALL = "Install it from vidi's folder with: pip install '.[models]'"
 
 

@@ -43,9 +43,8 @@ def find_weights(name: str) -> Weights:
 
     if (folder := Path(name).expanduser()).is_dir():
         state = [(p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in sorted(folder.iterdir())]
-        return Weights(
-            name, folder.resolve(), hashlib.sha256(repr(state).encode()).hexdigest()[:12]
-        )
+        mark = hashlib.sha256(repr(state).encode()).hexdigest()[:12]
+        return Weights(str(folder.resolve()), folder.resolve(), mark)
     # Some older models have their weights only in torch's own format.
     for offline, files in (True, _FILES), (False, _FILES), (False, ["pytorch_model.bin"]):
         try:

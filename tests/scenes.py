@@ -1,0 +1,54 @@
+"""Small corpora of generated clips, whose classes a model can learn."""
+
+import av
+import cv2
+import numpy as np
+
+from tests.conftest import new_corpus
+
+SIDE = 40
+COLOURS = {"fog": (150, 150, 150), "flooded": (40, 70, 190), "wildfire": (210, 70, 30)}
+
+
+def write(path, frames):
+    if len(frames) == 1:
+        cv2.imwrite(str(path := path.with_suffix(".png")), frames[0][..., ::-1])
+        return path
+    with av.open(str(path), "w") as file:
+        stream = file.add_stream("libx264", 8, {"preset": "ultrafast", "crf": "15"})
+        stream.cctx.width, stream.cctx.height = frames[0].shape[1::-1]
+        for frame in frames:
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
+        file.mux(stream.encode())
+    return path
+
+
+def coloured(label, chance, count=16):
+    """The class is the colour, which any one frame shows."""
+    picture = COLOURS[label] + chance.normal(0, 15, 3) + chance.normal(0, 20, (SIDE, SIDE + 16, 1))
+    return [picture.clip(0, 255).astype("u1")] * count
+
+
+def photographed(label, chance):
+    return coloured(label, chance, 1)
+
+
+def moving(label, chance):
+    """Both classes look alike at the middle. In fog the light stays; in wildfire it grows."""
+    picture = chance.uniform(100, 150) + chance.normal(0, 10, (SIDE, SIDE + 16, 3))
+    slope = 12 * (label == "wildfire")
+    return [(picture + slope * (n - 8)).clip(0, 255).astype("u1") for n in range(16)]
+
+
+def build(folder, draw, labels, each):
+    """A fetched corpus of `each` clips a class, split 60/10/30."""
+    vidi, chance = new_corpus(folder / "corpus"), np.random.default_rng(0)
+    rows = [
+        f"{write(folder / f'{label}{n}.mp4', draw(label, chance))},,,{label},{['en', 'tr'][n % 2]}"
+        for label in labels
+        for n in range(each)
+    ]
+    vidi.load(*rows)
+    vidi("fetch")
+    vidi("split", "--ratios", "60/10/30")
+    return vidi

@@ -1,0 +1,58 @@
+"""A small head on a frozen SigLIP 2, started from the class descriptions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.torch import load_file, save_file
+
+from vidi_tools.bench.data import Example, truth_of
+from vidi_tools.bench.learner import WEIGHTS_FILE, Setting
+from vidi_tools.bench.metrics import hits
+from vidi_tools.models.head import RESTRAINT, Head
+from vidi_tools.models.siglip import Siglip, Vectors
+
+_RESTRAINTS = (RESTRAINT, RESTRAINT / 10, RESTRAINT * 10)
+
+
+class Probe:
+    """Validation chooses how far the head may stray from the words."""
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting, options = setting, setting.options
+        self.encoder = Siglip(setting.caches, options.weights or "", options.device)
+
+    def fit(self, train: Sequence[Example], val: Sequence[Example]) -> dict[str, Any]:
+        setting, restraint = self.setting, None
+        self.head = Head.from_words(self.encoder, setting.taxonomy, setting.classes)
+        if not setting.options.zero_shot:
+            known = self._vectors(train), truth_of([e.labels for e in train], setting.classes)
+            heads = {
+                each: self.head.fitted(*known, each) for each in _RESTRAINTS[: 3 if val else 1]
+            }
+            restraint = self._best(heads, val) if val else RESTRAINT
+            self.head = heads[restraint]
+        save_file(vars(self.head), setting.folder / WEIGHTS_FILE)
+        return {"restraint": restraint}
+
+    def load(self, notes: dict[str, Any]) -> None:
+        self.head = Head(**load_file(self.setting.folder / WEIGHTS_FILE))
+
+    def scores(self, examples: Sequence[Example]) -> NDArray[Any]:
+        return self.head.scores(self._vectors(examples))
+
+    def _best(self, heads: dict[float, Head], val: Sequence[Example]) -> float:
+        vectors, truth = self._vectors(val), truth_of([e.labels for e in val], self.setting.classes)
+
+        def merit(restraint: float) -> tuple[float, float]:
+            scores = heads[restraint].scores(vectors)
+            return hits(scores, truth, 1).mean(), np.log((scores * truth).sum(1) + 1e-9).mean()
+
+        return max(heads, key=merit)
+
+    def _vectors(self, examples: Sequence[Example]) -> Vectors:
+        files = {example.key: example.path for example in examples}
+        vectors = self.encoder.clips(files, self.setting.options.frames or 1, self.setting.progress)
+        row = {key: number for number, key in enumerate(files)}
+        return vectors[[row[example.key] for example in examples]]

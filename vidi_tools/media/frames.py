@@ -1,0 +1,60 @@
+"""A few frames of a video or an image, as upright RGB pictures."""
+
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from av import VideoFrame
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
+
+from vidi_tools.media.picture import convert
+from vidi_tools.media.probe import probe
+from vidi_tools.media.reader import damaged
+from vidi_tools.media.video import Video
+
+_WORTH_A_SEEK = 5  # seconds
+
+
+def spread_frames(
+    path: Path, count: Callable[[float], int], side: int
+) -> tuple[float, list[NDArray[Any]]]:
+    """The duration, and the middle frame of each of `count(duration)` equal stretches.
+
+    The shorter side of each picture is `side`. An image gives one picture.
+    """
+    media = probe(path)
+    number = 1 if media.is_image else count(media.duration)
+    times = [(place + 0.5) * media.duration / number for place in range(number)]
+    return media.duration, list(frames_at(path, times, side))
+
+
+def frames_at(path: Path, times: Sequence[float], side: int) -> Iterator[NDArray[Any]]:
+    """The frame that is on screen at each of some rising times."""
+    scaler = VideoReformatter()
+    with Video(path) as video:
+        ticks = [video.origin + int(Fraction(time) / video.tick) for time in times]
+        for frame in convert(video, _on_screen(video, ticks)):
+            scale = side / min(frame.width, frame.height)
+            width, height = round(frame.width * scale), round(frame.height * scale)
+            small = scaler.reformat(
+                frame, width, height, "rgb24", interpolation="BICUBIC", threads=1
+            )
+            yield small.to_ndarray()
+
+
+def _on_screen(video: Video, ticks: Sequence[int]) -> Iterator[VideoFrame]:
+    frames: Iterator[VideoFrame] = iter(())
+    shown, upcoming, reached = video.first_frame, None, None
+    for tick in ticks:
+        if tick > video.origin and (
+            reached is None or (tick - reached) * video.tick > _WORTH_A_SEEK
+        ):
+            frames, reached = video.frames_around(tick - 2 * video.usual_gap, ticks[-1] + 1), tick
+            upcoming = next(frames, None)
+        while upcoming is not None and (upcoming.pts or 0) <= tick:
+            shown, upcoming, reached = upcoming, next(frames, None), tick
+        if shown.is_corrupt:
+            raise damaged(video.path)
+        yield shown

@@ -1,0 +1,83 @@
+"""Class scores from a clip's vector: first from words alone, then corrected by labelled clips."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy, normalize
+
+from vidi_tools.models.siglip import Siglip, Vectors
+from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
+
+RESTRAINT = 0.3
+_SHARPNESS = 100.0  # about what SigLIP learnt
+_ORDINARY = ["an ordinary scene in which nothing is wrong"]
+
+
+@dataclass(frozen=True)
+class Head:
+    """Each class has one or more prototypes, and a clip is scored by the nearest."""
+
+    prototypes: Tensor
+    owners: Tensor  # the class of each prototype
+    centre: Tensor  # of the labelled clips
+    weight: Tensor  # the correction
+    bias: Tensor
+
+    @classmethod
+    def from_words(cls, encoder: Siglip, taxonomy: Taxonomy, classes: Sequence[str]) -> Self:
+        """The zero-shot head."""
+        groups = [
+            (n, texts) for n, name in enumerate(classes) for texts in _prompts(taxonomy, name)
+        ]
+        vectors = torch.from_numpy(encoder.texts([text for _, texts in groups for text in texts]))
+        means = [part.mean(0) for part in vectors.split([len(texts) for _, texts in groups])]  # type: ignore[no-untyped-call]
+        width = vectors.shape[1]
+        blank = torch.zeros(width), torch.zeros(len(classes), width), torch.zeros(len(classes))
+        return cls(normalize(torch.stack(means)), torch.tensor([n for n, _ in groups]), *blank)
+
+    def logits(self, vectors: Tensor) -> Tensor:
+        """One for each clip and class."""
+        near = _SHARPNESS * vectors @ self.prototypes.T
+        by_class = near.new_zeros(len(vectors), len(self.bias)).scatter_reduce(
+            1, self.owners.expand_as(near), near, "amax", include_self=False
+        )
+        return by_class + (vectors - self.centre) @ self.weight.T + self.bias
+
+    def scores(self, vectors: Vectors) -> Vectors:
+        """Each clip's classes, as shares that add up to 1."""
+        return self.logits(torch.from_numpy(vectors)).softmax(1).numpy()
+
+    def fitted(self, vectors: Vectors, truth: Any, restraint: float = RESTRAINT) -> Self:
+        """Logistic regression that is pulled towards the words, the harder the fewer the clips."""
+        features, targets = (
+            torch.from_numpy(vectors),
+            torch.from_numpy(np.asarray(truth, np.float32)),
+        )
+        targets = targets / targets.sum(1, keepdim=True)
+        centre, start = features.mean(0), self.logits(features)
+        weight, bias = (
+            torch.zeros_like(each, requires_grad=True) for each in (self.weight, self.bias)
+        )
+        solver = torch.optim.LBFGS([weight, bias], max_iter=100, line_search_fn="strong_wolfe")
+
+        def loss() -> Tensor:
+            solver.zero_grad()
+            logits = start + 5 * (features - centre) @ weight.T + bias
+            pull = restraint * (weight.square().sum() + 3 * bias.square().sum()) / 2
+            total = (cross_entropy(logits, targets, reduction="sum") + pull) / len(features)
+            total.backward()  # type: ignore[no-untyped-call]
+            return total
+
+        solver.step(loss)  # type: ignore[no-untyped-call]
+        return replace(self, centre=centre, weight=5 * weight.detach(), bias=bias.detach())
+
+
+def _prompts(taxonomy: Taxonomy, name: str) -> list[list[str]]:
+    """The texts of each of a class's prototypes."""
+    if name == NEGATIVE:
+        return [[text] for text in _ORDINARY]
+    return [[f"a photo of {name}.", *filter(None, [taxonomy.classes[name].description])]]
