@@ -3,6 +3,8 @@ from vidi_tools.api.fetching import FetchPlan as FetchPlan
 from vidi_tools.api.fetching import FetchResult as FetchResult
 from vidi_tools.api.fetching import fetch as fetch
 from vidi_tools.api.fetching import plan_fetch as plan_fetch
+from vidi_tools.bench.floods import FloodResult as FloodResult
+from vidi_tools.bench.floods import bench_floods as bench_floods
 from vidi_tools.bench.options import BenchOptions as BenchOptions
 from vidi_tools.bench.stage import BenchResult as BenchResult
 from vidi_tools.bench.stage import Comparison as Comparison
@@ -38,6 +40,12 @@ from vidi_tools.errors import RateLimitError as RateLimitError
 from vidi_tools.errors import UsageError as UsageError
 from vidi_tools.errors import VidiError as VidiError
 from vidi_tools.jobs import Progress as Progress
+from vidi_tools.satellite.options import SatelliteOptions as SatelliteOptions
+from vidi_tools.satellite.plan import SatellitePlan as SatellitePlan
+from vidi_tools.satellite.plan import plan_sequences as plan_sequences
+from vidi_tools.satellite.show import show_sequence as show_sequence
+from vidi_tools.satellite.stage import SatelliteResult as SatelliteResult
+from vidi_tools.satellite.stage import fetch_sequences as fetch_sequences
 from vidi_tools.sources.network import Network as Network
 from vidi_tools.split.stage import SplitResult as SplitResult
 from vidi_tools.split.stage import split as split

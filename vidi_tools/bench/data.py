@@ -44,7 +44,7 @@ def gather(corpus: Corpus, name: str, fold: int | None) -> Data:
     everything = corpus.clips()
     if not (part_of := splits.stored_parts(corpus, everything, name)):
         raise UsageError(f"there is no split {name!r}. Run `vidi split` first.")
-    part_of = _with_fold(part_of, fold)
+    part_of = with_fold(part_of, fold)
     clips = sorted((clip for clip in everything if clip.id in part_of), key=lambda clip: clip.order)
     groups, files = find_groups(everything, corpus.rows(Pair)), on_disk(corpus, clips)
     sides, parts = defaultdict(set), {part: list[Example]() for part in ("train", "val", "test")}
@@ -74,7 +74,7 @@ def gather(corpus: Corpus, name: str, fold: int | None) -> Data:
     )
 
 
-def _with_fold(part_of: Mapping[str, str], fold: int | None) -> dict[str, str]:
+def with_fold(part_of: Mapping[str, str], fold: int | None) -> dict[str, str]:
     """Of folds, one is the test, the next validates if there are three, and the rest train."""
     folds = sorted({int(part[4:]) for part in part_of.values() if part.startswith("fold")})
     if not folds and fold is None:

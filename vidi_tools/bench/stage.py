@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from vidi_tools import models
+from vidi_tools import extras
 from vidi_tools.bench.data import Data, Example, gather
 from vidi_tools.bench.learner import Learner, Setting
 from vidi_tools.bench.metrics import Metrics, Predictions, chance_of, evaluate, hits, interval
@@ -52,7 +52,7 @@ def bench(corpus: Corpus, options: BenchOptions, progress: Progress | None = Non
     """Train and test. The same options and clips have the same folder, so a rerun goes on."""
     import filelock
 
-    models.require("`vidi bench`")
+    extras.require("models", "`vidi bench`")
     data, progress = gather(corpus, options.split, options.fold), progress or Progress()
     options = options.with_defaults(all(example.is_image for example in data.parts["test"]))
     if not data.parts["train"] and not options.zero_shot:
@@ -162,7 +162,7 @@ def _learner(setting: Setting) -> Learner:
 def _revive(
     corpus: Corpus, run: Run, device: str | None, progress: Progress
 ) -> tuple[Learner, BenchOptions, list[str]]:
-    models.require("A trained model")
+    extras.require("models", "A trained model")
     record = run.read("run")
     options = replace(BenchOptions(**record["options"]), device=device)
     if options.model not in MODELS:

@@ -26,6 +26,7 @@ COMMANDS = [
     "diff",
     "bench",
     "predict",
+    "satellite",
 ]
 
 

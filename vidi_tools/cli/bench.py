@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from vidi_tools import api
+from vidi_tools import api, extras
 from vidi_tools.bench.options import MODELS
 from vidi_tools.cli.common import count, device_option, json_option, open_corpus, print_table
 from vidi_tools.cli.progress import Bars
@@ -20,9 +20,11 @@ _PAPER_VIDEOS = {
 }
 _PAPER_IMAGES = {"ResNet-18": (77.3, 95.9), "ViT": (78.5, 96.33), "TimeSformer": (81.47, 96.95)}
 _HEADLINE = {"top1": "top-1", "top5": "top-5", "map": "mAP"}
+_SPLIT = click.option("--split", default="default", help="The split's name.")
+_FOLD = click.option("--fold", type=int, help="Of a split into folds, the one to test on.")
 _OPTIONS = [
-    click.option("--split", default="default", help="The split's name."),
-    click.option("--fold", type=int, help="Of a split into folds, the one to test on."),
+    _SPLIT,
+    _FOLD,
     click.option(
         "--seed",
         "seeds",
@@ -77,6 +79,30 @@ def _add_model(name: str) -> None:
 
 for _name in MODELS:
     _add_model(_name)
+
+
+def _add_flood_model(name: str, summary: str) -> None:
+    @bench.command(name, help=summary)
+    @_SPLIT
+    @_FOLD
+    @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="For the trees.")
+    @json_option
+    def run(as_json: bool, **options: Any) -> None:
+        extras.require("satellite", f"`vidi bench {name}`")
+        result = api.bench_floods(open_corpus(), name, **options)
+        on_disk, placed = result.sequences
+        text = (
+            f"{name}: F1 {result.f1:.1f} on {count(result.test_sequences, 'test sequence')}, "
+            f"where always answering flooded gives {result.always_flooded:.1f}.\n"
+            f"{on_disk:,} of the split's {placed:,} sequences are on disk. Setting: "
+            f"{result.setting}."
+        )
+        caveat = "\nAll are of one event, so this says little of another." * result.by_blocks
+        click.echo(json.dumps(asdict(result)) if as_json else text + caveat)
+
+
+_add_flood_model("flood-texture", "Random trees on how a sequence's texture changes.")
+_add_flood_model("flood-index", "Water that appears where a sequence is usually dry.")
 
 
 @bench.command("eval")

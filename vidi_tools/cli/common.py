@@ -78,7 +78,7 @@ def say(message: str) -> None:
 
 def count(number: int, noun: str) -> str:
     """`1 clip`, `4,533 clips`."""
-    plural = noun + ("es" if noun.endswith("s") else "s")
+    plural = noun + ("es" if noun.endswith(("s", "ch")) else "s")
     return f"{number:,} {noun if number == 1 else plural}"
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from vidi_tools import api, models
+from vidi_tools import api, extras
 from vidi_tools.cli.common import count, device_option, json_option, open_corpus, print_table, say
 from vidi_tools.cli.progress import Bars
 from vidi_tools.records.videos import short_name
@@ -68,8 +68,9 @@ def dedup(scenes: bool, confirm: Ids, deny: Ids, as_json: bool, **options: Any) 
         )
     if result.not_fetched:
         say(f"warning: {count(result.not_fetched, 'clip')} not on disk, and so not compared.")
-    if not models.is_installed():
-        say(f"A large corpus needs the `models` extra to find reframed copies. {models.INSTALL}")
+    if not extras.is_installed("models"):
+        install = extras.how_to_install("models")
+        say(f"A large corpus needs the `models` extra to find reframed copies. {install}")
     if result.unreadable:
         say(f"error: cannot decode {', '.join(result.unreadable)}. See `vidi check --media`.")
         raise click.exceptions.Exit(1)

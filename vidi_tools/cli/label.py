@@ -33,6 +33,12 @@ _for_clips("remove", "Remove CLASSES.", lambda classes: api.Change(remove=[class
 _for_clips(
     "set", "Replace the labels with CLASSES.", lambda classes: api.Change([classes]), "classes"
 )
+_for_clips(
+    "link",
+    "Link clips to an EVENT, which no split parts.",
+    lambda event: api.Change(event=event),
+    "event",
+)
 _for_clips("accept", "Accept clips.", lambda: api.Change(status="accepted"))
 _for_clips("reject", "Reject clips. They stay on record.", lambda: api.Change(status="rejected"))
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from vidi_tools import api
-from vidi_tools.cli.common import count, json_option, open_corpus, print_table, say
+from vidi_tools.cli.common import count, json_option, open_corpus, print_table, say, tally
 
 
 @click.command()
@@ -29,9 +29,17 @@ def split(as_json: bool, **options: Any) -> None:
     result = api.split(open_corpus(), **options)
     if as_json:
         click.echo(json.dumps(dataclasses.asdict(result)))
-    else:
+    elif any(result.balance.clips.values()) or not result.sequences:
         _print_tables(result)
         _print_summary(result)
+    if (sequences := result.sequences) and not as_json:
+        for part, labels in sequences.parts.items():
+            click.echo(f"sequences in {part}: {tally(labels) or 0}")
+    if sequences and sequences.by_blocks:
+        say(
+            "There is one event, so its patches are split in blocks, leaving out "
+            f"{sequences.left_out:,} between them. A score says little of other events."
+        )
     for change in result.changes:
         say(change)
     if result.uncompared:

@@ -27,5 +27,7 @@ def status(as_json: bool) -> None:
         "media": tally(media),
         "split": tally(summary.splits).replace("none", "with no split"),
         "languages": tally(summary.languages),
+        "sequences": summary.sequences
+        and f"{tally(summary.sequences)}; {summary.sequences_on_disk:,} on disk",
     }
     click.echo("\n".join(f"{name:10}{text}" for name, text in lines.items() if text))

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from vidi_tools.corpus.tables import Heading, R
-from vidi_tools.records.rows import TABLES, Row
+from vidi_tools.records.row import Row
+from vidi_tools.records.rows import TABLES
 
 _WAIT_FOR_LOCK = 600  # seconds
 _JSON_COLUMNS = ("labels", "extra")

@@ -34,6 +34,10 @@ def find_groups(clips: Sequence[Clip], pairs: Iterable[Pair]) -> dict[str, str]:
         if is_local(video) and (piece := piece_of(short_name(video))):
             whole = piece[0]
             join(video, whole if whole in leader else with_content.setdefault(whole, video))
+    of_event: dict[str, str] = {}
+    for clip in clips:
+        if clip.event:
+            join(clip.video, of_event.setdefault(clip.event, clip.video))
     video_of = {clip.id: clip.video for clip in clips}
     for pair in pairs:
         if pair.verdict != "denied" and pair.a in video_of and pair.b in video_of:

@@ -8,10 +8,12 @@ from pydantic import BaseModel, ConfigDict
 
 from vidi_tools.corpus.files import failures, on_disk
 from vidi_tools.corpus.groups import find_groups
+from vidi_tools.corpus.sequences import scenes_of
 from vidi_tools.corpus.splits import stored_parts
 from vidi_tools.corpus.store import Corpus
 from vidi_tools.errors import InvalidError, UsageError
 from vidi_tools.records.cells import parse_lang, parse_part
+from vidi_tools.records.patches import Patch
 from vidi_tools.records.rows import STATUSES, Clip, Pair, Status
 from vidi_tools.records.videos import local_hash, parse_video, short_name
 
@@ -127,6 +129,8 @@ class Summary:
     splits: dict[str, int]
     languages: dict[str, int]
     labels: dict[str, int]
+    sequences: dict[str, int]  # satellite patches, by label
+    sequences_on_disk: int
 
 
 def summarise(corpus: Corpus) -> Summary:
@@ -135,7 +139,7 @@ def summarise(corpus: Corpus) -> Summary:
     clips = [clip for clip in everything if clip.status != "rejected"]
     files = on_disk(corpus, clips)
     failed = failures(corpus, (clip for clip in clips if clip.id not in files))
-    parts = stored_parts(corpus, everything)
+    parts, patches = stored_parts(corpus, everything), corpus.rows(Patch)
     return Summary(
         clips=len(everything),
         videos=len({clip.video for clip in clips}),
@@ -147,6 +151,8 @@ def summarise(corpus: Corpus) -> Summary:
         splits=_count(parts.get(c.id, "none") for c in clips if c.status == "accepted"),
         languages=_count(clip.lang or "und" for clip in clips),
         labels=_count(label for clip in clips for label in clip.labels),
+        sequences=_count("".join(patch.labels) or "unlabelled" for patch in patches),
+        sequences_on_disk=sum(bool(scenes_of(corpus.root, patch)) for patch in patches),
     )
 
 

@@ -10,7 +10,8 @@ from vidi_tools.corpus.groups import find_groups
 from vidi_tools.corpus.tables import Parsed, R, is_table_file, parse_table
 from vidi_tools.corpus.text import Model, parse_toml, read_bytes
 from vidi_tools.errors import InvalidError
-from vidi_tools.records.rows import TABLES, Clip, FrozenClip, Pair, Placement, Row
+from vidi_tools.records.row import Row
+from vidi_tools.records.rows import TABLES, Clip, FrozenClip, Pair, Placement
 from vidi_tools.records.taxonomy import Taxonomy
 
 

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, Self
 from vidi_tools.corpus import journal, layout
 from vidi_tools.corpus.tables import R, format_table, parse_table, repeated, table_files
 from vidi_tools.corpus.text import decode, read_bytes
-from vidi_tools.records.rows import Clip, Row, Source
+from vidi_tools.records.row import Row
+from vidi_tools.records.rows import Clip, Source
 from vidi_tools.records.taxonomy import Taxonomy
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 from vidi_tools.corpus.sheets import read_sheet
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.cells import parse_text
-from vidi_tools.records.rows import Row
+from vidi_tools.records.row import Row
 from vidi_tools.records.taxonomy import Taxonomy
 
 R = TypeVar("R", bound=Row)
@@ -93,7 +93,7 @@ def repeated(row: Row, first: Row) -> InvalidError:
 
 def format_table(model: type[Row], rows: Sequence[Row], heading: Heading) -> bytes:
     """A file that keeps its notes and its columns in place, and adds those that the rows need."""
-    columns = list(heading.columns) or model.columns()
+    columns = list(heading.columns) or [c for c in model.columns() if c not in model.rare]
     wanted = dict.fromkeys([*model.columns(), *(column for row in rows for column in row.extra)])
     columns += [c for c in wanted if c not in columns and any(row.cell(c) for row in rows)]
     top = _as_csv([*([f"# {note}"] for note in heading.notes), columns])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vidi_tools.corpus import Corpus, Edit
 from vidi_tools.corpus.listing import Filter
 from vidi_tools.errors import InvalidError, UsageError, VidiError
-from vidi_tools.records.cells import parse_labels
+from vidi_tools.records.cells import parse_event, parse_labels
 from vidi_tools.records.rows import Clip, FrozenClip, Status, check_labels, split_name
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.times import check_span, parse_time
@@ -21,6 +21,7 @@ class Change:
     remove: Sequence[str] = ()
     status: Status | None = None
     span: tuple[float | str, float | str] | None = None
+    event: str | None = None  # "" unlinks
 
     def apply(self, clip: Clip, taxonomy: Taxonomy) -> Clip:
         """The clip after the change, which must leave it sound."""
@@ -31,6 +32,8 @@ class Change:
         labels = set(clip.labels) if self.labels is None else resolve(self.labels)
         labels = (labels - resolve(self.remove)) | resolve(self.add)
         clip = clip.replace(labels=tuple(sorted(labels)), status=self.status or clip.status)
+        if self.event is not None:
+            clip = clip.replace(event=parse_event(self.event))
         if clip.status != "rejected":
             check_labels(labels)
         if clip.status == "accepted" and not labels:

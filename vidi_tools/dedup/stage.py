@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from vidi_tools import jobs, models
+from vidi_tools import extras, jobs
 from vidi_tools.corpus import Corpus, Edit
 from vidi_tools.corpus.files import on_disk
 from vidi_tools.corpus.groups import disagreeing_copies, find_groups, giant_groups
@@ -46,8 +46,8 @@ def dedup(
 ) -> DedupResult:
     """Compare each new clip on disk with the clips of all other sources."""
     if weights:
-        models.require("--weights")
-    method = PLAIN if plain or not models.is_installed() else weights or WEIGHTS
+        extras.require("models", "--weights")
+    method = PLAIN if plain or not extras.is_installed("models") else weights or WEIGHTS
     everything = corpus.clips()
     clips = [clip for clip in everything if clip.status != "rejected"]
     files, done = on_disk(corpus, clips), corpus.index.state("compared")

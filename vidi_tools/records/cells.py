@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from datetime import date
 
@@ -44,6 +45,16 @@ def parse_reference(text: str) -> str:
     if not text:
         raise InvalidError("id", "the clip id is missing. Fill it in, or delete the row.")
     return parse_id(text)
+
+
+def parse_event(text: str) -> str:
+    """An event's name, fit to begin a patch's id."""
+    plain = unicodedata.normalize("NFKD", fold(text)).encode("ascii", "ignore").decode()
+    if (name := "-".join(re.findall("[a-z0-9]+", plain))[:60]) or not text:
+        return name
+    raise InvalidError(
+        "event", f"{text[:40]!r} cannot name an event. Use Latin letters and digits."
+    )
 
 
 def parse_unit(text: str) -> str:

@@ -1,84 +1,25 @@
 """One model for each kind of CSV file under annotations/."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import partial
 from pathlib import PurePosixPath
-from typing import Any, ClassVar, Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
-from pydantic.json_schema import SkipJsonSchema
+from pydantic import Field
 
 from vidi_tools.errors import InvalidError
 from vidi_tools.records import cells
+from vidi_tools.records.patches import Patch
+from vidi_tools.records.row import Parsers, Row
 from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
-from vidi_tools.records.times import check_span, format_time, parse_time
+from vidi_tools.records.times import check_span, parse_time
 from vidi_tools.records.videos import is_moving, parse_video
 
 Status = Literal["proposed", "accepted", "rejected"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 parse_status = cells.one_of("status", {word: word for word in STATUSES} | {"": "accepted"})
-Parsers = dict[str, Callable[[str], Any]]
 SHORT_BY = 1.0  # a source may end this many seconds before a span does
-
-
-class Row(BaseModel):
-    """A row of a text file. Rows are immutable: `replace` gives a changed copy."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-    table: ClassVar[str]
-    pattern: ClassVar[str]  # the files that hold the table
-    required: ClassVar[tuple[str, ...]]  # the columns that make a line the header
-    # Columns that vidi fills in. Two branches that differ in them do not disagree.
-    incidental: ClassVar[tuple[str, ...]] = ()
-
-    file: SkipJsonSchema[str] = Field(default="", repr=False)  # "" until it is stored
-    line: SkipJsonSchema[int] = Field(default=0, repr=False)
-    extra: SkipJsonSchema[dict[str, str]] = Field(default_factory=dict, repr=False)
-
-    @classmethod
-    def columns(cls) -> list[str]:
-        """The columns that vidi knows. Those that a user added are in `extra`."""
-        return [name for name in cls.model_fields if name not in Row.model_fields]
-
-    @classmethod
-    def parsers(cls, taxonomy: Taxonomy) -> Parsers:
-        """How each column is read. The rest are free text."""
-        raise NotImplementedError
-
-    @classmethod
-    def from_values(cls, values: dict[str, Any]) -> Self:
-        """A row from its parsed cells."""
-        return cls.model_validate(values)
-
-    @property
-    def key(self) -> str:
-        """What no two rows of the table share."""
-        return str(getattr(self, self.required[0]))
-
-    @property
-    def order(self) -> tuple[Any, ...]:
-        """Where the row stands in its file."""
-        return (self.key,)
-
-    @property
-    def home(self) -> str:
-        """The file that the row is written to."""
-        return self.file or self.pattern
-
-    def replace(self, **changes: Any) -> Self:
-        """A copy with some fields changed."""
-        return self.model_copy(update=changes)
-
-    def cell(self, column: str) -> str:
-        """The text of one column."""
-        if column in self.extra or column in Row.model_fields:
-            return self.extra.get(column, "")
-        value = self.__dict__.get(column)
-        if isinstance(value, tuple):
-            value = ";".join(value)
-        return cells.format_text(value) if isinstance(value, str) else format_time(value)
 
 
 class Span(Row):
@@ -136,14 +77,17 @@ class Clip(Span):
     pattern = "annotations/clips/**/*.csv"
     required = ("video", "start", "end", "labels")
     incidental = ("query",)
+    rare = ("event",)
 
     status: Status = "accepted"
     lang: str | None = Field(default=None, pattern=cells.LANG_PATTERN)
     query: str = Field(default="", description="The search that proposed the clip.")
+    event: str = Field(default="", description="Links it to other clips and to satellite patches.")
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
-        return super().parsers(taxonomy) | {"status": parse_status, "lang": cells.parse_lang}
+        own = {"status": parse_status, "lang": cells.parse_lang, "event": cells.parse_event}
+        return super().parsers(taxonomy) | own
 
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:
@@ -308,7 +252,7 @@ class Known(Row):
         return f"{self.rule} {self.subject}"
 
 
-TABLES: tuple[type[Row], ...] = (Clip, Source, Placement, FrozenClip, Pair, Imported, Known)
+TABLES: tuple[type[Row], ...] = (Clip, Source, Placement, FrozenClip, Pair, Imported, Known, Patch)
 
 
 def split_name(row: Placement | FrozenClip) -> str:

@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from vidi_tools.split.tallies import HELD_OUT_GROUPS, Tallies
+from vidi_tools.split.tallies import Tallies
 
 ONE = 100  # Targets are in hundredths, so that a share of a count is an integer.
 
@@ -21,8 +21,9 @@ SMALLEST_PART_WEIGHT = 16  # A miss weighs less in a larger part.
 class Goals:
     """Targets and costs of the parts that have a share. Part 0 is training, unless `folds`."""
 
-    def __init__(self, tallies: Tallies, shares: Sequence[int], folds: bool) -> None:
+    def __init__(self, tallies: Tallies, shares: Sequence[int], folds: bool, groups: int) -> None:
         self.tallies, self.shares, self.folds = tallies, shares, folds
+        self.groups = groups  # that a class should have in a held-out part
         self.parts = [part for part, share in enumerate(shares) if share]
         self.held_out = self.parts if folds else self.parts[1:]
         self.offsets = [0, *accumulate(total + 1 for total in tallies.totals)]
@@ -54,8 +55,8 @@ class Goals:
         totals, whole = self.tallies.totals, sum(self.shares)
         targets = [ONE * total * self.shares[part] // whole for total in totals]
         for tally in self.tallies.coverage:
-            is_ample = totals[tally] > HELD_OUT_GROUPS * len(self.held_out)
-            targets[tally] = ONE * (HELD_OUT_GROUPS if part and is_ample and not self.folds else 1)
+            is_ample = totals[tally] > self.groups * len(self.held_out)
+            targets[tally] = ONE * (self.groups if part and is_ample and not self.folds else 1)
         return targets
 
     def _costs(self, part: int) -> NDArray[np.int64]:

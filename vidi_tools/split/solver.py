@@ -14,7 +14,7 @@ from random import Random
 import numpy as np
 
 from vidi_tools.split.goals import ONE, Goals
-from vidi_tools.split.tallies import Item, Tallies
+from vidi_tools.split.tallies import HELD_OUT_GROUPS, Item, Tallies
 
 HAND = 7  # The most groups in one exchange.
 PATIENCE = 32  # The fruitless exchanges in a row after which a tally is left as it is.
@@ -34,6 +34,7 @@ def solve(
     seed: int = 0,
     fixed: Mapping[str, int] | None = None,
     folds: bool = False,
+    held_out_groups: int = HELD_OUT_GROUPS,
 ) -> dict[str, int]:
     """The part of each group, as an index into `shares`.
 
@@ -43,7 +44,7 @@ def solve(
     tallies = Tallies(items)
     if not tallies.groups:
         return {}
-    deal = _Deal(Goals(tallies, shares, folds), Random(seed))
+    deal = _Deal(Goals(tallies, shares, folds, held_out_groups), Random(seed))
     deal.start(fixed or {})
     deal.improve()
     if not folds:

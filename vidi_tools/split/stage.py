@@ -22,11 +22,13 @@ from vidi_tools.corpus.splits import (
     stored_settings,
 )
 from vidi_tools.errors import UsageError, VidiError
+from vidi_tools.records.patches import Patch
 from vidi_tools.records.rows import Clip, FrozenClip, Pair, Placement
 from vidi_tools.records.times import format_time
 from vidi_tools.split import settings as options
 from vidi_tools.split.balance import Balance, gaps, imbalances, measure
 from vidi_tools.split.placing import Placing, as_item
+from vidi_tools.split.sequences import SequenceSplit, follow_events, place_sequences
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class SplitResult:
     unmet: list[str]  # the targets that the split misses
     balance: Balance
     on_disk: Balance
+    sequences: SequenceSplit | None
 
 
 def split(
@@ -83,10 +86,13 @@ def split(
         groups, files = find_groups(everything, corpus.rows(Pair)), on_disk(corpus, clips)
         wanted = [clip for clip in clips if clip.id in files or not settings.only_fetched]
         placing = Placing(settings, clips, groups, {row.unit: row.part for row in kept}, frozen)
-        if not kept:
+        patches = sorted((p for p in corpus.rows(Patch) if p.labels), key=lambda p: p.id)
+        if not kept and (clips or not patches):
             placing.refuse_too_few(wanted)
         placing.mend()
+        follow_events(placing, patches)
         placed = placing.place(wanted)
+        sequences = place_sequences(placing, patches) if patches else None
         _store(edit, stored, placing.units, stored[0].file if stored else placements_file(name))
         if freeze and not frozen:
             frozen = _freeze(edit, name, wanted, parts_of(wanted, placing.units, ()))
@@ -119,6 +125,7 @@ def split(
         unmet=gaps(judged, shares) + drift,
         balance=balance,
         on_disk=local,
+        sequences=sequences,
     )
 
 

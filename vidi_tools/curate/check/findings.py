@@ -7,7 +7,8 @@ from typing import Literal, Self, get_args
 from pydantic import BaseModel, ConfigDict, Field
 
 from vidi_tools.errors import InvalidError
-from vidi_tools.records.rows import Known, Row
+from vidi_tools.records.row import Row
+from vidi_tools.records.rows import Known
 from vidi_tools.records.times import USUAL_LENGTH
 
 # Every other rule is an error, and cannot be turned off.

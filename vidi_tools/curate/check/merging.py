@@ -42,9 +42,11 @@ def merge_file(
             disputed.append((a, old, b))
         elif not old:
             settled.append(only)
+    rows = [row for side in sides for row in side.values()]
+    used = [column for column in model.columns() if any(row.cell(column) for row in rows)]
     both = ours.heading, theirs.heading
     heading = Heading(
-        list(dict.fromkeys([*(c for h in both for c in h.columns), *model.columns()])),
+        list(dict.fromkeys([*(c for h in both for c in h.columns), *used])),
         list(dict.fromkeys(note for h in both for note in h.notes)),
     )
     settled.sort(key=lambda row: row.order)

@@ -5,11 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from vidi_tools.corpus import splits
 from vidi_tools.corpus.groups import disagreeing_copies, giant_groups
+from vidi_tools.corpus.sequences import leaking_patches
 from vidi_tools.corpus.snapshot import Snapshot
 from vidi_tools.corpus.splits import TRAIN, SplitSettings
 from vidi_tools.corpus.tables import repeated
 from vidi_tools.curate.check.findings import Finding
-from vidi_tools.records.rows import TABLES, Clip, FrozenClip, Pair, Placement, Row, split_name
+from vidi_tools.records.patches import Patch
+from vidi_tools.records.row import Row
+from vidi_tools.records.rows import TABLES, Clip, FrozenClip, Pair, Placement, split_name
 from vidi_tools.records.videos import short_name
 
 
@@ -26,7 +29,9 @@ def check_references(snapshot: Snapshot) -> Iterator[Finding]:
                 yield Finding.at(row, "leak", message)
             else:
                 yield Finding.of(repeated(row, first))
-    units = [(row, row.unit) for row in snapshot.rows(Placement)]
+    patches = {patch.id for patch in snapshot.rows(Patch)}
+    patches.update(name for file in snapshot.tables[Patch].values() for name in file.unread)
+    units = [(row, row.unit) for row in snapshot.rows(Placement) if row.unit not in patches]
     for row, name in [*units, *((p, end) for p in snapshot.rows(Pair) for end in (p.a, p.b))]:
         if (
             name not in snapshot.clips
@@ -79,8 +84,11 @@ def check_splits(snapshot: Snapshot) -> Iterator[Finding]:
             yield from _check_frozen_places(snapshot, units, frozen)
             yield from _check_unsplit(snapshot, name, settings, frozen)
         yield from _check_leaks(snapshot, name, settings, units)
+        yield from _check_sequences(snapshot, name, units)
     if snapshot.accepted and not snapshot.parts:
         yield from _unsplit(snapshot.accepted, "default")
+    if not snapshot.parts:
+        yield from _check_sequences(snapshot, "default", {})
 
 
 def _check_leaks(
@@ -106,6 +114,30 @@ def _check_leaks(
                 f"{short_name(first.unit)} in {first.part} (line {first.line}). Run `vidi split`."
             )
             yield Finding.at(row, "leak", message)
+
+
+def _check_sequences(
+    snapshot: Snapshot, name: str, units: Mapping[str, Placement]
+) -> Iterator[Finding]:
+    patches = [patch for patch in snapshot.rows(Patch) if patch.labels]
+    parts = {patch.id: units[patch.id].part for patch in patches if patch.id in units}
+    for patch in {patch.event: patch for patch in leaking_patches(patches, parts)}.values():
+        message = (
+            f"patches of {patch.event} are held out beside others in another part. Run `vidi "
+            "split`."
+        )
+        yield Finding.at(units[patch.id], "leak", message)
+    is_trained = {patch.event: parts[patch.id] == TRAIN for patch in patches if patch.id in parts}
+    for clip in snapshot.accepted if len({patch.event for patch in patches}) > 1 else ():
+        row = units.get(clip.video)
+        if row and is_trained.get(clip.event, row.part == TRAIN) != (row.part == TRAIN):
+            message = (
+                f"the patches of its event, {clip.event}, are on the other side. Run `vidi split`."
+            )
+            yield Finding.at(row, "leak", message)
+    for event, patch in {p.event: p for p in patches if p.event not in is_trained}.items():
+        message = f"{event} has no part in the {name} split yet. Run `vidi split`."
+        yield Finding.at(patch, "unsplit", message, f"{name}: {event}")
 
 
 def _check_frozen_places(

@@ -1,0 +1,1 @@
+"""Sentinel-2 sequences around a flood, labelled from its map."""
