@@ -1,6 +1,7 @@
 """The keyless back end: a STAC catalogue, and windows of its cloud-optimised GeoTIFFs."""
 
 import re
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -10,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import rasterio
-import rasterio.cache
 import shapely
 from pyproj import Transformer
 from pystac import STACTypeError
@@ -48,7 +48,6 @@ class Cogs:
 
     @contextmanager
     def session(self) -> Iterator[None]:
-        rasterio.cache.invalidate_all()  # GDAL remembers a failure for as long as Python runs.
         try:
             with rasterio.Env(GDAL_CACHEMAX=_BLOCK_CACHE):
                 yield
@@ -152,6 +151,8 @@ class _Tile:
             raise VidiError(
                 f"{self.item['id']} lacks a web link to a band. Use a catalogue like Earth Search."
             )
+        # GDAL remembers a failure for as long as Python runs, so each try goes by a new name.
+        links = [f"/vsicurl/{link}#{uuid.uuid4()}" for link in links]
         opened = list(
             self._pool.map(partial(_with_gdal, partial(rasterio.open, driver="GTiff")), links)
         )
