@@ -10,6 +10,15 @@ from pathlib import Path
 
 DATA = Path(__file__).parents[2] / "shared/data"
 VIDI = [sys.executable, "-m", "vidi_tools"]
+# A child's peak memory starts at its parent's, so a small process stands between.
+_METER = """
+import os, sys
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, used = os.wait4(child, 0)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
 
 
 @dataclass(frozen=True)
@@ -24,19 +33,16 @@ class Cost:
 def run(*command, env=None, codes=(0,)):
     """Run a program to its end, quietly."""
     began = time.perf_counter()
-    process = subprocess.Popen(
-        list(map(str, command)),
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _METER, *map(str, command)],
         env=os.environ | (env or {}),
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
+        capture_output=True,
+        text=True,
     )
-    said = process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in codes:
-        sys.exit(f"{command} failed:\n{said.decode()}")
-    return Cost(
-        usage.ru_utime + usage.ru_stime, time.perf_counter() - began, usage.ru_maxrss / 1024
-    )
+    if done.returncode not in codes:
+        sys.exit(f"{command} failed:\n{done.stderr}")
+    cpu, kilobytes = map(float, done.stdout.split())
+    return Cost(cpu, time.perf_counter() - began, kilobytes / 1024)
 
 
 def vidi(corpus, *arguments, **options):

@@ -4,6 +4,7 @@ The stand-in adds 50 ms to each request. Its tiles have Earth Search's blocks, a
 compresses about as land does. All three write the same GeoTIFFs, in a process of their own.
 """
 
+import os
 import sys
 import tempfile
 from collections import Counter
@@ -32,11 +33,13 @@ def rough(band, x, y):
 
 def degrees(side):
     square = shapely.box(X + 400, Y + 400, X + side * METRES - 400, Y + side * METRES - 400)
-    return reproject(square, CRS, "EPSG:4326").bounds
+    return reproject(square, CRS, "EPSG:4326")
 
 
 def peer(name, url, folder, side):
-    found = pystac_client.Client.open(url).search(bbox=degrees(side), datetime="2022-01/2022-04")
+    found = pystac_client.Client.open(url).search(
+        bbox=degrees(side).bounds, datetime="2022-01/2022-04"
+    )
     corners = list(
         product(range(X, X + side * METRES, METRES), range(Y, Y + side * METRES, METRES))
     )
@@ -80,15 +83,16 @@ def main():
         )
         server.latency = 0.05
         row("patches", "method", "seconds", "MB of memory", "MB sent", "chunks sent twice")
-        for side, name in product((2, 6), ("vidi", "plain loop", "odc-stac")):
+        for side, name in product(
+            (2, 6), ("vidi", "plain loop", "odc-stac")[: 1 if os.environ.get("OURS") else 3]
+        ):
             server.log.clear()
             with tempfile.TemporaryDirectory() as folder:
                 if name == "vidi":
                     run(*VIDI, "init", folder)
+                    (event := Path(folder, "e.json")).write_text(shapely.to_geojson(degrees(side)))
                     options = "--date", "2022-03-01", "--catalogue", server.url
-                    cost = vidi(
-                        folder, "satellite", "fetch", "--bbox", str(degrees(side)), *options
-                    )
+                    cost = vidi(folder, "satellite", "fetch", "--event", event, *options)
                 else:
                     cost = run(
                         sys.executable,

@@ -16,7 +16,7 @@ from vidi_tools.models.backbones import Blueprint, Classifier
 from vidi_tools.models.hub import pick_device
 
 CLASSES = 43
-CONFIG = transformers.TimesformerConfig(num_labels=CLASSES, drop_path_rate=0.1)
+CONFIG = transformers.TimesformerConfig(num_labels=CLASSES)
 
 
 def ours(device, clips, plan):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -19,6 +20,9 @@ settings.load_profile("seeded")
 
 # Tests run side by side, where torch's threads would only wait for each other.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+# No test downloads a model, or finds one that was downloaded.
+os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(Path(__file__).parent / "no-models")}
 
 # yt-dlp loads its plugins once, and this one keeps every test on loopback.
 if not os.environ.get("VIDI_LIVE"):
@@ -122,6 +126,14 @@ def youtube(monkeypatch):
         for name, value in server.environment().items():
             monkeypatch.setenv(name, value)
         yield server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture(scope="session")

@@ -64,7 +64,10 @@ def main(corpus):
         vidi("init")
         (corpus / "annotations/published.toml").write_text(pin)
         vidi("import --published")
-        vidi("fetch --lang tr --pace 0 --per-label 2 " + " ".join(f"--label {x}" for x in LABELS))
+        vidi(
+            "fetch --lang tr --pace 0 --plain --per-label 2 "
+            + " ".join(f"--label {x}" for x in LABELS)
+        )
         vidi("split --ratios 60/20/20")
         vidi("status")
     print(f"\nThe corpus is in {corpus}: the labels in annotations/, the videos in clips/.")

@@ -2,7 +2,6 @@
 
 import base64
 import random
-import shutil
 
 import av
 import numpy as np
@@ -121,14 +120,10 @@ SHOW_FRAMES = """async ([data, places, width, height]) => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def page():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        yield browser.new_page()
-        browser.close()
+@pytest.fixture
+def page(browser):
+    with browser.new_page() as opened:
+        yield opened
 
 
 def test_chromium(case, page):

@@ -81,7 +81,7 @@ def test_only_the_row_in_dispute_keeps_its_markers(corpus, ids):
 def test_both_branches_propose_the_same_clip(corpus, ids, lang):
     def propose(query, lang):
         with (corpus.root / f"annotations/clips/{lang}.csv").open("a") as file:
-            file.write("id,video,start,end,labels,status,lang,query\n" * (lang == "de"))
+            file.write("id,video,start,end,labels,status,lang,query,reviewer\n" * (lang == "de"))
             file.write(f",https://youtu.be/zzzzzzzzzzz,1,5,fog,proposed,{lang},{query}\n")
 
     merge(corpus, lambda: propose("fog road", "en"), lambda: propose("mist", lang))

@@ -19,6 +19,13 @@ class RateLimitError(VidiError):
     exit_code = 75
 
 
+class StaleError(VidiError):
+    """A change was meant for a row as it no longer is."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} has been changed elsewhere, so this was not saved. Look again.")
+
+
 class InvalidError(VidiError):
     """A value or a file breaks the named rule."""
 

@@ -3,6 +3,7 @@ from vidi_tools.api.fetching import FetchPlan as FetchPlan
 from vidi_tools.api.fetching import FetchResult as FetchResult
 from vidi_tools.api.fetching import fetch as fetch
 from vidi_tools.api.fetching import plan_fetch as plan_fetch
+from vidi_tools.api.reviewing import review as review
 from vidi_tools.bench.floods import FloodResult as FloodResult
 from vidi_tools.bench.floods import bench_floods as bench_floods
 from vidi_tools.bench.options import BenchOptions as BenchOptions
@@ -40,6 +41,8 @@ from vidi_tools.errors import RateLimitError as RateLimitError
 from vidi_tools.errors import UsageError as UsageError
 from vidi_tools.errors import VidiError as VidiError
 from vidi_tools.jobs import Progress as Progress
+from vidi_tools.review.second import Agreement as Agreement
+from vidi_tools.review.second import agreement as agreement
 from vidi_tools.satellite.options import SatelliteOptions as SatelliteOptions
 from vidi_tools.satellite.plan import SatellitePlan as SatellitePlan
 from vidi_tools.satellite.plan import plan_sequences as plan_sequences
@@ -49,3 +52,6 @@ from vidi_tools.satellite.stage import fetch_sequences as fetch_sequences
 from vidi_tools.sources.network import Network as Network
 from vidi_tools.split.stage import SplitResult as SplitResult
 from vidi_tools.split.stage import split as split
+from vidi_tools.suggest.stage import Suggested as Suggested
+from vidi_tools.suggest.stage import find as find
+from vidi_tools.suggest.stage import suggest as suggest

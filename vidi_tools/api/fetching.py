@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vidi_tools import jobs
+from vidi_tools import extras, jobs
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.listing import Filter
 from vidi_tools.discover.plan import Search, plan_classes, plan_query
@@ -13,8 +13,10 @@ from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.fetch import stage
 from vidi_tools.fetch.copies import Copies
 from vidi_tools.records.cells import one_line, parse_lang
+from vidi_tools.records.rows import Clip
 from vidi_tools.sources.network import Client, Network
 from vidi_tools.sources.youtube import Sites
+from vidi_tools.suggest.shots import ShotJudge
 
 _MAX_CUTTERS = 4  # by default, to keep memory under 500 MB
 
@@ -31,6 +33,9 @@ class FetchOptions:
     retry: bool = False
     jobs: int | None = None
     copies: Path | None = None  # --from
+    plain: bool = False
+    weights: str | None = None
+    ids: Sequence[str] | None = None  # only these clips
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,8 @@ def fetch(
         fetcher.downloads.already = plan.downloads.already
         fetcher.downloads.gone += plan.downloads.gone
         searcher = Searcher(corpus, sites, scratch, progress, lambda clips: fetcher.run([clips]))
+        if plan.searches and not options.plain and extras.is_installed("models"):
+            searcher.judge = ShotJudge(corpus, options.weights, progress)
         result = FetchResult(fetcher.downloads, searcher.finds, cannot_search)
         try:
             if plan.downloads.sources:
@@ -117,7 +124,7 @@ def _plan(
 ) -> tuple[FetchPlan, VidiError | None]:
     langs = [] if options.lang is None else [options.lang]
     only = Filter(options.labels, langs, ["accepted", "proposed"])
-    clips = only.apply(corpus, corpus.clips())
+    clips = only.apply(corpus, corpus.rows(Clip, options.ids))
     if options.query and not langs and not options.labels:
         clips = [clip for clip in clips if clip.query == one_line(options.query)]
     downloads = stage.plan(corpus, clips, client.vantage, options.retry or bool(options.copies))

@@ -180,7 +180,10 @@ class Trainer:
             }
         history.append({"loss": loss, "val_top1": top1, "val_loss": val_loss})
         state["sum"] = 0.0
-        progress.say(f"epoch {len(history)}: loss {loss:.3f}, validation top-1 {top1:.1f}")
+        progress.say(
+            f"epoch {len(history)}: loss {loss:.3f}"
+            + f", validation top-1 {top1:.1f}" * bool(val_loss)
+        )
 
     def _save(self, state: dict[str, Any], path: Path) -> float:
         parts = {"network": self.network.state_dict(), "optimiser": self.optimiser.state_dict()}

@@ -11,6 +11,9 @@ from vidi_tools import api
 from vidi_tools.records.rows import STATUSES
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+siglip_option = click.option(
+    "--weights", help="Another SigLIP, by its name on the Hub or its folder."
+)
 device_option = click.option(
     "--device", help="Such as cpu or cuda:1. By default, the best there is."
 )

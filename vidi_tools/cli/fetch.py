@@ -13,6 +13,7 @@ from vidi_tools.cli.common import (
     open_corpus,
     print_table,
     say,
+    siglip_option,
     tally,
 )
 from vidi_tools.cli.progress import Bars
@@ -39,6 +40,8 @@ from vidi_tools.sources.network import PACE
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Use the videos or clips in this folder instead of the network.",
 )
+@click.option("--plain", is_flag=True, help="Choose shots with no model, as the core install does.")
+@siglip_option
 @click.option("--dry-run", is_flag=True, help="Print the plan and change nothing.")
 @network_options(pace=PACE)
 def fetch(network: api.Network, dry_run: bool, **choices: Any) -> None:

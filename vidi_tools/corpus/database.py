@@ -13,9 +13,9 @@ from vidi_tools.records.row import Row
 from vidi_tools.records.rows import TABLES
 
 _WAIT_FOR_LOCK = 600  # seconds
-_JSON_COLUMNS = ("labels", "extra")
+_JSON_COLUMNS = ("labels", "first_labels", "extra")
 # Raise the first number when a migration is added, or when the same text gives other rows.
-_VERSION = zlib.crc32(repr((2, [model.columns() for model in TABLES])).encode()) >> 1
+_VERSION = zlib.crc32(repr((3, [model.columns() for model in TABLES])).encode()) >> 1
 
 
 class Index:
@@ -106,9 +106,18 @@ class Index:
             rows.append(model.model_validate(row))
         return rows
 
-    def state(self, table: str) -> dict[str, Any]:
-        """A two-column table of local state."""
-        return dict(self.db.execute(f"SELECT * FROM {table}").fetchall())
+    def update(self, row: Row, digest: str) -> None:
+        """Replace one row, in a file that then has `digest`."""
+        values = [_to_sql(getattr(row, field)) for field in type(row).model_fields]
+        self.db.execute(
+            f"REPLACE INTO {row.table} VALUES ({'?, ' * len(values)}?)", [*values, row.key]
+        )
+        self.db.execute("UPDATE files SET digest = ? WHERE name = ?", [digest, row.file])
+
+    def state(self, table: str, keys: Sequence[str] | None = None) -> dict[str, Any]:
+        """A two-column table of local state, or some entries of it."""
+        where, values = among(keys)
+        return dict(self.db.execute(f"SELECT * FROM {table} WHERE {where}", values).fetchall())
 
     def set_state(self, table: str, values: dict[str, Any]) -> None:
         """Store local state. None removes an entry."""
@@ -118,6 +127,15 @@ class Index:
         with self.locked():
             self.db.executemany(f"REPLACE INTO {table} VALUES (?, ?)", values.items())
             self.db.execute(f"DELETE FROM {table} WHERE {value} IS NULL")
+
+
+def among(keys: Sequence[str] | None, column: str = "key") -> tuple[str, list[str]]:
+    """The condition, and its values, that picks some keys or all."""
+    return (
+        ("1", [])
+        if keys is None
+        else (f"{column} IN (SELECT value FROM json_each(?))", [json.dumps(list(keys))])
+    )
 
 
 def _to_sql(value: object) -> object:

@@ -22,6 +22,12 @@ def track_comparisons(db: Database) -> None:
     db.table("compared").create({"key": str, "method": str}, pk="key")
 
 
+@_MIGRATIONS()
+def keep_suggestions(db: Database) -> None:
+    """A model's name and its scores for each clip, as JSON."""
+    db.table("suggestions").create({"key": str, "suggestion": str}, pk="key")
+
+
 def upgrade(connection: sqlite3.Connection) -> None:
     """Bring a new or older database up to date. The caller holds the lock."""
     db = Database(connection)

@@ -2,21 +2,26 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from vidi_tools.corpus import journal, layout
-from vidi_tools.corpus.tables import R, format_table, parse_table, repeated, table_files
+from vidi_tools.corpus.database import Index, among
+from vidi_tools.corpus.tables import (
+    R,
+    format_rows,
+    format_table,
+    parse_table,
+    repeated,
+    table_files,
+)
 from vidi_tools.corpus.text import decode, read_bytes
 from vidi_tools.records.row import Row
 from vidi_tools.records.rows import Clip, Source
 from vidi_tools.records.taxonomy import Taxonomy
-
-if TYPE_CHECKING:
-    from vidi_tools.corpus.database import Index
 
 
 class Corpus:
@@ -31,10 +36,8 @@ class Corpus:
         return cls(layout.find_root(Path(folder)))
 
     @cached_property
-    def index(self) -> "Index":
+    def index(self) -> Index:
         """The database, opened on first use: `check` runs without one."""
-        from vidi_tools.corpus.database import Index
-
         layout.read_taxonomy(self.root)  # a newer format is refused before anything is touched
         return Index(self.root / "vidi.db")
 
@@ -46,10 +49,10 @@ class Corpus:
                 journal.finish(self.root)
         return layout.read_taxonomy(self.root)
 
-    def rows(self, model: type[R]) -> list[R]:
-        """Every row of a table. A broken file raises an error that names its line."""
+    def rows(self, model: type[R], keys: Sequence[str] | None = None) -> list[R]:
+        """A table's rows, or those with some keys. A broken file's error names its line."""
         self._load(model)
-        return self.index.rows(model)
+        return self.index.rows(model, *among(keys))
 
     def clips(self) -> list[Clip]:
         """Every clip, whatever its status."""
@@ -67,6 +70,7 @@ class Corpus:
             edit = Edit(self)
             yield edit
             journal.replace_files(self.root, edit.changes())
+            edit.index_updates()
 
     def _load(self, model: type[Row]) -> dict[str, bytes]:
         """Bring one table's index up to date, and return the files that it now stands for."""
@@ -94,10 +98,7 @@ class Corpus:
     def _snapshot(self, model: type[Row]) -> tuple[Taxonomy, dict[str, bytes], dict[str, str]]:
         taxonomy = self.taxonomy
         files = {name: read_bytes(self.root / name, name) for name in table_files(self.root, model)}
-        # The same text gives other labels under another taxonomy.
-        names = repr([(name, entry.aliases) for name, entry in taxonomy.classes.items()]).encode()
-        digests = {name: hashlib.sha256(names + data).hexdigest() for name, data in files.items()}
-        return taxonomy, files, digests
+        return taxonomy, files, {name: _digest(taxonomy, data) for name, data in files.items()}
 
 
 class Edit:
@@ -107,6 +108,7 @@ class Edit:
         self._corpus = corpus
         self._read: dict[str, bytes | None] = {}
         self._written: dict[str, bytes | None] = {}
+        self._updates: list[tuple[Row, Row]] = []
         self._tables: dict[type[Row], tuple[dict[str, Any], dict[str, Any]]] = {}
 
     def table(self, model: type[R]) -> dict[str, R]:
@@ -114,12 +116,60 @@ class Edit:
         if model not in self._tables:
             self._read = {**self._corpus._load(model), **self._read}
             rows = {row.key: row for row in self._corpus.index.rows(model)}
-            self._tables[model] = (rows, dict(rows))
+            updates = {new.key: new for _, new in self._updates if type(new) is model}
+            self._tables[model] = (rows, rows | updates)
         return self._tables[model][1]
+
+    def where(self, model: type[R], column: str, values: Sequence[str]) -> list[R]:
+        """The stored rows with one of some values in a column, without loading the others."""
+        self._corpus._load(model)
+        return self._corpus.index.rows(model, *among(values, column))
 
     def put(self, row: Row) -> None:
         """Add a row, or replace the one with its key."""
         self.table(type(row))[row.key] = row
+
+    def update(self, old: R, new: R) -> None:
+        """Like `put` for a row that was read in this block, without loading the others."""
+        if type(new) in self._tables:
+            self.put(new)
+        else:
+            self._updates.append((old, new))
+
+    def index_updates(self) -> None:
+        """Once the lines are written, tell the index, which then need not load their files."""
+        rows = [new for _, new in self._updates if type(new) not in self._tables]
+        taxonomy = self._corpus.taxonomy if rows else Taxonomy()
+        digests = {
+            name: _digest(taxonomy, self._written[name] or b"")
+            for name in {row.file for row in rows}
+        }
+        for row in rows:
+            self._corpus.index.update(row, digests[row.file])
+
+    def _replace_lines(self, model: type[Row]) -> bool:
+        """Whether each updated row stood on its line just as vidi writes it, and was replaced."""
+        files, lines = self._corpus._load(model), dict[str, list[bytes]]()
+        for old, new in (each for each in self._updates if type(each[1]) is model):
+            columns = self._corpus.index.heading(old.file).columns
+            if old.file not in lines:
+                lines[old.file] = files.get(old.file, b"").split(b"\n")
+            before, after = (format_rows([row], columns).encode()[:-1] for row in (old, new))
+            fits = not any(new.cell(column) for column in model.columns() if column not in columns)
+            is_utf8 = (
+                after.isascii()
+                or (data := files[old.file]) == data.decode(errors="ignore").encode()
+            )
+            if (
+                lines[old.file][old.line - 1 : old.line] != [before]
+                or b"\n" in after
+                or not (fits and is_utf8)
+            ):
+                return False
+            lines[old.file][old.line - 1] = after
+        self._read |= {name: files[name] for name in lines}
+        self._written |= {name: b"\n".join(each) for name, each in lines.items()}
+        return True
 
     def read(self, name: str) -> str | None:
         """The text of any file of the corpus, with this block's changes."""
@@ -136,6 +186,9 @@ class Edit:
 
     def changes(self) -> dict[str, journal.Change]:
         """Each file that the block changed, as it was read and as it is to be."""
+        for model in {type(new) for _, new in self._updates} - self._tables.keys():
+            if not self._replace_lines(model):
+                self.table(model)
         written: dict[str, bytes | None] = {}
         for model, (before, after) in self._tables.items():
             old, new = _by_file(before), _by_file(after)
@@ -149,6 +202,15 @@ class Edit:
                 written[name] = format_table(model, rows, self._corpus.index.heading(name))
         written |= self._written
         return {name: (self._read.get(name), data) for name, data in written.items()}
+
+
+def _digest(taxonomy: Taxonomy, data: bytes) -> str:
+    # The same text gives other labels under another taxonomy.
+    digest = hashlib.sha256(
+        repr([(name, each.aliases) for name, each in taxonomy.classes.items()]).encode()
+    )
+    digest.update(data)
+    return digest.hexdigest()
 
 
 def _by_file(rows: dict[str, Row]) -> dict[str, list[Row]]:

@@ -84,6 +84,7 @@ def merge_classes(corpus: Corpus, old: str, into: str) -> int:
         with _document(edit, layout.TAXONOMY) as document:
             del document["classes"][old]
             _extend(document["classes"][into], "aliases", [old, *taxonomy.classes[old].aliases])
+            _extend(document["classes"][into], "looks", taxonomy.classes[old].looks)
             _extend(document["classes"][into], "places", taxonomy.classes[old].places)
     return clips
 

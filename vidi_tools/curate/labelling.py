@@ -1,12 +1,13 @@
 """Change the labels, status or times of clips."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from vidi_tools.corpus import Corpus, Edit
 from vidi_tools.corpus.listing import Filter
-from vidi_tools.errors import InvalidError, UsageError, VidiError
-from vidi_tools.records.cells import parse_event, parse_labels
+from vidi_tools.errors import InvalidError, StaleError, UsageError, VidiError
+from vidi_tools.records.cells import one_line, parse_event, parse_labels
 from vidi_tools.records.rows import Clip, FrozenClip, Status, check_labels, split_name
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.times import check_span, parse_time
@@ -22,6 +23,8 @@ class Change:
     status: Status | None = None
     span: tuple[float | str, float | str] | None = None
     event: str | None = None  # "" unlinks
+    reviewer: str | None = None
+    version: str | None = None  # The change is refused if the clip has another.
 
     def apply(self, clip: Clip, taxonomy: Taxonomy) -> Clip:
         """The clip after the change, which must leave it sound."""
@@ -29,6 +32,10 @@ class Change:
         def resolve(labels: Iterable[str]) -> set[str]:
             return {name for label in labels for name in parse_labels(taxonomy, label)}
 
+        if self.version not in (None, clip.version):
+            raise StaleError(f"Clip {clip.id}")
+        if self.reviewer is not None:
+            clip = clip.replace(reviewer=one_line(self.reviewer))
         labels = set(clip.labels) if self.labels is None else resolve(self.labels)
         labels = (labels - resolve(self.remove)) | resolve(self.add)
         clip = clip.replace(labels=tuple(sorted(labels)), status=self.status or clip.status)
@@ -54,39 +61,52 @@ def label(
     if not ids and only is None:
         raise UsageError("say which clips: give ids, or a filter such as --label or --video.")
     with corpus.edit() as edit:
-        clips = edit.table(Clip)
-        if unknown := [each for each in ids if each.lower() not in clips]:
-            raise VidiError(f"no clip has the id {unknown[0][:40]!r}. `vidi list` shows the ids.")
-        chosen = [clips[each] for each in dict.fromkeys(map(str.lower, ids))] or clips.values()
+        chosen = _with_ids(corpus, [each.lower() for each in ids]) if ids else corpus.clips()
         if not (matches := (only or Filter()).apply(corpus, chosen)):
             raise VidiError("no clip matches. Try the same filter with `vidi list`.")
-        return _change(edit, corpus.taxonomy, matches, change)
+        return _change(edit, corpus.taxonomy, [(clip, change) for clip in matches])
 
 
-def _change(edit: Edit, taxonomy: Taxonomy, clips: Sequence[Clip], change: Change) -> list[Clip]:
-    frozen = {row.id: split_name(row) for row in edit.table(FrozenClip).values()}
+def change_each(corpus: Corpus, changes: Mapping[str, Change]) -> list[Clip]:
+    """Give each clip, by id, its own change: all, or none."""
+    with corpus.edit() as edit:
+        clips = _with_ids(corpus, list(changes))
+        return _change(edit, corpus.taxonomy, [(clip, changes[clip.id]) for clip in clips])
+
+
+def _with_ids(corpus: Corpus, ids: Sequence[str]) -> list[Clip]:
+    clips = corpus.rows(Clip, ids)
+    for unknown in sorted({*ids} - {clip.id for clip in clips}):
+        raise VidiError(f"no clip has the id {unknown[:40]!r}. `vidi list` shows the ids.")
+    return clips
+
+
+def _change(edit: Edit, taxonomy: Taxonomy, changes: Sequence[tuple[Clip, Change]]) -> list[Clip]:
+    frozen = defaultdict(list)
+    for row in edit.where(FrozenClip, "id", [clip.id for clip, _ in changes]):
+        frozen[row.id].append(row)
     changed = []
-    for clip in clips:
+    for clip, change in changes:
         try:
             new = change.apply(clip, taxonomy)
         except InvalidError as fault:
             raise InvalidError(fault.rule, f"clip {clip.id}: {fault.message}") from None
         if new == clip:
             continue
-        if clip.id in frozen and not _restores(edit, new):
+        if not all(_is_as_frozen(row, new) for row in frozen[clip.id]):
             raise VidiError(
-                f"clip {clip.id} is frozen in the split {frozen[clip.id]}, so nothing was changed. "
+                f"clip {clip.id} is frozen in the split {split_name(frozen[clip.id][0])}, so "
+                "nothing was changed. "
                 "Leave it out, as with --split train, or thaw the split."
             )
-        if new.span != clip.span and any(c.span == new.span for c in edit.table(Clip).values()):
+        if new.span != clip.span and any(
+            c.span == new.span for c in edit.where(Clip, "video", [clip.video])
+        ):
             raise VidiError(f"clip {clip.id}: another clip has that span. Label that one instead.")
-        edit.put(new)
+        edit.update(clip, new)
         changed.append(new)
     return changed
 
 
-def _restores(edit: Edit, clip: Clip) -> bool:
-    """Whether a change puts a clip back as it was frozen."""
-    rows = (row for row in edit.table(FrozenClip).values() if row.id == clip.id)
-    same = all((row.span, row.labels) == (clip.span, clip.labels) for row in rows)
-    return same and clip.status == "accepted"
+def _is_as_frozen(row: FrozenClip, clip: Clip) -> bool:
+    return (row.span, row.labels, "accepted") == (clip.span, clip.labels, clip.status)

@@ -17,7 +17,7 @@ DARKEST = 0.01
 
 
 def pick_spans(shots: Sequence[Shot], limit: int = 3) -> list[tuple[float, float]]:
-    """The best spans of 2 to 60 s, at most one a shot, in time order.
+    """The best spans of 2 to 60 s, at most one a shot, the best first.
 
     Black screens and frozen title cards never count, and stills only where nothing moves.
     """
@@ -25,7 +25,7 @@ def pick_spans(shots: Sequence[Shot], limit: int = 3) -> list[tuple[float, float
     moving = [shot for shot in usable if shot.motion >= MOVING]
     candidates = moving or [shot for shot in usable if shot.detail >= DETAILED]
     best = sorted(candidates, key=_merit, reverse=True)[: max(limit, 0)]
-    return sorted(map(_span, best))
+    return list(map(_span, best))
 
 
 def _length_ms(shot: Shot) -> int:

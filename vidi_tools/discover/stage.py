@@ -1,7 +1,7 @@
 """Run searches, and propose single shots of the videos that they find."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,8 @@ from vidi_tools.sources.streams import Stream
 from vidi_tools.sources.youtube import Hit, Sites
 
 LONGEST_VIDEO = 3600  # seconds; longer ones are streams and compilations, and slow to scan
+Span = tuple[float, float]
+_PROPOSED, _JUDGED = 3, 16  # shots of a video
 _DRY_QUERIES = 3  # in a row with no new result end a class's search
 
 
@@ -43,6 +45,8 @@ class Searcher:
     scratch: Path
     progress: Progress
     fetch: Callable[[list[Clip]], None]
+    # From a video, its spans and the labels that are sought, the spans to propose, best first.
+    judge: Callable[[Path, Sequence[Span], Sequence[str]], list[Span]] | None = None
     finds: Finds = field(default_factory=Finds)
     _known: set[str] = field(default_factory=set)
 
@@ -91,7 +95,7 @@ class Searcher:
             self.finds.skipped["live" if hit.is_live else "too long or short"] += 1
             return False
         try:
-            facts, spans = self._scan(hit.video)
+            facts, spans = self._scan(hit.video, search.labels)
         except SourceError as failure:
             self.finds.skipped[failure.reason] += 1
             if failure.is_gone:
@@ -118,7 +122,7 @@ class Searcher:
         self.progress.advance()
         return True
 
-    def _scan(self, video: str) -> tuple[dict[str, Any], list[tuple[float, float]]]:
+    def _scan(self, video: str, labels: Sequence[str]) -> tuple[dict[str, Any], list[Span]]:
         """What a video is, and its best single shots, from its smallest stream."""
         from vidi_tools.discover.spans import pick_spans
         from vidi_tools.media.probe import MediaError, probe
@@ -135,7 +139,9 @@ class Searcher:
                 found = self.sites.video(video, fresh=True)
                 Stream(self.sites.client, found.preview).save_whole(preview)
             facts = {**found.facts, "duration": floor_time(probe(preview).duration)}
-            return facts, pick_spans(find_shots(preview))
+            spans = pick_spans(find_shots(preview), _JUDGED if self.judge else _PROPOSED)
+            ranked = self.judge(preview, spans, labels) if self.judge else spans
+            return facts, sorted(ranked[:_PROPOSED])
         except MediaError as error:
             raise SourceError("damaged", str(error)) from None
         finally:

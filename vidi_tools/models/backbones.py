@@ -41,6 +41,7 @@ class Blueprint:
             raise UsageError(
                 f"{weights.name} is a {found or 'foreign'} model. Give a {wanted} one."
             )
+        stated.pop("drop_path_rate", None)  # The recipe has its own.
         config = transformers.AutoConfig.for_model(**stated).to_dict()
         divided = config.get("attention_type", "divided_space_time") == "divided_space_time"
         if kind != "resnet" and not (divided and config["hidden_act"] == "gelu"):

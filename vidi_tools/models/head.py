@@ -14,7 +14,8 @@ from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
 
 RESTRAINT = 0.3
 _SHARPNESS = 100.0  # about what SigLIP learnt
-_ORDINARY = ["an ordinary scene in which nothing is wrong"]
+_ORDINARY = "an ordinary scene in which nothing is wrong"
+_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,16 @@ class Head:
         """Each clip's classes, as shares that add up to 1."""
         return self.logits(torch.from_numpy(vectors)).softmax(1).numpy()
 
+    def held_out_scores(self, vectors: Vectors, truth: Any, groups: Sequence[str]) -> Vectors:
+        """Learn from the labelled clips, but score each of them without its own group."""
+        labelled, scores = truth.any(1), self.scores(vectors)
+        folds = np.where(labelled, np.unique(groups, return_inverse=True)[1] % _FOLDS, _FOLDS)
+        for fold in np.unique(folds):
+            if (known := labelled & (folds != fold)).any():
+                head = self.fitted(vectors[known], truth[known])
+                scores[folds == fold] = head.scores(vectors[folds == fold])
+        return scores
+
     def fitted(self, vectors: Vectors, truth: Any, restraint: float = RESTRAINT) -> Self:
         """Logistic regression that is pulled towards the words, the harder the fewer the clips."""
         features, targets = (
@@ -79,5 +90,7 @@ class Head:
 def _prompts(taxonomy: Taxonomy, name: str) -> list[list[str]]:
     """The texts of each of a class's prototypes."""
     if name == NEGATIVE:
-        return [[text] for text in _ORDINARY]
-    return [[f"a photo of {name}.", *filter(None, [taxonomy.classes[name].description])]]
+        return [[f"a photo of {text}."] for text in taxonomy.ordinary or [_ORDINARY]]
+    incident = taxonomy.classes[name]
+    named = [f"a photo of {name}.", *filter(None, [incident.description])]
+    return [[f"a photo of {text}."] for text in incident.looks] or [named]

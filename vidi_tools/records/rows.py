@@ -1,5 +1,6 @@
 """One model for each kind of CSV file under annotations/."""
 
+import hashlib
 import re
 from collections.abc import Collection
 from functools import partial
@@ -17,6 +18,7 @@ from vidi_tools.records.times import check_span, parse_time
 from vidi_tools.records.videos import is_moving, parse_video
 
 Status = Literal["proposed", "accepted", "rejected"]
+Verdict = Literal["", "confirmed", "denied"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 parse_status = cells.one_of("status", {word: word for word in STATUSES} | {"": "accepted"})
 SHORT_BY = 1.0  # a source may end this many seconds before a span does
@@ -76,12 +78,13 @@ class Clip(Span):
     table = "clips"
     pattern = "annotations/clips/**/*.csv"
     required = ("video", "start", "end", "labels")
-    incidental = ("query",)
+    incidental = ("query", "reviewer")
     rare = ("event",)
 
     status: Status = "accepted"
     lang: str | None = Field(default=None, pattern=cells.LANG_PATTERN)
     query: str = Field(default="", description="The search that proposed the clip.")
+    reviewer: str = Field(default="", description="Who last judged it on the review page.")
     event: str = Field(default="", description="Links it to other clips and to satellite patches.")
 
     @classmethod
@@ -98,6 +101,11 @@ class Clip(Span):
     @property
     def key(self) -> str:
         return self.id
+
+    @property
+    def version(self) -> str:
+        """Changes with anything that a person decides of the clip."""
+        return hashlib.sha256(repr((self.span, self.labels, self.status)).encode()).hexdigest()[:12]
 
     @property
     def home(self) -> str:
@@ -186,14 +194,15 @@ class Pair(Row):
     table = "pairs"
     pattern = "annotations/duplicates.csv"
     required = ("a", "b")
-    incidental = ("score", "offset", "kind")
+    incidental = ("score", "offset", "kind", "reviewer")
 
     a: str = Field(pattern=cells.ID_PATTERN)
     b: str = Field(pattern=cells.ID_PATTERN)
     score: float | None = None
     offset: float | None = Field(default=None, description="The time in a at which b starts.")
     kind: Literal["copy", "scene"] = Field(default="copy", description="scene: another moment.")
-    verdict: Literal["", "confirmed", "denied"] = ""
+    verdict: Verdict = ""
+    reviewer: str = ""
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
@@ -233,6 +242,45 @@ class Imported(Row):
         return {"id": cells.parse_reference, "labels": partial(cells.split_labels, taxonomy)}
 
 
+class Review(Row):
+    """A row of annotations/reviews.csv: a blind second verdict, beside the first as it then was."""
+
+    table = "reviews"
+    pattern = "annotations/reviews.csv"
+    required = ("id", "reviewer")
+
+    id: str = Field(pattern=cells.ID_PATTERN)
+    reviewer: str
+    status: Status
+    labels: tuple[str, ...]
+    first_reviewer: str
+    first_status: Status
+    first_labels: tuple[str, ...]
+
+    @classmethod
+    def parsers(cls, taxonomy: Taxonomy) -> Parsers:
+        verdict: Parsers = {"status": parse_status, "labels": partial(cells.parse_labels, taxonomy)}
+        return (
+            {"id": cells.parse_reference} | verdict | {f"first_{c}": p for c, p in verdict.items()}
+        )
+
+    @property
+    def key(self) -> str:
+        return f"{self.id} {self.reviewer}"
+
+    @property
+    def verdicts(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The first and the second, as labels. A rejection has none."""
+        return self.first_labels * (self.first_status == "accepted"), self.labels * (
+            self.status == "accepted"
+        )
+
+    def is_disputed(self, clip: Clip) -> bool:
+        """Whether the two differ, and nobody has judged the clip since."""
+        then = self.first_reviewer, self.first_status, self.first_labels
+        return len(set(self.verdicts)) > 1 and (clip.reviewer, clip.status, clip.labels) == then
+
+
 class Known(Row):
     """A row of annotations/known.csv: a warning that `check` no longer shows."""
 
@@ -252,7 +300,17 @@ class Known(Row):
         return f"{self.rule} {self.subject}"
 
 
-TABLES: tuple[type[Row], ...] = (Clip, Source, Placement, FrozenClip, Pair, Imported, Known, Patch)
+TABLES: tuple[type[Row], ...] = (
+    Clip,
+    Source,
+    Placement,
+    FrozenClip,
+    Pair,
+    Imported,
+    Known,
+    Patch,
+    Review,
+)
 
 
 def split_name(row: Placement | FrozenClip) -> str:

@@ -26,6 +26,7 @@ class Incident(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     description: str = ""
+    looks: list[str] = Field(default=[], description="What it may look like, for a model.")
     aliases: list[str] = Field(default=[], description="Other names that mean this class.")
     places: list[str] = Field(default=[], description="The places to search it in.")
 
@@ -37,6 +38,7 @@ class Taxonomy(BaseModel):
 
     format: int = Field(default=FORMAT, description="The format version of the whole corpus.")
     places: list[str] = []
+    ordinary: list[str] = Field(default=[], description="What a negative may look like.")
     classes: dict[str, Incident] = {}
 
     @cached_property

@@ -30,6 +30,9 @@ _ASSETS = "coastal blue green red rededge1 rededge2 rededge3 nir nir08 nir09 swi
 _OFFSET = 1000
 _GDAL = {
     "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",  # or each file costs ten more requests
+    # GDAL reads ahead. These keep what it has read until it is used, and make it look there.
+    "CPL_VSIL_CURL_CACHE_SIZE": 128 * 2**20,
+    "GDAL_HTTP_MULTIRANGE": "SERIAL",
     "GDAL_HTTP_MAX_RETRY": 4,
     "GDAL_HTTP_RETRY_DELAY": 0.5,
     "GDAL_HTTP_CONNECTTIMEOUT": 20,
@@ -37,7 +40,7 @@ _GDAL = {
     "GDAL_HTTP_LOW_SPEED_LIMIT": 1,
 }
 # Patches go row by row, so a block is needed again within one row of blocks or never.
-_BLOCK_CACHE = 768 * 2**20
+_BLOCK_CACHE = 320 * 2**20
 
 
 class Cogs:

@@ -21,7 +21,7 @@ from vidi_tools.satellite.grid import UNMAPPED, Grid, outline
 from vidi_tools.satellite.options import SatelliteOptions
 from vidi_tools.satellite.plan import joined, plan_sequences
 
-_PASSES_AT_ONCE = 3
+_PASSES_AT_ONCE, _COLUMNS_AT_ONCE = 3, 18  # Blocks are kept for a row of patches of each pass.
 _CLEAR = 0.2  # the most of a clear scene that is cloud or black
 
 
@@ -45,8 +45,9 @@ def fetch_sequences(
             _write_mask(root, plan.grid, patch)
         patches = _store(corpus, plan.patches)
         progress.start("fetching", sum(len(patches) for _, patches in tasks), "scene")
+        at_once = min(max(_COLUMNS_AT_ONCE // len({p.x for p in patches}), 1), _PASSES_AT_ONCE)
         try:
-            for batch in jobs.stream(partial(_fetch, backend, root), tasks, _PASSES_AT_ONCE):
+            for batch in jobs.stream(partial(_fetch, backend, root), tasks, at_once):
                 fetched += sum(batch)
                 progress.advance(len(batch))
         finally:

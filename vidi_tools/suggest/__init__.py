@@ -1,0 +1,1 @@
+"""What SigLIP 2 makes of the clips: labels to suggest, labels to doubt, and search by text."""
