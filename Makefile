@@ -3,7 +3,7 @@ TORCH ?= torch==2.13.0
 BIN := .venv/bin
 BENCHMARKS ?= $(filter-out _% common edits,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
-.PHONY: install demo test test-live lint bench schemas ffmpeg
+.PHONY: install demo test test-wheel test-live lint bench schemas ffmpeg
 
 install: .venv/core
 
@@ -13,6 +13,14 @@ demo: .venv/core ffmpeg
 test: .venv/dev .venv/actionlint ffmpeg
 	@scripts/install-program chromium
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+# The main job from a wheel with no extra, in a folder outside the checkout.
+PACKAGE ?= dist/*.whl
+test-wheel: ffmpeg | $(BIN)/python
+	rm -rf dist && $(BIN)/pip wheel -q --no-deps -w dist .
+	scratch=$$(mktemp -d) && trap 'rm -rf $$scratch' EXIT && $(PYTHON) -m venv $$scratch/venv \
+	&& $$scratch/venv/bin/pip install -q $(PACKAGE) \
+	&& $$scratch/venv/bin/python -m tests.demo $$scratch/corpus
 
 test-live: .venv/dev
 	VIDI_LIVE=1 $(BIN)/pytest -m live tests/test_live.py

@@ -59,7 +59,7 @@ def main():
         video = make_video(Path(scratch, "clip.mp4"), 6, size=(1280, 720))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for count in 500, 50_000:
-            corpus = build(Path(scratch, f"corpus{count}"), count, video)
+            corpus = build(Path(scratch, str(count), "corpus"), count, video)
             command = [*VIDI, "-C", corpus.root, "review", "--no-open", "--reviewer", "Ayşe"]
             with subprocess.Popen(
                 command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True

@@ -21,10 +21,16 @@ from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from vidi_tools import api
-from vidi_tools.split.balance import WORST_LANG_MISS, WORST_MISS, gaps, measure
+from vidi_tools.corpus.balance import (
+    HELD_OUT_GROUPS,
+    WORST_LANG_MISS,
+    WORST_MISS,
+    Item,
+    gaps,
+    measure,
+)
 from vidi_tools.split.placing import as_item
 from vidi_tools.split.solver import solve
-from vidi_tools.split.tallies import HELD_OUT_GROUPS, Item
 
 PUBLISHED = Path(__file__).parents[2] / "shared/data/vidi-published"
 HOLD_OUT = {"train": 8, "val": 1, "test": 1}

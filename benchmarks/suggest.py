@@ -1,7 +1,7 @@
 """`vidi suggest` on the real footage and photographs: python -m benchmarks.suggest
 
 A hit is any true label, among all 43 classes and `none`. The way of prompting was chosen on the
-tuning half of the videos. Known copies are left out.
+tuning half of the videos and on the photographs. Known copies are left out.
 """
 
 import argparse

@@ -69,8 +69,12 @@ def main(corpus):
             + " ".join(f"--label {x}" for x in LABELS)
         )
         vidi("split --ratios 60/20/20")
+        vidi("report")
         vidi("status")
-    print(f"\nThe corpus is in {corpus}: the labels in annotations/, the videos in clips/.")
+    print(
+        f"\nThe corpus is in {corpus}: the labels in annotations/, the videos in "
+        "clips/.\nOpen report.html there."
+    )
 
 
 if __name__ == "__main__":

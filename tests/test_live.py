@@ -1,5 +1,7 @@
 """One small check of each path that the other tests run against a stand-in: `make test-live`."""
 
+import os
+
 import pytest
 
 from vidi_tools.media.probe import probe
@@ -27,3 +29,11 @@ def test_a_search_proposes_clips(vidi, lang):
     assert {(c["lang"], bool(c["file"]), bool(c["title"])) for c in vidi.clips()} == {
         (lang, True, True)
     }
+
+
+@pytest.mark.parametrize("backend", ["stac", "sentinelhub"])
+def test_a_satellite_patch_downloads(vidi, backend):
+    if backend == "sentinelhub" and "SH_CLIENT_ID" not in os.environ:
+        pytest.skip("SH_CLIENT_ID is not set")
+    place = "--bbox", "10.99,45.43,10.991,45.431", "--date", "2022-03-01"
+    assert vidi.json("satellite", "fetch", *place, "--backend", backend, "--json")[0]["scenes"] > 10

@@ -236,6 +236,16 @@ def test_each_pass_appears_once_with_the_same_pixels_from_both_back_ends(
     assert picture.shape == (280, 780, 3) and (picture == (200, 40, 255)).all(-1).sum() > 1000
     assert "1 flooded, 1 none, 1 unlabelled; 3 on disk" in vidi("status").stdout
 
+    vidi("split")
+    vidi("export", "stac", tmp_path / "out")
+    exported = pystac.read_file(tmp_path / "out/catalog.json")
+    item = next(exported.get_items(item.id, recursive=True))
+    assert exported.validate_all() == 7 and item.properties["vidi:labels"] == ["flooded"]
+    assert (
+        item.properties["vidi:split"] == "train"
+        and rasterio.open(item.assets["bands"].get_absolute_href()).count == 13
+    )
+
 
 def test_a_tile_in_the_next_zone_lands_in_the_right_place(vidi, server, product):
     middle = reproject(shapely.Point(X + 2560, Y + 2560), CRS, "EPSG:32633")

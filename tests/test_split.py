@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from tests.conftest import LABELS, new_corpus, rows
 from tests.footage import make_video
+from vidi_tools.corpus.balance import Item
 from vidi_tools.split.solver import solve
-from vidi_tools.split.tallies import Item
 
 
 def parts(vidi, *options):

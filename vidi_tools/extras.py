@@ -7,6 +7,7 @@ from vidi_tools.errors import UsageError
 _MODULES = {
     "models": ["torch", "transformers", "sklearn", "matplotlib"],
     "satellite": ["rasterio", "shapely", "pyogrio", "pystac_client", "sentinelhub", "skimage"],
+    "pandas": ["pandas"],
     "review": ["fastapi", "uvicorn"],
 }
 EXTRAS = list(_MODULES)

@@ -1,9 +1,14 @@
+from vidi_tools.api.datasets import ClipDataset as ClipDataset
+from vidi_tools.api.datasets import SequenceDataset as SequenceDataset
 from vidi_tools.api.fetching import FetchOptions as FetchOptions
 from vidi_tools.api.fetching import FetchPlan as FetchPlan
 from vidi_tools.api.fetching import FetchResult as FetchResult
 from vidi_tools.api.fetching import fetch as fetch
 from vidi_tools.api.fetching import plan_fetch as plan_fetch
+from vidi_tools.api.health import Diagnosis as Diagnosis
+from vidi_tools.api.health import doctor as doctor
 from vidi_tools.api.reviewing import review as review
+from vidi_tools.api.tables import dataframe as dataframe
 from vidi_tools.bench.floods import FloodResult as FloodResult
 from vidi_tools.bench.floods import bench_floods as bench_floods
 from vidi_tools.bench.options import BenchOptions as BenchOptions
@@ -40,7 +45,10 @@ from vidi_tools.errors import InvalidError as InvalidError
 from vidi_tools.errors import RateLimitError as RateLimitError
 from vidi_tools.errors import UsageError as UsageError
 from vidi_tools.errors import VidiError as VidiError
+from vidi_tools.export.stage import ExportResult as ExportResult
+from vidi_tools.export.stage import export as export
 from vidi_tools.jobs import Progress as Progress
+from vidi_tools.report.stage import report as report
 from vidi_tools.review.second import Agreement as Agreement
 from vidi_tools.review.second import agreement as agreement
 from vidi_tools.satellite.options import SatelliteOptions as SatelliteOptions

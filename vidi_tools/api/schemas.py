@@ -7,10 +7,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from vidi_tools.corpus.config import Settings
 from vidi_tools.corpus.listing import ListedClip
 from vidi_tools.corpus.settings import LocalSettings
 from vidi_tools.corpus.splits import SplitSettings
-from vidi_tools.curate.check.findings import Settings
 from vidi_tools.records.lexicon import Lexicon
 from vidi_tools.records.rows import TABLES
 from vidi_tools.records.taxonomy import Taxonomy

@@ -1,6 +1,6 @@
 """The clips of a split that are on disk, and what the split promised."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vidi_tools.corpus import Corpus, splits
-from vidi_tools.corpus.files import on_disk
-from vidi_tools.corpus.groups import find_groups
-from vidi_tools.corpus.text import read_toml
+from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.selection import select
 from vidi_tools.errors import UsageError, VidiError
-from vidi_tools.records.rows import Pair
 
 
 @dataclass(frozen=True)
@@ -40,31 +37,18 @@ class Data:
 
 
 def gather(corpus: Corpus, name: str, fold: int | None) -> Data:
-    """The clips of a split, unless it leaks without having been made `--by clip`."""
-    everything = corpus.clips()
-    if not (part_of := splits.stored_parts(corpus, everything, name)):
-        raise UsageError(f"there is no split {name!r}. Run `vidi split` first.")
-    part_of = with_fold(part_of, fold)
-    clips = sorted((clip for clip in everything if clip.id in part_of), key=lambda clip: clip.order)
-    groups, files = find_groups(everything, corpus.rows(Pair)), on_disk(corpus, clips)
-    sides, parts = defaultdict(set), {part: list[Example]() for part in ("train", "val", "test")}
-    for clip in clips:
-        if not clip.labels:
-            raise VidiError(f"{clip.file}:{clip.line}: this clip has no label. Run `vidi check`.")
-        sides[groups[clip.video]].add(part_of[clip.id])
-        if clip.id in files:
-            facts = clip.labels, groups[clip.video], clip.lang or "und", clip.start is None
-            parts[part_of[clip.id]].append(Example(clip.id, clip.media_key, files[clip.id], *facts))
-    settings = read_toml(splits.SplitSettings, corpus.root, splits.settings_file(name))
-    leaking = sum(len(each) > 1 for each in sides.values())
-    if leaking and not (settings and settings.by == "clip"):
-        raise VidiError(
-            f"the split {name!r} leaks: {leaking:,} of its groups are in more than one part. "
-            "Run `vidi split` to mend it."
-        )
+    """The clips of a split that are on disk."""
+    chosen = select(corpus, name)
+    part_of, groups, files = with_fold(chosen.parts, fold), chosen.groups, chosen.files
+    clips = [clip for clip in chosen.clips if clip.id in part_of]
+    parts = {part: list[Example]() for part in ("train", "val", "test")}
+    for clip in (clip for clip in clips if clip.id in files):
+        facts = clip.labels, groups[clip.video], clip.lang or "und", clip.start is None
+        parts[part_of[clip.id]].append(Example(clip.id, clip.media_key, files[clip.id], *facts))
+    trained = {groups[clip.video] for clip in clips if part_of[clip.id] == "train"}
     if not parts["test"]:
         raise VidiError(f"no test clip of the split {name!r} is on disk. Run `vidi fetch` first.")
-    leaked = sum("train" in sides[example.group] for example in parts["test"])
+    leaked = sum(example.group in trained for example in parts["test"])
     promised = Counter(part_of.values())
     return Data(
         parts,

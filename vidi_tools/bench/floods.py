@@ -17,11 +17,10 @@ from vidi_tools.bench import flood_features
 from vidi_tools.bench.data import with_fold
 from vidi_tools.bench.metrics import Array, Predictions
 from vidi_tools.bench.runs import RUNS, Run
-from vidi_tools.corpus import Corpus, splits
-from vidi_tools.corpus.sequences import leaking_patches, scenes_of
+from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.sequences import placed_patches, scenes_of
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.records.patches import FLOODED, METRES, Patch
-from vidi_tools.records.rows import Placement
 
 Classify = Callable[[Array, Array, Array], Array]  # training features, their truth, new features
 
@@ -45,16 +44,9 @@ def bench_floods(
 ) -> FloodResult:
     """Run `flood-texture` or `flood-index`."""
     measure, settings = _method(model, seed)
-    units = {row.unit: row.part for row in splits.rows_of(split, corpus.rows(Placement))}
-    if not (
-        placed := [patch for patch in corpus.rows(Patch) if patch.labels and patch.id in units]
-    ):
-        raise UsageError(
-            f"the split {split!r} has no sequence. Run `vidi satellite fetch` and `vidi split`."
-        )
-    if leaking_patches(corpus.rows(Patch), units):
-        raise VidiError(f"the sequences of the split {split!r} leak. Run `vidi split` to mend it.")
-    parts = with_fold({patch.id: units[patch.id] for patch in placed}, fold)
+    if not (parts := with_fold(placed_patches(corpus, split), fold)):
+        raise UsageError(f"the split {split!r} has no sequence. Fetch some, and run `vidi split`.")
+    placed = [patch for patch in corpus.rows(Patch) if patch.id in parts]
     patches = [patch for patch in placed if scenes_of(corpus.root, patch)]
     truth = np.array([FLOODED in patch.labels for patch in patches])
     test = np.array([parts[patch.id] == "test" for patch in patches], bool)

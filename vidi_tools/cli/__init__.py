@@ -10,32 +10,17 @@ from typing import Any
 
 import click
 
+from vidi_tools.cli.commands import COMMANDS, examples
 from vidi_tools.errors import VidiError
-
-COMMANDS = [
-    "init",
-    "import",
-    "add",
-    "list",
-    "status",
-    "fetch",
-    "suggest",
-    "find",
-    "review",
-    "dedup",
-    "split",
-    "check",
-    "label",
-    "diff",
-    "bench",
-    "predict",
-    "satellite",
-]
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return COMMANDS
+        return list(COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (summary, _) in COMMANDS.items()])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
@@ -43,6 +28,9 @@ class _Commands(click.Group):
         # Loaded on demand, so that no command waits for another's imports.
         name = cmd_name + "_" * (cmd_name in ("import", "list"))
         command: click.Command = getattr(importlib.import_module(f"{__name__}.{name}"), name)
+        command.epilog = examples(cmd_name)
+        for subcommand in getattr(command, "commands", {}).values():
+            subcommand.epilog = examples(cmd_name, subcommand.name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -63,7 +51,11 @@ class _Commands(click.Group):
         raise click.exceptions.Exit(code)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    epilog="Example: vidi -C corpus fetch --lang tr",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.option(
     "-C",
     "folder",

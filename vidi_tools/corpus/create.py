@@ -7,7 +7,15 @@ from vidi_tools.corpus.store import Corpus
 from vidi_tools.records.taxonomy import FORMAT
 
 _GIT_FILES = {
-    ".gitignore": ["/clips/", "/sequences/", "/runs/", "/.vidi/", "/vidi.db*", "/vidi.local.toml"],
+    ".gitignore": [
+        "/clips/",
+        "/sequences/",
+        "/runs/",
+        "/report.html",
+        "/.vidi/",
+        "/vidi.db*",
+        "/vidi.local.toml",
+    ],
     ".gitattributes": ["/annotations/** text=auto eol=lf"],
 }
 

@@ -50,13 +50,18 @@ def replace_files(root: Path, changes: Mapping[str, Change]) -> None:
     folder = root / _FOLDER
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    for number, versions in enumerate(changes.values()):
-        for suffix, data in zip(("old", "new"), versions, strict=True):
-            if data is not None:
-                write_durably(folder / f"{number}.{suffix}", data)
-    write_durably(folder / "list", json.dumps(list(changes)).encode())
-    (folder / "list").replace(folder / _LIST)
-    if edited := finish(root):
+    if len(changes) == 1:  # One rename is one step already.
+        [(name, (old, new))] = changes.items()
+        edited = None if _put(root / name, old, new, folder / "next") else name
+    else:
+        for number, versions in enumerate(changes.values()):
+            for suffix, data in zip(("old", "new"), versions, strict=True):
+                if data is not None:
+                    write_durably(folder / f"{number}.{suffix}", data)
+        write_durably(folder / "list", json.dumps(list(changes)).encode())
+        (folder / "list").replace(folder / _LIST)
+        edited = finish(root)
+    if edited:
         raise VidiError(f"{edited} changed while vidi was writing, so nothing was. Run it again.")
 
 
@@ -83,20 +88,24 @@ def finish(root: Path) -> str | None:
     ]
     for path, old, new, done in steps:
         before, after = (new, old) if edited else (old, new)
-        if content(path) == before and (edited or not done.exists()):
-            _put(path, after, folder / "next")
+        if (edited or not done.exists()) and _put(path, before, after, folder / "next"):
             done.touch()
     (folder / _LIST).unlink()
     shutil.rmtree(folder)
     return edited[0].relative_to(root).as_posix() if edited else None
 
 
-def _put(path: Path, data: bytes | None, staging: Path) -> None:
-    if data is None:
+def _put(path: Path, old: bytes | None, new: bytes | None, staging: Path) -> bool:
+    """Replace a file if it still holds `old`, which is looked at last."""
+    if new is not None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_durably(staging, new)
+    if content(path) != old:
+        return False
+    if new is None:
         path.unlink()
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_durably(staging, data)
-    if path.exists():
+        return True
+    if old is not None:
         shutil.copymode(path, staging)
     staging.replace(path)
+    return True

@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from vidi_tools.corpus.splits import TRAIN
+from vidi_tools.corpus.splits import TRAIN, rows_of
+from vidi_tools.corpus.store import Corpus
+from vidi_tools.errors import VidiError
 from vidi_tools.records.patches import Patch
+from vidi_tools.records.rows import Placement
 
 SEQUENCES = "sequences"
 MASK = "flood.tif"  # 1 is flood, 0 is dry, and 255 was not mapped
@@ -39,6 +42,14 @@ def scenes_of(root: Path, patch: Patch) -> list[Scene]:
             time = datetime.fromisoformat(facts["datetime"])
             scenes.append(Scene(path, time, facts["vidi:cloud"], facts["vidi:black"]))
     return scenes
+
+
+def placed_patches(corpus: Corpus, split: str) -> dict[str, str]:
+    """The part of each labelled patch that has one, unless the split leaks."""
+    units = {row.unit: row.part for row in rows_of(split, corpus.rows(Placement))}
+    if leaking_patches(patches := corpus.rows(Patch), units):
+        raise VidiError(f"the sequences of the split {split!r} leak. Run `vidi split` to mend it.")
+    return {patch.id: units[patch.id] for patch in patches if patch.labels and patch.id in units}
 
 
 def leaking_patches(patches: Sequence[Patch], parts: Mapping[str, str]) -> list[Patch]:

@@ -29,6 +29,7 @@ class Corpus:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._hashed: dict[str, tuple[bytes, str]] = {}
 
     @classmethod
     def open(cls, folder: Path | str = ".") -> Self:
@@ -98,7 +99,14 @@ class Corpus:
     def _snapshot(self, model: type[Row]) -> tuple[Taxonomy, dict[str, bytes], dict[str, str]]:
         taxonomy = self.taxonomy
         files = {name: read_bytes(self.root / name, name) for name in table_files(self.root, model)}
-        return taxonomy, files, {name: _digest(taxonomy, data) for name, data in files.items()}
+        return taxonomy, files, {name: self._digest(taxonomy, name, files[name]) for name in files}
+
+    def _digest(self, taxonomy: Taxonomy, name: str, data: bytes) -> str:
+        # To compare bytes is ten times quicker than to hash them again.
+        if name not in self._hashed or self._hashed[name][0] != data:
+            self._hashed[name] = data, hashlib.sha256(data).hexdigest()
+        # The same text gives other labels under another taxonomy.
+        return self._hashed[name][1] + taxonomy.digest
 
 
 class Edit:
@@ -141,7 +149,7 @@ class Edit:
         rows = [new for _, new in self._updates if type(new) not in self._tables]
         taxonomy = self._corpus.taxonomy if rows else Taxonomy()
         digests = {
-            name: _digest(taxonomy, self._written[name] or b"")
+            name: self._corpus._digest(taxonomy, name, self._written[name] or b"")
             for name in {row.file for row in rows}
         }
         for row in rows:
@@ -202,15 +210,6 @@ class Edit:
                 written[name] = format_table(model, rows, self._corpus.index.heading(name))
         written |= self._written
         return {name: (self._read.get(name), data) for name, data in written.items()}
-
-
-def _digest(taxonomy: Taxonomy, data: bytes) -> str:
-    # The same text gives other labels under another taxonomy.
-    digest = hashlib.sha256(
-        repr([(name, each.aliases) for name, each in taxonomy.classes.items()]).encode()
-    )
-    digest.update(data)
-    return digest.hexdigest()
 
 
 def _by_file(rows: dict[str, Row]) -> dict[str, list[Row]]:

@@ -263,9 +263,10 @@ def _blends(block: _Block, cuts: Flags) -> Flags:
         turn = start + int(luma.argmax()) if has_flash else end
         if block.difference(start, turn) > BLEND_LEVELS and not block.comes_back(start, turn):
             blends[start + 1 : end] = True
-    # The moment between a fade out and a fade in is no shot.
-    for before, after in pairwise(np.flatnonzero(blends)):
-        if 1 < after - before <= block.frames(0.4):
+    # The moment between a fade and the next, or between a fade and a cut, is no shot.
+    faded = blends.copy()
+    for before, after in pairwise(np.flatnonzero(blends | cuts)):
+        if after - before <= block.frames(0.4) and (faded[before] or faded[after]):
             blends[before:after] = True
     return blends
 

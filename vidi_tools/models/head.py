@@ -15,6 +15,7 @@ from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
 RESTRAINT = 0.3
 _SHARPNESS = 100.0  # about what SigLIP learnt
 _ORDINARY = "an ordinary scene in which nothing is wrong"
+_BENEFIT_OF_DOUBT = 1.0  # for `none`, since no list of ordinary things is complete
 _FOLDS = 5
 
 
@@ -37,7 +38,8 @@ class Head:
         vectors = torch.from_numpy(encoder.texts([text for _, texts in groups for text in texts]))
         means = [part.mean(0) for part in vectors.split([len(texts) for _, texts in groups])]  # type: ignore[no-untyped-call]
         width = vectors.shape[1]
-        blank = torch.zeros(width), torch.zeros(len(classes), width), torch.zeros(len(classes))
+        bias = torch.tensor([_BENEFIT_OF_DOUBT * (name == NEGATIVE) for name in classes])
+        blank = torch.zeros(width), torch.zeros(len(classes), width), bias
         return cls(normalize(torch.stack(means)), torch.tensor([n for n, _ in groups]), *blank)
 
     def logits(self, vectors: Tensor) -> Tensor:
@@ -84,7 +86,9 @@ class Head:
             return total
 
         solver.step(loss)  # type: ignore[no-untyped-call]
-        return replace(self, centre=centre, weight=5 * weight.detach(), bias=bias.detach())
+        return replace(
+            self, centre=centre, weight=5 * weight.detach(), bias=self.bias + bias.detach()
+        )
 
 
 def _prompts(taxonomy: Taxonomy, name: str) -> list[list[str]]:
@@ -92,5 +96,5 @@ def _prompts(taxonomy: Taxonomy, name: str) -> list[list[str]]:
     if name == NEGATIVE:
         return [[f"a photo of {text}."] for text in taxonomy.ordinary or [_ORDINARY]]
     incident = taxonomy.classes[name]
-    named = [f"a photo of {name}.", *filter(None, [incident.description])]
-    return [[f"a photo of {text}."] for text in incident.looks] or [named]
+    looks = [f"a photo of {text}." for text in incident.looks] or [incident.description]
+    return [[f"a photo of {name}.", *filter(None, [look])] for look in looks]

@@ -1,6 +1,7 @@
 """The classes of a corpus, and how a typed label finds its class."""
 
 import difflib
+import hashlib
 import re
 import unicodedata
 from functools import cached_property, lru_cache
@@ -45,6 +46,11 @@ class Taxonomy(BaseModel):
     def _class_of(self) -> dict[str, str]:
         aliases = {fold(a): name for name, entry in self.classes.items() for a in entry.aliases}
         return aliases | {fold(name): name for name in (*self.classes, NEGATIVE)}
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes when a label would find another class."""
+        return hashlib.sha256(repr(self._class_of).encode()).hexdigest()
 
     def find(self, label: str) -> str | None:
         """The class that `label` names, in any spelling."""

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from vidi_tools.corpus.balance import Item
 from vidi_tools.corpus.splits import TRAIN, SplitSettings
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.records.rows import Clip, FrozenClip
 from vidi_tools.records.videos import short_name
-from vidi_tools.split.tallies import Item
 
 
 def as_item(clip: Clip, group: str) -> Item:

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from vidi_tools.corpus.balance import Item
 from vidi_tools.corpus.splits import TRAIN
 from vidi_tools.records.patches import METRES, Patch
 from vidi_tools.split.placing import Placing
-from vidi_tools.split.tallies import Item
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from random import Random
 
 import numpy as np
 
+from vidi_tools.corpus.balance import HELD_OUT_GROUPS, Item
 from vidi_tools.split.goals import ONE, Goals
-from vidi_tools.split.tallies import HELD_OUT_GROUPS, Item, Tallies
+from vidi_tools.split.tallies import Tallies
 
 HAND = 7  # The most groups in one exchange.
 PATIENCE = 32  # The fruitless exchanges in a row after which a tally is left as it is.

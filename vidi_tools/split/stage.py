@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from vidi_tools.corpus import Corpus, Edit
+from vidi_tools.corpus.balance import Balance, gaps, imbalances, measure
 from vidi_tools.corpus.files import on_disk
 from vidi_tools.corpus.groups import find_groups
 from vidi_tools.corpus.splits import (
@@ -26,7 +27,6 @@ from vidi_tools.records.patches import Patch
 from vidi_tools.records.rows import Clip, FrozenClip, Pair, Placement
 from vidi_tools.records.times import format_time
 from vidi_tools.split import settings as options
-from vidi_tools.split.balance import Balance, gaps, imbalances, measure
 from vidi_tools.split.placing import Placing, as_item
 from vidi_tools.split.sequences import SequenceSplit, follow_events, place_sequences
 

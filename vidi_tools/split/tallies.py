@@ -2,17 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
 
-HELD_OUT_GROUPS = 2  # The groups that a class should have in validation, and in test.
-
-
-class Item(NamedTuple):
-    """What a split needs to know of one clip."""
-
-    group: str
-    labels: tuple[str, ...]
-    lang: str
+from vidi_tools.corpus.balance import Item
 
 
 class Tallies:

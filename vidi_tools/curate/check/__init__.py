@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from itertools import chain
 
 from vidi_tools.corpus import Corpus, journal, layout
+from vidi_tools.corpus.config import WARNINGS, Settings
 from vidi_tools.corpus.snapshot import Snapshot
 from vidi_tools.curate.check.clips import check_clips
-from vidi_tools.curate.check.findings import WARNINGS, Finding, Settings
+from vidi_tools.curate.check.findings import Finding, at_their_levels
 from vidi_tools.curate.check.references import check_pairs, check_references, check_splits
 from vidi_tools.curate.check.repair import repair
 from vidi_tools.curate.check.vocabulary import check_vocabulary
@@ -54,7 +55,7 @@ def check(
         from vidi_tools.curate.check.media import check_media
 
         found += check_media(corpus.root, snapshot, progress or Progress())
-    everything = settings.apply(chain(map(Finding.of, snapshot.faults), found))
+    everything = at_their_levels(chain(map(Finding.of, snapshot.faults), found), settings)
     known = {row.key for row in snapshot.rows(Known)}
     if accept:
         with corpus.edit() as edit:

@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from vidi_tools.corpus import layout
+from vidi_tools.corpus.config import CheckSettings
 from vidi_tools.corpus.snapshot import Snapshot
 from vidi_tools.corpus.text import decode, line_of
-from vidi_tools.curate.check.findings import CheckSettings, Finding
+from vidi_tools.curate.check.findings import Finding
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.rows import Clip, Source, check_labels
 from vidi_tools.records.taxonomy import NEGATIVE

@@ -1,34 +1,13 @@
-"""What a check finds, and how vidi.toml configures it."""
+"""What a check finds."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Literal, Self, get_args
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field
-
+from vidi_tools.corpus.config import WARNINGS, CheckSettings
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.row import Row
 from vidi_tools.records.rows import Known
-from vidi_tools.records.times import USUAL_LENGTH
-
-# Every other rule is an error, and cannot be turned off.
-WarningRule = Literal[
-    "length",
-    "overlap",
-    "past-end",
-    "thin-class",
-    "few-videos",
-    "unsplit",
-    "clip-leak",
-    "copy-labels",
-    "giant-group",
-    "shared-term",
-    "stray-file",
-    "media-black",
-    "media-frozen",
-    "media-cut",
-]
-WARNINGS = frozenset(get_args(WarningRule))
 
 
 @dataclass(frozen=True)
@@ -57,28 +36,9 @@ class Finding:
         return Known(rule=self.rule, subject=self.subject)
 
 
-class CheckSettings(BaseModel):
-    """The [check] table."""
-
-    model_config = ConfigDict(extra="forbid", defer_build=True)
-
-    shortest: float = Field(default=USUAL_LENGTH[0], description="In seconds.")
-    longest: float = USUAL_LENGTH[1]
-    min_clips: int = Field(default=20, description="A class with fewer is thin.")
-    min_videos: int = Field(default=10, description="A class with fewer rests on few.")
-    rules: dict[WarningRule, Literal["off", "warning", "error"]] = {}
-
-    def apply(self, findings: Iterable[Finding]) -> list[Finding]:
-        """The findings at their levels, without those that are off."""
-        levels: dict[str, str] = dict.fromkeys(WARNINGS, "warning")
-        levels.update(self.rules.items())
-        levelled = (replace(f, level=levels.get(f.rule, "error")) for f in findings)
-        return [finding for finding in levelled if finding.level != "off"]
-
-
-class Settings(BaseModel):
-    """vidi.toml"""
-
-    model_config = ConfigDict(extra="forbid", defer_build=True)
-
-    check: CheckSettings = Field(default_factory=CheckSettings)
+def at_their_levels(findings: Iterable[Finding], settings: CheckSettings) -> list[Finding]:
+    """The findings as errors and warnings, without those that are off."""
+    levels: dict[str, str] = dict.fromkeys(WARNINGS, "warning")
+    levels.update(settings.rules.items())
+    levelled = (replace(f, level=levels.get(f.rule, "error")) for f in findings)
+    return [finding for finding in levelled if finding.level != "off"]

@@ -100,7 +100,8 @@ async function show() {
   $("progress").value = total && place / total;
   const next = queue.items.slice(place, place + stride() + AHEAD).flat();
   const batch = next.every(id => clips.has(id)) ? [] : queue.items.slice(place, place + 40).flat();
-  know(batch).then(loadAhead, () => {});
+  // Once this clip is playing.
+  setTimeout(() => know(batch).then(loadAhead, () => {}), 120);
   const pending = ids.filter(id => clips.has(id) && !clips.get(id).media && !clips.get(id).failure);
   if (pending.length) waiting = setTimeout(() => act(() => lookAgain(pending)), 300);
 }

@@ -3,14 +3,23 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from vidi_tools.corpus.splits import TRAIN
-from vidi_tools.split.tallies import HELD_OUT_GROUPS, Item
 
 WORST_MISS = 3.5  # clips of a class
 WORST_LANG_MISS = 1.0  # points of a language's share
 
 Counts = dict[str, int]  # by part
+HELD_OUT_GROUPS = 2  # The groups that a class should have in validation, and in test.
+
+
+class Item(NamedTuple):
+    """What a split needs to know of one clip."""
+
+    group: str
+    labels: tuple[str, ...]
+    lang: str
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,20 @@
+"""The corpus as a pandas DataFrame."""
+
+from typing import TYPE_CHECKING
+
+from vidi_tools import extras
+from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.listing import Filter, ListedClip, list_clips
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def dataframe(corpus: Corpus, only: Filter | None = None) -> "pandas.DataFrame":
+    """One row a clip, with the fields of `vidi list --json`."""
+    extras.require("pandas", "A DataFrame")
+    import pandas
+
+    return pandas.DataFrame(
+        map(vars, list_clips(corpus, only)), columns=list(ListedClip.model_fields)
+    )

@@ -1,0 +1,27 @@
+"""vidi export"""
+
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from vidi_tools import api
+from vidi_tools.cli.common import count, open_corpus, say
+from vidi_tools.cli.progress import Bars
+from vidi_tools.export.stage import FORMATS, MISSING
+
+
+@click.command()
+@click.argument("format", type=click.Choice(list(FORMATS)))
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--no-media", is_flag=True, help="Give ids and times alone.")
+@click.option("--split", default="default", help="The split's name.")
+def export(format: str, folder: Path, no_media: bool, split: str) -> None:
+    """Write the accepted clips in a layout that other tools read."""
+    with Bars() as bars:
+        result = api.export(open_corpus(), format, folder, not no_media, split, bars)
+    click.echo(f"{count(result.count, 'sequence' if format == 'stac' else 'clip')} in {folder}")
+    for note in result.notes:
+        say(note)
+    for why, number in Counter(result.lacking.values()).items():
+        say(f"warning: each of {number:,} {why}; see {folder / MISSING}")

@@ -1,0 +1,1 @@
+"""Hand the corpus on, in layouts that other tools read."""

@@ -1,0 +1,54 @@
+"""The satellite sequences as a STAC catalogue whose items carry their label and part."""
+
+import json
+from typing import Any
+
+from vidi_tools.corpus.sequences import MASK, SEQUENCES, folder_of, placed_patches, scenes_of
+from vidi_tools.export.bundle import Bundle, as_json
+from vidi_tools.records.patches import Patch
+
+
+def stac(bundle: Bundle) -> None:
+    """With no media there is no scene to describe, so only sequences.jsonl is written."""
+    root, rows, children = bundle.corpus.root, [], set()
+    parts = placed_patches(bundle.corpus, bundle.split)
+    for patch in sorted(bundle.corpus.rows(Patch), key=lambda patch: patch.id):
+        facts: dict[str, Any] = patch.model_dump(include={*patch.columns()}) | {
+            "split": parts.get(patch.id)
+        }
+        rows.append(facts | {"bounds": patch.bounds})
+        if not bundle.media:
+            continue
+        if not (scenes := scenes_of(root, patch)):
+            bundle.lacking[patch.id] = "is listed, but is not on disk"
+            continue
+        added = {
+            f"vidi:{key}": facts[key] for key in ("event", "labels", "flood_fraction", "split")
+        }
+        folder = folder_of(root, patch)
+        collection = json.loads((folder / "collection.json").read_bytes()) | added
+        items = [{"rel": "item", "href": f"./{scene.path.stem}.json"} for scene in scenes]
+        collection["links"] = [
+            link for link in collection["links"] if link["rel"] != "item"
+        ] + items
+        bundle.files |= {
+            f"{patch.id}/collection.json": as_json(collection),
+            f"{patch.id}/{MASK}": folder / MASK,
+        }
+        for scene in scenes:
+            item = json.loads(scene.path.with_suffix(".json").read_bytes())
+            item["properties"] |= added
+            bundle.files |= {
+                f"{patch.id}/{scene.path.stem}.json": as_json(item),
+                f"{patch.id}/{scene.path.name}": scene.path,
+            }
+        children.add(f"./{patch.id}/collection.json")
+    bundle.files["sequences.jsonl"], bundle.count = as_json(*rows), len(rows)
+    if children:
+        catalogue = json.loads((root / SEQUENCES / "catalog.json").read_bytes())
+        catalogue["links"] = [
+            link
+            for link in catalogue["links"]
+            if link["rel"] != "child" or link["href"] in children
+        ]
+        bundle.files["catalog.json"] = as_json(catalogue)

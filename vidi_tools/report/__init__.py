@@ -1,0 +1,1 @@
+"""One page on the whole corpus."""
