@@ -2,7 +2,7 @@
 
 import {grid, pair} from "./several.js";
 import {single} from "./single.js";
-import {el, post, screenFor} from "./tools.js";
+import {el, post, screenFor, withCode} from "./tools.js";
 
 const SCREENFUL = 12, AHEAD = 2;
 const EMPTY = {
@@ -75,7 +75,7 @@ async function viewOf(ids) {
 }
 
 function notice(title, ...lines) {
-  return {layout: "empty", keys: [], nodes: [el("h1", {}, title), ...lines.map(line => el("p", {}, line))]};
+  return {layout: "empty", keys: [], nodes: [el("h1", {}, title), ...lines.map(line => el("p", {}, ...withCode(line)))]};
 }
 
 async function show() {

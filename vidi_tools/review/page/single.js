@@ -1,6 +1,6 @@
 // One clip: it loops above its filmstrip, beside the labels.
 
-import {caption, el, play} from "./tools.js";
+import {caption, el, play, withCode} from "./tools.js";
 
 const plain = text => text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("ı", "i").toLowerCase();
 // Down to the millisecond, as vidi stores times.
@@ -116,7 +116,7 @@ export function single(desk, clip, {screen, strip}, reviews) {
 
   const opinions = reviews.map(({reviewer, status, labels}) =>
     el("small", {}, `${reviewer}, blind: ${status} ${labels.join("; ")}`));
-  const hint = !clip.suggestions.length && el("small", {}, "Run `vidi suggest` to have classes ranked here.");
+  const hint = !clip.suggestions.length && el("small", {}, ...withCode("Run `vidi suggest` to rank the classes."));
   drawChoices();
   drawSpan();
   return {

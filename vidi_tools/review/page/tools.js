@@ -6,6 +6,9 @@ export function el(tag, properties = {}, ...children) {
   return node;
 }
 
+// Text in which `this` is a command.
+export const withCode = text => text.split("`").map((part, number) => (number % 2 ? el("kbd", {}, part) : part));
+
 export async function post(path, body = {}) {
   const request = {method: "POST", headers: {"Content-Type": "application/json"}, body: JSON.stringify(body)};
   const response = await fetch(path, request).catch(() => {
