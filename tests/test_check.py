@@ -88,11 +88,11 @@ def test_references_to_nothing(clean):
 def test_a_group_in_two_parts_is_an_error_unless_the_split_is_by_clip(clean):
     a, b = (clean.clips("--split", part)[0] for part in ("train", "test"))
     append(clean, "annotations/duplicates.csv", "a,b", f"{a['id']},{b['id']}")
-    [finding] = clean.findings(code=1)
+    [finding] = (each for each in clean.findings(code=1) if each["level"] == "error")
     assert finding["rule"] == "leak" and a["video"] in finding["message"]
     clean("split")
     clean("split", "--by", "clip", "--name", "paper")
-    assert [(f["rule"], f["level"]) for f in clean.findings(code=0)] == [("clip-leak", "warning")]
+    assert ("clip-leak", "warning") in [(f["rule"], f["level"]) for f in clean.findings(code=0)]
     append(clean, "annotations/splits/default.csv", f"https://youtu.be/{a['video']},val")
     assert clean.findings(code=1)[0]["rule"] == "leak"
 

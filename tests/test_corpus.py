@@ -136,3 +136,22 @@ def test_any_title_reads_back_the_same_and_is_never_a_formula(titles):
     parsed = parse_table(Source, format_table(Source, rows, Heading()), "sources.csv", Taxonomy())
     assert [row.title for row in parsed.rows] == titles
     assert not any(row.cell("title").startswith(tuple("=+-@")) for row in rows)
+
+
+def test_an_edit_between_a_read_and_its_write_is_never_overwritten(corpus):
+    opened = api.Corpus.open(corpus.root)
+    with pytest.raises(api.VidiError, match="changed while"), opened.edit() as edit:
+        clip = opened.clips()[0]
+        corpus.change("clips/en.csv", f"{clip.video},0,5", f"{clip.video},1,5")
+        edit.update(clip, clip.replace(status="rejected"))
+    assert [(c.start, c.status) for c in opened.clips() if c.id == clip.id] == [(1, "accepted")]
+
+
+def test_a_wrong_value_from_python_is_not_written(corpus):
+    opened, texts = api.Corpus.open(corpus.root), corpus.texts()
+    a, b = (clip.id for clip in opened.clips()[:2])
+    with pytest.raises(api.UsageError, match="verdict cannot be 'deny'"):
+        api.judge_pair(opened, a, b, "deny")
+    with pytest.raises(api.UsageError, match="status cannot be 'reject'"):
+        api.label(opened, api.Change(status="reject"), [a])
+    assert corpus.texts() == texts

@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
+from unittest.mock import ANY
 
 import av
 import pytest
@@ -188,7 +189,7 @@ def test_rotation_is_baked_in(source, tmp_path, angle, flip):
         for packet in plain.demux():
             packet.stream = stream
             output.mux([packet] if packet.size else [])
-    assert probe(turned) == MediaInfo(1, *SMALL, is_image=False, has_audio=False)
+    assert probe(turned) == MediaInfo(1, *SMALL, False, False, frame_seconds=ANY)
     clip = clip_of(turned, 0, 0.2, tmp_path)
     assert frame_numbers(clip) == list(range(6))
     assert first_frame(clip).rotation == 0
@@ -315,12 +316,12 @@ def test_duration_is_measured_where_the_header_has_none_or_lies(source, tmp_path
 @pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp", "a.gif", "a.bmp"])
 def test_an_image_is_recognised(source, tmp_path, name):
     image = remake(source, tmp_path / name, "-frames:v 1").rename(tmp_path / f"100%d {name}")
-    assert probe(image) == MediaInfo(0, *SMALL, is_image=True, has_audio=False)
+    assert probe(image) == MediaInfo(0, *SMALL, True, False, frame_seconds=ANY)
 
 
 def test_an_animation_is_a_video(source, tmp_path):
     animation = remake(source, tmp_path / "a.gif", "-t 1 -vf fps=10")
-    assert probe(animation) == MediaInfo(1, *SMALL, is_image=False, has_audio=False)
+    assert probe(animation) == MediaInfo(1, *SMALL, False, False, frame_seconds=ANY)
     assert frame_numbers(clip_of(animation, 0.3, 0.6, tmp_path)) == frame_numbers(animation)[3:6]
 
 

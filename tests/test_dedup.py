@@ -123,6 +123,23 @@ def test_a_new_run_pays_for_new_clips_and_keeps_verdicts(vidi, original, tmp_pat
     assert [f["rule"] for f in vidi.findings(code=0)].count("copy-labels") == 2
 
 
+def test_a_clip_that_was_away_from_a_run_meets_that_runs_clips(vidi, original, tmp_path):
+    fill(vidi, original)
+    assert pairs(vidi) == {}
+    vidi("label", "reject", "--video", "original.mp4")
+    fill(vidi, edit(original, "mirrored", tmp_path))
+    assert pairs(vidi) == {}
+    vidi("label", "accept", "--video", "original.mp4")
+    assert ("original", "mirrored") in pairs(vidi)
+
+
+def test_pairs_that_a_checkout_took_away_are_found_again(vidi, original, tmp_path):
+    fill(vidi, original, edit(original, "mirrored", tmp_path))
+    found = pairs(vidi)
+    (vidi.root / "annotations/duplicates.csv").unlink()
+    assert "not yet compared" in vidi("split").stderr and pairs(vidi) == found != {}
+
+
 def test_a_chain_of_pairs_that_grows_a_giant_group_is_reported(corpus):
     ids = list({clip["video"]: clip["id"] for clip in corpus.clips()}.values())[:20]
     for a, b in pairwise(ids):

@@ -197,6 +197,26 @@ def test_foreign_and_edited_files_are_never_touched(vidi, out, tmp_path):
     ] == ["mine", "edited", "outside"]
 
 
+@pytest.mark.parametrize(("format", "kind"), [("mmaction", "*.mp4"), ("webdataset", "*.tar")])
+def test_media_that_a_user_replaced_are_kept(vidi, out, format, kind):
+    vidi("export", format, out)
+    (mine := next(out.rglob(kind))).unlink()
+    mine.write_text("mine")
+    vidi("export", format, out, code=2)
+    vidi("export", "kinetics", out, "--no-media")
+    assert list(out.rglob(kind)) == [mine] and mine.read_text() == "mine"
+
+
+def test_the_dropped_copy_of_a_frozen_clip_is_not_handed_on(vidi, out):
+    vidi("split", "--freeze")
+    copy, tested = (vidi.clips("--split", part)[0] for part in ("train", "test"))
+    vidi("dedup", "--confirm", copy["id"], tested["id"])
+    vidi("split")
+    vidi("export", "vidi", out, "--no-media")
+    assert copy["id"] in (out / "missing.txt").read_text()
+    assert copy["video"] not in (out / "data/fog.csv").read_text()
+
+
 def test_a_leaking_split_is_not_exported(vidi, out):
     vidi(
         "dedup", "--confirm", *(vidi.clips("--split", part)[0]["id"] for part in ("train", "test"))

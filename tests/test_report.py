@@ -83,3 +83,15 @@ def test_doctor_names_each_fix(vidi, monkeypatch):
     )
     for command in "bench probe", "suggest", "review", "satellite show x":
         assert "pip install '.[" in vidi(*command.split(), code=2).stderr
+
+
+def test_the_page_never_replaces_another_kind_of_file(corpus):
+    texts = corpus.texts()
+    corpus("report", "--out", corpus.root / "annotations/clips/en.csv", code=2)
+    assert corpus.texts() == texts
+
+
+def test_a_damaged_run_is_named(corpus):
+    (run := corpus.root / "runs/probe-1").mkdir(parents=True)
+    (run / "result.json").write_text("{")
+    assert "result.json is damaged" in corpus("report", code=1).stderr

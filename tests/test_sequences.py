@@ -15,14 +15,14 @@ from vidi_tools.records.patches import BANDS, Patch
 from vidi_tools.satellite.catalogue import write_item
 
 
-def add_events(vidi, *names, across=4, down=2):
+def add_events(vidi, *names, across=4, down=2, date=None):
     patches = [
         Patch(
             id=f"{event}-{x}-{y}",
             event=event,
-            date="2022-03-01",
+            date=date or "2022-03-01",
             crs="EPSG:32632",
-            x=5120 * (100 + x),
+            x=5120 * (x + (0 if date else 20 * ord(event))),
             y=5120 * (1000 + y),
             labels=(["flooded", "none"][(x + y) % 2],),
         )
@@ -74,6 +74,51 @@ def test_one_event_is_split_in_blocks_that_do_not_touch(vidi):
     add_events(vidi, "b")
     vidi("split")
     assert (parts_of_event(vidi, "a"), parts_of_event(vidi, "b")) == ({"train"}, {"test"})
+
+
+def test_a_lone_event_that_grows_moves_no_patch(vidi):
+    add_events(vidi, "a", across=6, down=6)
+    vidi("split")
+    before = parts(vidi)
+    add_events(vidi, "a", across=16, down=9)
+    vidi("split")
+    after = parts(vidi)
+    assert after.items() > before.items() and vidi.findings("--strict", code=0) == []
+    vidi("split")
+    assert parts(vidi) == after
+
+
+@pytest.mark.parametrize("events", ["a", "abcde"])
+def test_frozen_sequences_keep_their_test_patches_and_labels(vidi, events):
+    add_events(vidi, *events, across=8, down=6)
+    vidi("split", "--freeze")
+    tested = {unit for unit, part in parts(vidi).items() if part == "test"}
+    add_events(vidi, *events, *"xyz", across=10, down=6)
+    vidi("split")
+    assert {unit for unit, part in parts(vidi).items() if part == "test"} == tested
+    assert parts_of_event(vidi, "x") == {"train"} and vidi.findings("--strict", code=0) == []
+    vidi("split", "--reset", code=2)
+    with api.Corpus.open(vidi.root).edit() as edit:
+        patch = edit.table(Patch)[min(tested)]
+        edit.put(patch.replace(labels=tuple({"flooded", "none"} - {*patch.labels})))
+    assert [finding["rule"] for finding in vidi.findings(code=1)] == ["frozen"]
+    assert "not as they were frozen" in vidi("split", code=1).stderr
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_events_that_share_scenes_share_a_part(vidi, seed):
+    add_events(vidi, "a", "b", date="2022-03-01")
+    add_events(vidi, "c", date="2022-04-01")
+    add_events(vidi, "d", date="2023-03-01")
+    vidi("split", "--seed", seed, "--ratios", "50/0/50")
+    assert len(set.union(*(parts_of_event(vidi, event) for event in "abc"))) == 1
+    assert parts_of_event(vidi, "a") != parts_of_event(vidi, "d")
+
+
+def test_a_part_with_no_flood_is_named_and_so_is_a_wrong_split(vidi, tmp_path):
+    add_events(vidi, "a", across=2, down=1)
+    assert "has no sequence that is labelled" in vidi("split").stderr
+    vidi("export", "stac", tmp_path / "out", "--no-media", "--split", "typo", code=2)
 
 
 def test_clips_of_an_event_stay_on_its_side(corpus):

@@ -13,6 +13,7 @@ import numpy as np
 
 from vidi_tools.bench.metrics import Predictions
 from vidi_tools.corpus.journal import write_whole
+from vidi_tools.corpus.text import read_json
 from vidi_tools.errors import UsageError
 from vidi_tools.records.cells import format_text, parse_text
 
@@ -37,7 +38,7 @@ class Run:
     def read(self, name: str) -> Any:
         """One of its JSON files, or None."""
         path = self.folder / f"{name}.json"
-        return json.loads(path.read_bytes()) if path.exists() else None
+        return read_json(path) if path.exists() else None
 
     def write(self, name: str, content: Any) -> None:
         """Replace one of its JSON files."""

@@ -37,7 +37,7 @@ def split(as_json: bool, **options: Any) -> None:
             click.echo(f"sequences in {part}: {tally(labels) or 0}")
     if sequences and sequences.by_blocks:
         say(
-            "There is one event, so its patches are split in blocks, leaving out "
+            "The patches of one event are split in blocks, leaving out "
             f"{sequences.left_out:,} between them. A score says little of other events."
         )
     for change in result.changes:

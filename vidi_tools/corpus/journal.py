@@ -11,7 +11,7 @@ import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
-from vidi_tools.errors import VidiError
+from vidi_tools.errors import UsageError, VidiError
 
 Change = tuple[bytes | None, bytes | None]  # the content as read, and to write; None: no file
 _FOLDER = ".vidi/write"
@@ -40,6 +40,13 @@ def write_whole(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     write_durably(staged := path.with_name(f".{uuid.uuid4().hex}.part"), data)
     staged.replace(path)
+
+
+def write_output(path: Path, data: bytes, *suffixes: str) -> None:
+    """Write a file that a user named. A slip of the name must not replace labels or footage."""
+    if path.suffix.lower() not in suffixes:
+        raise UsageError(f"{path}: give a name that ends in {suffixes[0]}.")
+    write_whole(path, data)
 
 
 def replace_files(root: Path, changes: Mapping[str, Change]) -> None:

@@ -18,8 +18,8 @@ def track_downloads(db: Database) -> None:
 
 @_MIGRATIONS()
 def track_comparisons(db: Database) -> None:
-    """The clips that `dedup` has compared with all others, and by which method."""
-    db.table("compared").create({"key": str, "method": str}, pk="key")
+    """The clips that `dedup` has compared with all others: the method, and what each matched."""
+    db.table("compared").create({"key": str, "outcome": str}, pk="key")
 
 
 @_MIGRATIONS()

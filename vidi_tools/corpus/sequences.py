@@ -1,16 +1,18 @@
 """The folder of each patch, under sequences/: a GeoTIFF and a STAC item for each scene."""
 
-import json
+import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import combinations, product
 from pathlib import Path
 
-from vidi_tools.corpus.splits import TRAIN, rows_of
+from vidi_tools.corpus.splits import TRAIN, SplitSettings, rows_of, settings_file
 from vidi_tools.corpus.store import Corpus
-from vidi_tools.errors import VidiError
-from vidi_tools.records.patches import Patch
+from vidi_tools.corpus.text import read_json, read_toml
+from vidi_tools.errors import InvalidError, UsageError, VidiError
+from vidi_tools.records.patches import METRES, REACH, Patch
 from vidi_tools.records.rows import Placement
 
 SEQUENCES = "sequences"
@@ -37,9 +39,10 @@ def scenes_of(root: Path, patch: Patch) -> list[Scene]:
     """The scenes that are on disk and whole, in time order."""
     scenes = []
     for item in sorted(folder_of(root, patch).glob("[0-9]*.json")):
-        facts, path = json.loads(item.read_bytes())["properties"], item.with_suffix(".tif")
-        if path.exists() and path.stat().st_size == facts["vidi:bytes"]:
-            time = datetime.fromisoformat(facts["datetime"])
+        facts, path = read_json(item)["properties"], item.with_suffix(".tif")
+        time = datetime.fromisoformat(facts["datetime"])
+        is_whole = path.exists() and path.stat().st_size == facts["vidi:bytes"]
+        if is_whole and abs(time.date() - patch.day) <= REACH:  # The date may have been corrected.
             scenes.append(Scene(path, time, facts["vidi:cloud"], facts["vidi:black"]))
     return scenes
 
@@ -47,29 +50,76 @@ def scenes_of(root: Path, patch: Patch) -> list[Scene]:
 def placed_patches(corpus: Corpus, split: str) -> dict[str, str]:
     """The part of each labelled patch that has one, unless the split leaks."""
     units = {row.unit: row.part for row in rows_of(split, corpus.rows(Placement))}
-    if leaking_patches(patches := corpus.rows(Patch), units):
+    if not units and split != "default":
+        raise UsageError(f"there is no split {split!r}. Run `vidi split` first.")
+    settings = read_toml(SplitSettings, corpus.root, settings_file(split)) or SplitSettings()
+    patches = [patch for patch in corpus.rows(Patch) if patch.labels]
+    if leaking_patches(patches, units, settings):
         raise VidiError(f"the sequences of the split {split!r} leak. Run `vidi split` to mend it.")
-    return {patch.id: units[patch.id] for patch in patches if patch.labels and patch.id in units}
+    return {patch.id: units[patch.id] for patch in patches if patch.id in units}
 
 
-def leaking_patches(patches: Sequence[Patch], parts: Mapping[str, str]) -> list[Patch]:
-    """The held-out patches whose event is in another part; or, of a lone event, that touch one."""
-    by_event = defaultdict(list)
+def event_groups(patches: Sequence[Patch]) -> dict[str, str]:
+    """For each event, the first of those that share scenes with it: the same ground and days."""
+    groups, on_square = {patch.event: patch.event for patch in patches}, defaultdict(list)
     for patch in patches:
-        if patch.labels:
-            by_event[patch.event].append(patch)
-    return [
-        patch
-        for members in by_event.values()
+        on_square[patch.crs, patch.x, patch.y].append(patch)
+    for a, b in (pair for each in on_square.values() for pair in combinations(each, 2)):
+        first, second = sorted((groups[a.event], groups[b.event]))
+        if first != second and abs(a.day - b.day) <= 2 * REACH:
+            groups = {event: first if g == second else g for event, g in groups.items()}
+    return groups
+
+
+def touching(patches: Sequence[Patch]) -> dict[str, list[str]]:
+    """By id, the patches of the same group that share ground, a side or a corner with each."""
+    groups, cells = event_groups(patches), defaultdict(list)
+    for patch in patches:
+        cells[groups[patch.event], patch.x // METRES, patch.y // METRES].append(patch)
+    return {
+        patch.id: [
+            other.id
+            for across, down in product((-1, 0, 1), repeat=2)
+            for other in cells.get((group, x + across, y + down), ())
+            if other is not patch and patch.touches(other)
+        ]
+        for (group, x, y), members in cells.items()
         for patch in members
-        if parts.get(patch.id, TRAIN) != TRAIN
-        and _meets(
-            patch,
-            (p for p in members if parts.get(p.id, parts[patch.id]) != parts[patch.id]),
-            len(by_event),
+    }
+
+
+def leaking_patches(
+    patches: Sequence[Patch], parts: Mapping[str, str], settings: SplitSettings
+) -> list[Patch]:
+    """The held-out patches whose event is in another part; or, of blocks, that touch one."""
+    groups, near, sides = event_groups(patches), touching(patches), defaultdict(set)
+    placed = [patch for patch in patches if patch.id in parts]
+    for patch in placed:
+        sides[groups[patch.event]].add(parts[patch.id])
+    # A lone event that was frozen in blocks stays so when others come.
+    has_blocks = len(set(groups.values())) == 1 or settings.frozen_sequences
+
+    def leaks(patch: Patch) -> bool:
+        beside = {parts[other] for other in near[patch.id] if other in parts}
+        return bool((beside if has_blocks else sides[groups[patch.event]]) - {parts[patch.id]})
+
+    return [patch for patch in placed if parts[patch.id] != TRAIN and leaks(patch)]
+
+
+def seal_sequences(patches: Sequence[Patch], parts: Mapping[str, str]) -> str:
+    """A hash of the held-out patches, or "" if there is none."""
+    held_out = (patch for patch in patches if parts.get(patch.id, TRAIN) != TRAIN)
+    lines = sorted(f"{p.id} {p.date} {';'.join(p.labels)} {parts[p.id]}" for p in held_out)
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16] if lines else ""
+
+
+def thawed_sequences(
+    name: str, settings: SplitSettings, patches: Sequence[Patch], parts: Mapping[str, str]
+) -> Iterator[InvalidError]:
+    """The fault, if the held-out patches are not as they were frozen."""
+    if settings.frozen_sequences not in ("", seal_sequences(patches, parts)):
+        message = (
+            "the held-out sequences, or their dates or labels, are not as they were frozen. "
+            "Restore them; or, to thaw them, delete this file's `frozen_sequences` line."
         )
-    ]
-
-
-def _meets(patch: Patch, others: Iterable[Patch], events: int) -> bool:
-    return any(events > 1 or patch.touches(other) for other in others)
+        yield InvalidError("frozen", message, settings_file(name))

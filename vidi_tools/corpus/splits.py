@@ -16,6 +16,11 @@ from vidi_tools.records.rows import Clip, FrozenClip, Placement, split_name
 
 TRAIN = "train"
 MAX_FOLDS = 999
+_MARKS = {
+    "imported",
+    "frozen",
+    "frozen_sequences",
+}  # what vidi notes of a split, beside its options
 SplitRow = TypeVar("SplitRow", Placement, FrozenClip)
 
 
@@ -33,6 +38,7 @@ class SplitSettings(BaseModel):
     only_fetched: bool = False
     imported: bool = Field(default=False, description="Whether imports may add to the split.")
     frozen: str = Field(default="", description="The seal of its list of frozen clips.")
+    frozen_sequences: str = Field(default="", description="The seal of its held-out patches.")
 
     @field_validator("ratios")
     @classmethod
@@ -64,13 +70,13 @@ class SplitSettings(BaseModel):
 
     def in_use(self) -> dict[str, object]:
         """The settings that count: the ratios or the folds, and the rest."""
-        return self.model_dump(exclude={"ratios" if self.folds else "folds", "imported", "frozen"})
+        return self.model_dump(exclude={"ratios" if self.folds else "folds", *_MARKS})
 
     def as_toml(self) -> str:
         """The text of its file."""
         import tomlkit
 
-        marks = self.model_dump(include={"imported", "frozen"}, exclude_defaults=True)
+        marks = self.model_dump(include=_MARKS, exclude_defaults=True)
         return tomlkit.dumps(self.in_use() | marks)
 
 

@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from pydantic import ValidationError
+
 from vidi_tools.corpus import journal, layout
 from vidi_tools.corpus.database import Index, among
 from vidi_tools.corpus.tables import (
@@ -19,6 +21,7 @@ from vidi_tools.corpus.tables import (
     table_files,
 )
 from vidi_tools.corpus.text import decode, read_bytes
+from vidi_tools.errors import UsageError
 from vidi_tools.records.row import Row
 from vidi_tools.records.rows import Clip, Source
 from vidi_tools.records.taxonomy import Taxonomy
@@ -30,6 +33,8 @@ class Corpus:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._hashed: dict[str, tuple[bytes, str]] = {}
+        # While a write lasts, each table stays as it was first read. The journal then sees an edit.
+        self._pinned: dict[type[Row], dict[str, bytes]] | None = None
 
     @classmethod
     def open(cls, folder: Path | str = ".") -> Self:
@@ -68,13 +73,23 @@ class Corpus:
         """Change the corpus under its lock. The block's changes land together, or not at all."""
         with self.index.locked():
             journal.finish(self.root)
-            edit = Edit(self)
-            yield edit
-            journal.replace_files(self.root, edit.changes())
+            edit, self._pinned = Edit(self), {}
+            try:
+                yield edit
+                journal.replace_files(self.root, edit.changes())
+            finally:
+                self._pinned = None
             edit.index_updates()
 
     def _load(self, model: type[Row]) -> dict[str, bytes]:
-        """Bring one table's index up to date, and return the files that it now stands for."""
+        """The files that one table's index stands for."""
+        if self._pinned is None:
+            return self._refresh(model)
+        if model not in self._pinned:
+            self._pinned[model] = self._refresh(model)
+        return self._pinned[model]
+
+    def _refresh(self, model: type[Row]) -> dict[str, bytes]:
         taxonomy, files, digests = self._snapshot(model)
         if digests == self.index.digests(model):
             return files
@@ -135,10 +150,12 @@ class Edit:
 
     def put(self, row: Row) -> None:
         """Add a row, or replace the one with its key."""
+        _refuse_invalid(row)
         self.table(type(row))[row.key] = row
 
     def update(self, old: R, new: R) -> None:
         """Like `put` for a row that was read in this block, without loading the others."""
+        _refuse_invalid(new)
         if type(new) in self._tables:
             self.put(new)
         else:
@@ -210,6 +227,17 @@ class Edit:
                 written[name] = format_table(model, rows, self._corpus.index.heading(name))
         written |= self._written
         return {name: (self._read.get(name), data) for name, data in written.items()}
+
+
+def _refuse_invalid(row: Row) -> None:
+    """A caller's wrong value would give a file that no command can read."""
+    try:
+        row.model_validate(vars(row))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise UsageError(
+            f"{fault['loc'][0]} cannot be {fault['input']!r}: {fault['msg']}."
+        ) from None
 
 
 def _by_file(rows: dict[str, Row]) -> dict[str, list[Row]]:

@@ -1,14 +1,15 @@
 """Read a user's file as text, however it was saved."""
 
+import json
 import re
 import tomllib
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import chardet
 from pydantic import BaseModel, ValidationError
 
-from vidi_tools.errors import InvalidError
+from vidi_tools.errors import InvalidError, VidiError
 
 MAX_FILE_BYTES = 256 * 2**20
 CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})(?=[\s,;]|$)", re.MULTILINE)
@@ -92,6 +93,14 @@ def read_toml(model: type[Model], root: Path, name: str) -> Model | None:
     """The file `name` of a corpus, if there is one."""
     path = root / name
     return parse_toml(model, read_bytes(path, name), name) if path.exists() else None
+
+
+def read_json(path: Path) -> Any:
+    """A JSON file that vidi wrote."""
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, RecursionError):
+        raise VidiError(f"{path} is damaged. Delete it, and run what made it again.") from None
 
 
 def find_key(text: str, *keys: str) -> re.Match[str] | None:

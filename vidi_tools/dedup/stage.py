@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from vidi_tools import extras, jobs
 from vidi_tools.corpus import Corpus, Edit
+from vidi_tools.corpus.compared import compared, note_compared
 from vidi_tools.corpus.files import on_disk
 from vidi_tools.corpus.groups import disagreeing_copies, find_groups, giant_groups
 from vidi_tools.errors import VidiError
@@ -50,8 +51,9 @@ def dedup(
     method = PLAIN if plain or not extras.is_installed("models") else weights or WEIGHTS
     everything = corpus.clips()
     clips = [clip for clip in everything if clip.status != "rejected"]
-    files, done = on_disk(corpus, clips), corpus.index.state("compared")
+    files = on_disk(corpus, clips)
     present = {c.media_key: c for c in sorted(clips, key=lambda c: c.order) if c.id in files}
+    done = compared(corpus, present)
     # What a model has compared, the plain method cannot improve on.
     new = {key for key in present if key not in done or method not in (done[key], PLAIN)}
     before, unreadable = len(corpus.rows(Pair)), list[str]()
@@ -60,10 +62,12 @@ def dedup(
         run = _Run(corpus.root, method, progress or jobs.Progress())
         new -= (failed := run.fingerprint(paths, device))
         unreadable = sorted(present.pop(key).id for key in failed)
-        matches = list(run.match(present, new)) if new else []
+    if new:
+        matches = list(run.match(present, new))
         with corpus.edit() as edit:
             _store(edit, present, matches)
-        corpus.index.set_state("compared", dict.fromkeys(new, method))
+        found = ((match.a.media_key, match.b.media_key) for match in matches)
+        note_compared(corpus, present.keys(), new, method, found)
     pairs = corpus.rows(Pair)
     return DedupResult(
         pairs=[pair for pair in pairs if pair.verdict != "denied"],

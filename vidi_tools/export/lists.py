@@ -16,7 +16,13 @@ _COLUMNS = ["label", "youtube_id", "time_start", "time_end"]
 def vidi(bundle: Bundle) -> None:
     """data/CLASS.csv, as published, with the split in one more column."""
     files, parts = defaultdict(list), bundle.selection.parts
-    for clip in bundle.selection.clips:
+    clips, groups = bundle.selection.clips, bundle.selection.groups
+    placed = {groups[clip.video] for clip in clips if clip.id in parts}
+    for clip in clips:
+        # The layout has no place for pairs, so whoever split this clip could not keep it in line.
+        if clip.id not in parts and groups[clip.video] in placed:
+            bundle.lacking[clip.id] = "has no part in the split, and its group has"
+            continue
         source = youtube_id(clip.video) or clip.video
         more = [(clip.lang or "").upper(), *[parts.get(clip.id, "")] * bool(parts)]
         for label in clip.labels:

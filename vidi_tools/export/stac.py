@@ -1,9 +1,9 @@
 """The satellite sequences as a STAC catalogue whose items carry their label and part."""
 
-import json
 from typing import Any
 
 from vidi_tools.corpus.sequences import MASK, SEQUENCES, folder_of, placed_patches, scenes_of
+from vidi_tools.corpus.text import read_json
 from vidi_tools.export.bundle import Bundle, as_json
 from vidi_tools.records.patches import Patch
 
@@ -26,7 +26,7 @@ def stac(bundle: Bundle) -> None:
             f"vidi:{key}": facts[key] for key in ("event", "labels", "flood_fraction", "split")
         }
         folder = folder_of(root, patch)
-        collection = json.loads((folder / "collection.json").read_bytes()) | added
+        collection = read_json(folder / "collection.json") | added
         items = [{"rel": "item", "href": f"./{scene.path.stem}.json"} for scene in scenes]
         collection["links"] = [
             link for link in collection["links"] if link["rel"] != "item"
@@ -36,7 +36,7 @@ def stac(bundle: Bundle) -> None:
             f"{patch.id}/{MASK}": folder / MASK,
         }
         for scene in scenes:
-            item = json.loads(scene.path.with_suffix(".json").read_bytes())
+            item = read_json(scene.path.with_suffix(".json"))
             item["properties"] |= added
             bundle.files |= {
                 f"{patch.id}/{scene.path.stem}.json": as_json(item),
@@ -45,7 +45,7 @@ def stac(bundle: Bundle) -> None:
         children.add(f"./{patch.id}/collection.json")
     bundle.files["sequences.jsonl"], bundle.count = as_json(*rows), len(rows)
     if children:
-        catalogue = json.loads((root / SEQUENCES / "catalog.json").read_bytes())
+        catalogue = read_json(root / SEQUENCES / "catalog.json")
         catalogue["links"] = [
             link
             for link in catalogue["links"]

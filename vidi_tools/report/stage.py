@@ -1,6 +1,5 @@
 """Count what the report shows, and fill its page."""
 
-import json
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -14,8 +13,8 @@ from vidi_tools.corpus import Corpus, splits
 from vidi_tools.corpus.balance import Item, measure
 from vidi_tools.corpus.files import failures, on_disk
 from vidi_tools.corpus.groups import disagreeing_copies, find_groups
-from vidi_tools.corpus.journal import write_whole
-from vidi_tools.corpus.text import read_toml
+from vidi_tools.corpus.journal import write_output
+from vidi_tools.corpus.text import read_json, read_toml
 from vidi_tools.jobs import Progress
 from vidi_tools.records.patches import Patch
 from vidi_tools.records.rows import Clip, Pair, Placement, split_name
@@ -72,11 +71,13 @@ def report(
         events=_events(patches),
         strips=sequence_strips(corpus.root, patches),
         runs=[
-            (path.parent.name, json.loads(path.read_bytes()))
+            (path.parent.name, read_json(path))
             for path in sorted(corpus.root.glob("runs/*/result.json"))
         ],
     )
-    write_whole(path := Path(target or corpus.root / "report.html"), text.encode())
+    write_output(
+        path := Path(target or corpus.root / "report.html"), text.encode(), ".html", ".htm"
+    )
     return path
 
 

@@ -36,7 +36,7 @@ class SatellitePlan:
 
 
 def plan_sequences(corpus: Corpus, options: SatelliteOptions) -> SatellitePlan:
-    """What `fetch_sequences` would fetch. A patch that the corpus has keeps its date."""
+    """What `fetch_sequences` would fetch. A stored patch keeps its date, unless one is given."""
     chart = _chart(options)
     try:
         day = date.fromisoformat(parse_day(options.date)) if options.date else chart.day
@@ -48,6 +48,7 @@ def plan_sequences(corpus: Corpus, options: SatelliteOptions) -> SatellitePlan:
     known = {patch.id: patch for patch in corpus.rows(Patch) if patch.event == event}
     grid = Grid.over(chart, next((patch.crs for patch in known.values()), None))
     patches = [joined(known.get(patch.id), patch) for patch in grid.patches(event, day)]
+    patches = [p.replace(date=day.isoformat()) if options.date else p for p in patches]
     return SatellitePlan(balanced(patches) if options.balance else patches, grid)
 
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.journal import write_whole
+from vidi_tools.corpus.journal import write_output
 from vidi_tools.corpus.sequences import MASK, folder_of, scenes_of
 from vidi_tools.errors import VidiError
 from vidi_tools.media.rasters import read_bands, true_colour
@@ -37,5 +37,5 @@ def show_sequence(corpus: Corpus, patch_id: str, target: Path | None = None) -> 
         cv2.putText(cell, caption, (4, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.45, colour, 1, cv2.LINE_AA)
     whole = np.vstack([np.hstack(list(row)) for row in sheet])
     target = target or folder_of(corpus.root, patch) / "sequence.png"
-    write_whole(target, cv2.imencode(".png", whole[..., ::-1])[1].tobytes())
+    write_output(target, cv2.imencode(".png", whole[..., ::-1])[1].tobytes(), ".png")
     return target

@@ -137,7 +137,9 @@ def _store(corpus: Corpus, patches: Sequence[Patch]) -> list[Patch]:
                 "days_to_clear": _days_to_clear(patch, scenes[patch.id]),
             }
             edit.put(
-                joined(table.get(patch.id), patch).replace(**found if scenes[patch.id] else {})
+                joined(table.get(patch.id), patch).replace(
+                    date=patch.date, **found if scenes[patch.id] else {}
+                )
             )
     for patch in patches:
         catalogue.write_collection(corpus.root, patch, scenes[patch.id])

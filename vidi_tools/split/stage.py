@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from vidi_tools.corpus import Corpus, Edit
 from vidi_tools.corpus.balance import Balance, gaps, imbalances, measure
+from vidi_tools.corpus.compared import compared
 from vidi_tools.corpus.files import on_disk
 from vidi_tools.corpus.groups import find_groups
+from vidi_tools.corpus.sequences import seal_sequences, thawed_sequences
 from vidi_tools.corpus.splits import (
     TRAIN,
     SplitSettings,
@@ -74,6 +76,11 @@ def split(
                 f"{frozen[0].file}: this split is frozen, and --reset would change its test clips."
                 "\nMake another with --name, or delete that file to thaw it."
             )
+        if reset and (stored_settings(edit, name) or SplitSettings()).frozen_sequences:
+            raise UsageError(
+                f"{settings_file(name)}: its sequences are frozen, and --reset would change them."
+                "\nMake another split with --name, or delete the `frozen_sequences` line."
+            )
         everything = corpus.clips()
         clips = sorted((c for c in everything if c.status == "accepted"), key=lambda c: c.order)
         kept = [] if reset else stored
@@ -87,6 +94,8 @@ def split(
         wanted = [clip for clip in clips if clip.id in files or not settings.only_fetched]
         placing = Placing(settings, clips, groups, {row.unit: row.part for row in kept}, frozen)
         patches = sorted((p for p in corpus.rows(Patch) if p.labels), key=lambda p: p.id)
+        for fault in thawed_sequences(name, settings, patches, placing.units):
+            raise fault
         if not kept and (clips or not patches):
             placing.refuse_too_few(wanted)
         placing.mend()
@@ -94,9 +103,17 @@ def split(
         placed = placing.place(wanted)
         sequences = place_sequences(placing, patches) if patches else None
         _store(edit, stored, placing.units, stored[0].file if stored else placements_file(name))
-        if freeze and not frozen:
-            frozen = _freeze(edit, name, wanted, parts_of(wanted, placing.units, ()))
-            settings = settings.model_copy(update={"frozen": seal(frozen)})
+        if freeze:
+            frozen = frozen or _freeze(edit, name, wanted, parts_of(wanted, placing.units, ()))
+            seals = {
+                "frozen": settings.frozen or seal(frozen) * bool(frozen),
+                "frozen_sequences": seal_sequences(patches, placing.units),
+            }
+            if not any(seals.values()):
+                raise VidiError(
+                    "nothing is held out, so there is nothing to freeze. Add or fetch clips."
+                )
+            settings = settings.model_copy(update=seals)
             edit.write(settings_file(name), settings.as_toml())
 
     parts = parts_of(clips, placing.units, frozen)
@@ -105,7 +122,7 @@ def split(
         for clip in clips
         if clip.id in parts
     }
-    shares, compared = settings.shares, corpus.index.state("compared")
+    shares, present = settings.shares, {c.media_key: c for c in clips if c.id in files}
     balance = measure(items.values(), shares)
     local = measure((item for clip_id, item in items.items() if clip_id in files), shares)
     judged = local if settings.only_fetched else balance
@@ -116,13 +133,13 @@ def split(
     return SplitResult(
         name=name,
         settings=settings.in_use(),
-        frozen=bool(frozen),
+        frozen=bool(frozen or settings.frozen_sequences),
         hash=_hash(clips, parts),
         placed=placed,
         changes=placing.changes,
         left_out=len(clips) - len(parts),
-        uncompared=sum(c.id in files and c.media_key not in compared for c in clips),
-        unmet=gaps(judged, shares) + drift,
+        uncompared=len(present) - len(compared(corpus, present)),
+        unmet=gaps(judged, shares) + drift + (sequences.unmet if sequences else []),
         balance=balance,
         on_disk=local,
         sequences=sequences,
@@ -167,8 +184,6 @@ def _freeze(
         for clip in clips
         if parts[clip.id] != TRAIN
     ]
-    if not rows:
-        raise VidiError("no clip is held out, so there is nothing to freeze. Add or fetch clips.")
     for row in rows:
         edit.put(row)
     return rows

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from vidi_tools.corpus import splits
 from vidi_tools.corpus.groups import disagreeing_copies, giant_groups
-from vidi_tools.corpus.sequences import leaking_patches
+from vidi_tools.corpus.sequences import leaking_patches, thawed_sequences
 from vidi_tools.corpus.snapshot import Snapshot
 from vidi_tools.corpus.splits import TRAIN, SplitSettings
 from vidi_tools.corpus.tables import repeated
@@ -84,11 +84,11 @@ def check_splits(snapshot: Snapshot) -> Iterator[Finding]:
             yield from _check_frozen_places(snapshot, units, frozen)
             yield from _check_unsplit(snapshot, name, settings, frozen)
         yield from _check_leaks(snapshot, name, settings, units)
-        yield from _check_sequences(snapshot, name, units)
+        yield from _check_sequences(snapshot, name, settings, units)
     if snapshot.accepted and not snapshot.parts:
         yield from _unsplit(snapshot.accepted, "default")
     if not snapshot.parts:
-        yield from _check_sequences(snapshot, "default", {})
+        yield from _check_sequences(snapshot, "default", SplitSettings(), {})
 
 
 def _check_leaks(
@@ -117,20 +117,25 @@ def _check_leaks(
 
 
 def _check_sequences(
-    snapshot: Snapshot, name: str, units: Mapping[str, Placement]
+    snapshot: Snapshot, name: str, settings: SplitSettings, units: Mapping[str, Placement]
 ) -> Iterator[Finding]:
     patches = [patch for patch in snapshot.rows(Patch) if patch.labels]
     parts = {patch.id: units[patch.id].part for patch in patches if patch.id in units}
-    for patch in {patch.event: patch for patch in leaking_patches(patches, parts)}.values():
+    yield from map(Finding.of, thawed_sequences(name, settings, patches, parts))
+    for patch in {
+        patch.event: patch for patch in leaking_patches(patches, parts, settings)
+    }.values():
         message = (
             f"patches of {patch.event} are held out beside others in another part. Run `vidi "
             "split`."
         )
         yield Finding.at(units[patch.id], "leak", message)
-    is_trained = {patch.event: parts[patch.id] == TRAIN for patch in patches if patch.id in parts}
+    is_trained = defaultdict(set)
+    for patch in (patch for patch in patches if patch.id in parts):
+        is_trained[patch.event].add(parts[patch.id] == TRAIN)
     for clip in snapshot.accepted if len({patch.event for patch in patches}) > 1 else ():
         row = units.get(clip.video)
-        if row and is_trained.get(clip.event, row.part == TRAIN) != (row.part == TRAIN):
+        if row and is_trained.get(clip.event) == {row.part != TRAIN}:
             message = (
                 f"the patches of its event, {clip.event}, are on the other side. Run `vidi split`."
             )
