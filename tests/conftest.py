@@ -141,6 +141,47 @@ def browser():
 
 
 @pytest.fixture(scope="session")
+def weights(tmp_path_factory):
+    """`--weights` for each baseline."""
+    from tests import networks
+
+    vit, resnet, siglip, detector, pose = (
+        getattr(networks, f"tiny_{name}")(tmp_path_factory.mktemp("models") / name)
+        for name in ("vit", "resnet", "siglip", "detector", "pose")
+    )
+    several = {"ensemble": f"{resnet},{vit}", "flood-level": f"{siglip},{detector},{pose}"}
+    return several | {
+        "vit": vit,
+        "timesformer": vit,
+        "resnet18": resnet,
+        "devnet": resnet,
+        "probe": siglip,
+    }
+
+
+@pytest.fixture(scope="session")
+def coloured_corpus(tmp_path_factory):
+    from tests import scenes
+
+    return scenes.build(tmp_path_factory.mktemp("colours"), scenes.coloured, scenes.COLOURS, 20)
+
+
+@pytest.fixture
+def colours(coloured_corpus, tmp_path):
+    """A fetched and split corpus whose three classes are colours."""
+    return Vidi(Path(shutil.copytree(coloured_corpus.root, tmp_path / "corpus")))
+
+
+@pytest.fixture
+def bench(weights):
+    def run(vidi, model, *options):
+        chosen = ["--weights", weights[model]] if model in weights else []
+        return vidi.json("bench", model, *chosen, "--json", *options)[0]
+
+    return run
+
+
+@pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():
         pytest.skip("../shared/data is absent")

@@ -62,3 +62,28 @@ def tiny_siglip(folder):
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     tokenizer.save(str(folder / "tokenizer.json"))
     return folder
+
+
+def tiny_detector(folder):
+    """It takes everything for a person."""
+    labels = {"id2label": {0: "person"}, "label2id": {"person": 0}}
+    config = transformers.YolosConfig(
+        **SMALL, **labels, image_size=[32, 32], num_detection_tokens=2
+    )
+    torch.manual_seed(0)
+    model = transformers.YolosForObjectDetection(config)
+    model.class_labels_classifier.layers[-1].bias.data = torch.tensor([9.0, 0])
+    model.save_pretrained(folder)
+    return folder
+
+
+def tiny_pose(folder):
+    backbone = transformers.VitPoseBackboneConfig(
+        hidden_size=32,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        image_size=[64, 48],
+        out_indices=[1],
+    )
+    config = transformers.VitPoseConfig(backbone_config=backbone, num_labels=17)
+    return save(transformers.VitPoseForPoseEstimation, config, folder)

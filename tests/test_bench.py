@@ -9,42 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests import networks, scenes
-from tests.conftest import Vidi
+from tests import scenes
 from tests.footage import frame_number, make_video
 from vidi_tools import api
 from vidi_tools.bench.frames import WINDOW, sample_times
 from vidi_tools.bench.metrics import Predictions, evaluate
 from vidi_tools.media.frames import spread_frames
-
-
-@pytest.fixture(scope="module")
-def weights(tmp_path_factory):
-    makers = {
-        "vit": networks.tiny_vit,
-        "resnet18": networks.tiny_resnet,
-        "probe": networks.tiny_siglip,
-    }
-    made = {name: make(tmp_path_factory.mktemp(name)) for name, make in makers.items()}
-    return made | {"timesformer": made["vit"]}
-
-
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    return scenes.build(tmp_path_factory.mktemp("colours"), scenes.coloured, scenes.COLOURS, 20)
-
-
-@pytest.fixture
-def colours(built, tmp_path):
-    return Vidi(Path(shutil.copytree(built.root, tmp_path / "corpus")))
-
-
-@pytest.fixture
-def bench(weights):
-    def run(vidi, model, *options):
-        return vidi.json("bench", model, "--weights", weights[model], "--json", *options)[0]
-
-    return run
 
 
 @pytest.mark.parametrize("model", ["timesformer", "vit", "resnet18", "probe"])
@@ -88,6 +58,23 @@ def test_a_run_is_recorded_scored_again_and_used_on_new_files(colours, bench, we
     assert colours.json("bench", "eval", run, "--json")[0]["top1"] == pytest.approx(66.67)
     colours("split", "--reset", "--seed", 5)
     assert "has seen" in colours("bench", "eval", run, code=1).stderr
+
+
+def test_a_run_is_not_scored_on_a_copy_of_a_clip_that_it_has_since_lost(colours, bench):
+    run = bench(colours, "probe")["run"]
+    trained, tested = (colours.clips("--split", part)[0]["id"] for part in ("train", "test"))
+    colours("dedup", "--confirm", trained, tested)
+    colours("label", "reject", trained)
+    assert "has seen" in colours("bench", "eval", run, code=1).stderr
+
+
+def test_a_run_follows_a_merge_of_its_classes(colours, bench):
+    run = bench(colours, "probe")["run"]
+    colours("label", "merge", "fog", "flooded")
+    [result] = colours.json("bench", "eval", run, "--json")
+    assert (result["top5_per_label"], list(result["by_class"])) == (100, ["flooded", "wildfire"])
+    [line] = colours.json("predict", run, colours.clips()[0]["file"], "--json")
+    assert {each["label"] for each in line["predictions"]} == {"flooded", "wildfire"}
 
 
 def test_a_killed_run_goes_on_to_the_same_weights(colours, weights, monkeypatch):
@@ -165,6 +152,7 @@ def test_the_figures_on_a_case_worked_by_hand():
     assert (metrics.top1, metrics.top5) == (50, 75)
     assert (metrics.top1_per_label, metrics.top5_per_label) == (40, 80)
     assert metrics.map == pytest.approx(100 * ((1 + 2 / 4) / 2 + (1 / 2 + 2 / 3) / 2) / 2, abs=0.02)
+    assert [metrics.by_class[name]["min_ndc"] for name in "ab"] == [0.5, 1]
     assert metrics.by_language == {
         "en": {"clips": 3, "top1": 33.33},
         "tr": {"clips": 1, "top1": 100},

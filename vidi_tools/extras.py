@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from vidi_tools.errors import UsageError
 
 _MODULES = {
-    "models": ["torch", "transformers", "sklearn", "matplotlib"],
+    "models": ["torch", "transformers", "sklearn", "skimage", "matplotlib"],
     "satellite": ["rasterio", "shapely", "pyogrio", "pystac_client", "sentinelhub", "skimage"],
     "pandas": ["pandas"],
     "review": ["fastapi", "uvicorn"],

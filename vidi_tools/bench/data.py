@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.selection import select
 from vidi_tools.errors import UsageError, VidiError
+from vidi_tools.records.taxonomy import NEGATIVE
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,9 @@ class Example:
     group: str = ""
     lang: str = ""
     is_image: bool = False
+    video: str = ""
+    text: str = ""  # the title and description
+    shows: tuple[str, ...] = ()  # its own labels, where a task has given it others
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class Data:
     promised: dict[str, int]  # the clips in each part, on disk or not
     classes: list[str]
     leak: float  # the percentage of test clips whose group is in training
+    groups: dict[str, str]  # of every source, whatever became of its clips
 
 
 def gather(corpus: Corpus, name: str, fold: int | None) -> Data:
@@ -42,8 +47,17 @@ def gather(corpus: Corpus, name: str, fold: int | None) -> Data:
     part_of, groups, files = with_fold(chosen.parts, fold), chosen.groups, chosen.files
     clips = [clip for clip in chosen.clips if clip.id in part_of]
     parts = {part: list[Example]() for part in ("train", "val", "test")}
+    texts = {v: f"{s.title} {s.description}".strip() for v, s in corpus.sources().items()}
     for clip in (clip for clip in clips if clip.id in files):
-        facts = clip.labels, groups[clip.video], clip.lang or "und", clip.start is None
+        facts = (
+            clip.labels,
+            groups[clip.video],
+            clip.lang or "und",
+            clip.start is None,
+            clip.video,
+            texts.get(clip.video, ""),
+            clip.labels,
+        )
         parts[part_of[clip.id]].append(Example(clip.id, clip.media_key, files[clip.id], *facts))
     trained = {groups[clip.video] for clip in clips if part_of[clip.id] == "train"}
     if not parts["test"]:
@@ -55,7 +69,13 @@ def gather(corpus: Corpus, name: str, fold: int | None) -> Data:
         {part: promised[part] for part in parts},
         sorted({label for clip in clips for label in clip.labels}),
         100 * leaked / len(parts["test"]),
+        groups,
     )
+
+
+def as_target(example: Example, name: str, is_positive: bool) -> Example:
+    """The clip in a task of one class against `none`."""
+    return replace(example, labels=(name if is_positive else NEGATIVE,))
 
 
 def with_fold(part_of: Mapping[str, str], fold: int | None) -> dict[str, str]:

@@ -9,15 +9,15 @@ import torch
 from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
 
-from vidi_tools.bench.data import Example, truth_of
+from vidi_tools.bench.data import Example
 from vidi_tools.bench.frames import Frames
-from vidi_tools.bench.learner import WEIGHTS_FILE, Setting
+from vidi_tools.bench.learner import WEIGHTS_FILE, Learner, Setting
 from vidi_tools.bench.loop import Recipe, Trainer, batches, levels
 from vidi_tools.bench.metrics import hits
 from vidi_tools.models.backbones import Blueprint, Classifier
 from vidi_tools.models.hub import fast_numbers, find_weights, pick_device
 
-# Table 3, for videos and for images. ResNet-18's row is not in it.
+# Table 3, for videos and for images. The last two rows are not in it.
 _RECIPES = {
     "timesformer": (Recipe("sgd", "bce", 0.01, "steps"), Recipe("adam", "ce", 0.005, "constant")),
     "vit": (
@@ -25,23 +25,27 @@ _RECIPES = {
         Recipe("sgd", "ce", 0.001, "lambda"),
     ),
     "resnet18": (Recipe("adam", "bce", 1e-4, "constant"), Recipe("adam", "ce", 1e-4, "constant")),
+    "devnet": (Recipe("adam", "bce", 1e-4, "constant"),) * 2,
 }
 _FEWEST_STEPS = 16  # in an epoch, which a small corpus gets from smaller batches
 _CPU_VALUES = 3200 * 768  # tokens times width in one pass, which takes about 3 GB
 
 
-class FineTuner:
-    """One of the three networks, with its recipe."""
+class FineTuner(Learner):
+    """One of the networks, with its recipe."""
 
     def __init__(self, setting: Setting) -> None:
-        self.setting, self.options = setting, setting.options
+        super().__init__(setting)
+        self.options = setting.options
         self.device, self.frames = pick_device(self.options.device), self.options.frames or 1
         self.crops = 3 if self.options.model == "timesformer" else 1
 
     def fit(self, train: Sequence[Example], val: Sequence[Example]) -> dict[str, Any]:
         options, folder = self.options, self.setting.folder
         weights = find_weights(options.weights or "")
-        self.plan = Blueprint.read(options.model.removesuffix("18"), weights)
+        self.plan = Blueprint.read(
+            options.model if options.model in ("timesformer", "vit") else "resnet", weights
+        )
         recipe = _RECIPES[options.model][all(example.is_image for example in train)]
         batch = options.batch or min(recipe.batch, max(len(train) // _FEWEST_STEPS, 4))
         self.recipe = replace(
@@ -53,7 +57,7 @@ class FineTuner:
         )
         torch.manual_seed(options.seed)
         self.network = Classifier(self.plan, self.frames, len(self.setting.classes), weights)
-        clips, held_out = self._clips(train, 1), self._clips(val, 1)
+        clips, held_out = self.clips(train, 1), self.clips(val, 1)
         # The head starts at each class's share, so that the first steps do not wreck the rest.
         share = (clips.truth.sum(0) + 1) / (len(train) + 2)
         self.network.head.bias.data = torch.from_numpy(share).float().logit()
@@ -61,7 +65,7 @@ class FineTuner:
         def validate() -> tuple[float, float]:
             if not val:
                 return 0.0, 0.0  # Then the last epoch is the one that is kept.
-            logits, truth = self._logits(held_out), torch.from_numpy(held_out.truth).float()
+            logits, truth = self.outputs(held_out), torch.from_numpy(held_out.truth).float()
             top1 = hits(logits.numpy(), held_out.truth, 1).mean()
             return float(100 * top1), float(self.recipe.cost(logits, truth)) / len(val)
 
@@ -84,13 +88,14 @@ class FineTuner:
         self.network.to(self.device)
 
     def scores(self, examples: Sequence[Example]) -> NDArray[Any]:
-        logits = self._logits(self._clips(examples, self.crops)).double()
+        logits = self.outputs(self.clips(examples, self.crops)).double()
         return (logits.softmax(1) if self.recipe.loss == "ce" else logits.sigmoid()).numpy()
 
-    def _clips(self, examples: Sequence[Example], crops: int) -> Frames:
+    def clips(self, examples: Sequence[Example], crops: int) -> Frames:
+        """The clips' frames, which are decoded first where the cache lacks them."""
         setting, size = self.setting, self.plan.size
         cache = Frames.store(setting.caches, examples, size, self.frames, setting.progress)
-        truth = truth_of([example.labels for example in examples], setting.classes)
+        truth = self.truth(examples)
         return Frames(cache, examples, truth, size, self.frames, self.options.sampling, crops)
 
     def _at_once(self) -> int:
@@ -99,14 +104,14 @@ class FineTuner:
         fits = max(_CPU_VALUES // (self.frames * backbone.places * backbone.width), 1)
         return self.recipe.batch if self.device.type == "cuda" else min(fits, self.recipe.batch)
 
-    def _logits(self, clips: Frames) -> torch.Tensor:
+    def outputs(self, clips: Frames, features: bool = False) -> torch.Tensor:
         """The mean over the crops, which ranks the classes as their sum does."""
-        self.network.eval()
+        run = self.network.eval().features if features else self.network.eval()
         numbers = np.array_split(np.arange(len(clips)), -(-len(clips) // min(self._at_once(), 8)))
         plan = [[(int(number), None) for number in batch] for batch in numbers]
         logits = []
         with torch.inference_mode(), fast_numbers(self.device):
             for pixels, _ in batches(clips, plan, self.device):
                 views = levels(pixels.view(-1, self.frames, *pixels.shape[2:]))
-                logits.append(self.network(views).float().unflatten(0, (len(pixels), -1)).mean(1))
+                logits.append(run(views).float().unflatten(0, (len(pixels), -1)).mean(1))
         return torch.cat(logits).cpu()

@@ -1,6 +1,5 @@
 """Two baselines on satellite sequences, tuned on folds of the training part and scored by F1."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
@@ -9,14 +8,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import f1_score, precision_recall_curve
 from sklearn.model_selection import GroupKFold
 
 from vidi_tools import jobs
 from vidi_tools.bench import flood_features
 from vidi_tools.bench.data import with_fold
-from vidi_tools.bench.metrics import Array, Predictions
-from vidi_tools.bench.runs import RUNS, Run
+from vidi_tools.bench.metrics import Array, Predictions, best_threshold, f1
+from vidi_tools.bench.runs import Run
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.sequences import placed_patches, scenes_of
 from vidi_tools.errors import UsageError, VidiError
@@ -63,16 +61,15 @@ def bench_floods(
     answers = settings[chosen](features[~test], truth[~test], features[test])
 
     tested = [patch for patch in patches if parts[patch.id] == "test"]
-    mark = hashlib.sha256(repr((seed, [(p.id, p.labels, parts[p.id]) for p in patches])).encode())
-    run = Run(corpus.root / RUNS / f"{model}-{mark.hexdigest()[:8]}")
+    run = Run.of(corpus.root, model, (seed, [(p.id, p.labels, parts[p.id]) for p in patches]))
     ids, labels, events = ([getattr(p, name) for p in tested] for name in ("id", "labels", "event"))
     run.save_predictions(
         "test", Predictions(ids, labels, events, [""] * len(ids), [FLOODED], answers[:, None] * 1.0)
     )
     result = FloodResult(
         model=model,
-        f1=_f1(truth[test], answers),
-        always_flooded=_f1(truth[test], np.ones_like(answers)),
+        f1=f1(truth[test], answers),
+        always_flooded=f1(truth[test], np.ones_like(answers)),
         setting=chosen,
         test_sequences=len(tested),
         sequences=(len(patches), len(placed)),
@@ -97,10 +94,7 @@ def _method(model: str, seed: int) -> tuple[Any, dict[str, Classify]]:
 
 
 def _by_threshold(column: int, features: Array, truth: Array, new: Array) -> Array:
-    """Halfway between the value that gives the best F1 and the next one down."""
-    precision, recall, values = precision_recall_curve(truth, features[:, column])
-    best = int((precision * recall / np.maximum(precision + recall, 1e-9))[:-1].argmax())
-    return np.asarray(new[:, column] >= values[max(best - 1, 0) : best + 1].mean())
+    return np.asarray(new[:, column] >= best_threshold(truth, features[:, column]))
 
 
 def _by_trees(depth: int, seed: int, features: Array, truth: Array, new: Array) -> Array:
@@ -126,10 +120,6 @@ def _tune(
                 answers[held_out] = settings[name](
                     features[known], truth[known], features[held_out]
                 )
-        return _f1(truth, answers)
+        return f1(truth, answers)
 
     return max(settings, key=merit)
-
-
-def _f1(truth: Array, answers: Array) -> float:
-    return round(100 * float(f1_score(truth, answers, zero_division=0)), 2)

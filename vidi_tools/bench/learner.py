@@ -1,14 +1,16 @@
 """What every recipe is given, and what it must do."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from numpy.typing import NDArray
 
-from vidi_tools.bench.data import Example
-from vidi_tools.bench.options import BenchOptions
+from vidi_tools.bench.data import Example, truth_of
+from vidi_tools.bench.options import MODELS, BenchOptions
 from vidi_tools.jobs import Progress
 from vidi_tools.records.taxonomy import Taxonomy
 
@@ -27,14 +29,39 @@ class Setting:
     progress: Progress
 
 
-class Learner(Protocol):
+class Learner(ABC):
     """A model, made from a `Setting`."""
 
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+
+    @abstractmethod
     def fit(self, train: Sequence[Example], val: Sequence[Example]) -> dict[str, Any]:
         """Learn, and write the weights. Returns what `load` needs, and anything else of note."""
 
+    @abstractmethod
     def load(self, notes: dict[str, Any]) -> None:
         """Become the model of a finished run."""
 
+    @abstractmethod
     def scores(self, examples: Sequence[Example]) -> NDArray[Any]:
         """For each clip and class, a score from 0 to 1."""
+
+    def scores_in_the_wild(self, examples: Sequence[Example]) -> NDArray[Any]:
+        """The same, for footage that may show none of the classes."""
+        return self.scores(examples)
+
+    def variants(self, examples: Sequence[Example]) -> dict[str, NDArray[Any]]:
+        """The scores of its parts or other heads, by name, to set beside the headline."""
+        return {}
+
+    def truth(self, examples: Sequence[Example]) -> NDArray[Any]:
+        """For each clip and class, whether the clip has it."""
+        return truth_of([example.labels for example in examples], self.setting.classes)
+
+
+def learner_for(setting: Setting) -> Learner:
+    """The model that the options name. Only its own libraries are loaded."""
+    module, name = MODELS[setting.options.model].learner.split(":")
+    learner: Learner = getattr(import_module(f"{__package__}.{module}"), name)(setting)
+    return learner

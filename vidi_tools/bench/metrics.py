@@ -1,18 +1,22 @@
-"""The evaluator. Every figure is a percentage, and every interval is drawn over groups."""
+"""The evaluator. Figures but MinNDC are percentages, and intervals are drawn over groups."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vidi_tools.bench.data import truth_of
-from vidi_tools.records.taxonomy import NEGATIVE
+from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
 
 Array = NDArray[Any]
 Interval = tuple[float, float]
 _DRAWS = 2000
+_FALSE_ALARM = 0.999 / (
+    80 * 0.001
+)  # TRECVID MED: a miss costs 80, and one clip in 1,000 is a target
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,23 @@ class Predictions:
         )
         return Predictions(list(ids), labels, groups, langs, self.classes, self.scores[rows])  # type: ignore[arg-type]
 
+    def under(self, taxonomy: Taxonomy) -> "Predictions":
+        """The same in today's classes, which may have been renamed or merged."""
+        labels = [tuple(todays(each, taxonomy)) for each in self.labels]
+        scores = merge_columns(self.scores, self.classes, taxonomy)
+        return replace(self, labels=labels, classes=todays(self.classes, taxonomy), scores=scores)
+
+
+def todays(classes: Sequence[str], taxonomy: Taxonomy) -> list[str]:
+    """What some classes are now called, each once."""
+    return list(dict.fromkeys(taxonomy.find(name) or name for name in classes))
+
+
+def merge_columns(scores: Array, classes: Sequence[str], taxonomy: Taxonomy) -> Array:
+    """A column for each of `todays(classes)`: the best of those that were merged into it."""
+    names = np.array([taxonomy.find(name) or name for name in classes])
+    return np.column_stack([scores[:, names == name].max(1) for name in todays(classes, taxonomy)])
+
 
 @dataclass(frozen=True)
 class Metrics:
@@ -48,6 +69,7 @@ class Metrics:
     top1: float
     top5: float
     map: float | None  # over the incident classes that have a positive
+    min_ndc: float | None  # its mean over the same classes; 0 is perfect, and 1 is silence
     top1_interval: Interval
     top5_interval: Interval
     top1_per_label: float
@@ -75,16 +97,18 @@ def evaluate(predictions: Predictions) -> Metrics:
     scores, truth = predictions.scores, predictions.truth
     top1, top5 = hits(scores, truth, 1), hits(scores, truth, 5)
     by_class = {
-        name: _share(top1[has]) | {"ap": _percent(average_precision_score(has, column))}
+        name: _share(top1[has])
+        | {"ap": _percent(average_precision_score(has, column)), "min_ndc": _min_ndc(has, column)}
         for name, has, column in zip(predictions.classes, truth.T, scores.T, strict=True)
         if has.any()
     }
-    precisions = [each["ap"] for name, each in by_class.items() if name != NEGATIVE]
+    incidents = [each for name, each in by_class.items() if name != NEGATIVE]
     langs, labels = np.array(predictions.langs), sum(map(len, predictions.labels))
     return Metrics(
         top1=_percent(top1.mean()),
         top5=_percent(top5.mean()),
-        map=round(float(np.mean(precisions)), 2) if precisions else None,
+        map=round(fmean(each["ap"] for each in incidents), 2) if incidents else None,
+        min_ndc=round(fmean(each["min_ndc"] for each in incidents), 3) if incidents else None,
         top1_interval=interval(top1, predictions.groups),
         top5_interval=interval(top5, predictions.groups),
         top1_per_label=_percent(found(scores, truth, 1).sum() / labels),
@@ -92,6 +116,44 @@ def evaluate(predictions: Predictions) -> Metrics:
         by_class=by_class,
         by_language={lang: _share(top1[langs == lang]) for lang in sorted(set(predictions.langs))},
     )
+
+
+def f1(truth: Array, answers: Array) -> float:
+    """Of yes-or-no answers."""
+    return _percent(2 * (truth & answers).sum() / max(truth.sum() + answers.sum(), 1))
+
+
+def best_threshold(truth: Array, values: Array) -> float:
+    """Halfway between the value that gives the best F1 and the next one down."""
+    from sklearn.metrics import precision_recall_curve
+
+    precision, recall, levels = precision_recall_curve(truth, values)
+    best = int((precision * recall / np.maximum(precision + recall, 1e-9))[:-1].argmax())
+    return float(levels[max(best - 1, 0) : best + 1].mean())
+
+
+def thresholds(validation: Predictions | None, classes: Sequence[str]) -> Array:
+    """For each class, the best on validation; or 0.5, where that lacks positives or negatives."""
+    columns = (
+        zip(validation.classes, validation.truth.T, validation.scores.T, strict=True)
+        if validation
+        else ()
+    )
+    learnt = {
+        name: best_threshold(has, scores)
+        for name, has, scores in columns
+        if 0 < has.sum() < len(has)
+    }
+    return np.array([learnt.get(name, 0.5) for name in classes])
+
+
+def _min_ndc(has: Array, scores: Array) -> float:
+    from sklearn.metrics import roc_curve
+
+    if has.all():
+        return 0.0
+    false_alarms, found, _ = roc_curve(has, scores)
+    return round(float((1 - found + _FALSE_ALARM * false_alarms).min()), 3)
 
 
 def interval(values: Array, groups: Sequence[str]) -> Interval:

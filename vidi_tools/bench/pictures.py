@@ -1,36 +1,79 @@
-"""A run's confusion matrix, its accuracy by class and its worst mistakes, as PNG files."""
+"""A run's confusion matrix, accuracy by class and worst mistakes, and a video's timeline."""
 
+import io
 import textwrap
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from vidi_tools.bench.metrics import Metrics, Predictions, hits
+from vidi_tools.bench.metrics import Array, Metrics, Predictions, hits
+from vidi_tools.corpus.journal import write_output
 from vidi_tools.media.frames import spread_frames
+from vidi_tools.records.taxonomy import NEGATIVE
 
-_MISTAKES, _MOST_CLASSES = 8, 60
+_MISTAKES, _MOST_CLASSES, _MOST_STRIPS = 8, 60, 20
 
 
 def draw(
     predictions: Predictions, metrics: Metrics, files: Mapping[str, Path], folder: Path
 ) -> None:
     """Write the three pictures. `files` are the clips', by id."""
-    # A class's name is never a formula; one in a script that the font lacks shows as boxes.
-    with (
-        rc_context({"text.parse_math": False, "font.size": 9}),
-        warnings.catch_warnings(action="ignore"),
-    ):
+    with _style():
         figures = {
             "confusion": _confusion(predictions),
             "classes": _classes(metrics),
             "mistakes": _mistakes(predictions, files),
         }
         for name, figure in figures.items():
-            figure.savefig(folder / f"{name}.png", dpi=110, bbox_inches="tight")
+            _save(figure, folder / f"{name}.png")
+
+
+def draw_timeline(
+    spans: Sequence[tuple[float, float]],
+    classes: Sequence[str],
+    scores: Array,
+    levels: Array,
+    path: Path,
+) -> None:
+    """A strip for each of the likeliest incidents: the windows' scores, and the threshold."""
+    order = np.argsort(levels - scores.max(0), kind="stable")
+    shown = [n for n in order if classes[n] != NEGATIVE][
+        : max(min((scores >= levels).any(0).sum(), _MOST_STRIPS), 3)
+    ]
+    edges = [*(start for start, _ in spans), spans[-1][1]]
+    with _style():
+        figure = Figure(figsize=(10, 0.6 + 0.6 * len(shown)))
+        strips = figure.subplots(len(shown), sharex=True, squeeze=False)[:, 0]
+        for axes, number in zip(strips, shown, strict=True):
+            column, level = scores[:, number], levels[number]
+            axes.stairs(column, edges, fill=True, color="silver")
+            axes.stairs(column * (column >= level), edges, fill=True, color="firebrick")
+            axes.axhline(level, color="black", linewidth=0.6, linestyle="--")
+            axes.set(xlim=(0, edges[-1]), ylim=(0, 1), yticks=[])
+            axes.set_ylabel(classes[number], rotation=0, ha="right", va="center")
+        strips[0].set_title("Scores from 0 to 1. Red is over the dashed threshold")
+        strips[-1].set_xlabel("seconds")
+        _save(figure, path)
+
+
+@contextmanager
+def _style() -> Iterator[None]:
+    """A class's name is never a formula; one in a script that the font lacks shows as boxes."""
+    with (
+        rc_context({"text.parse_math": False, "font.size": 9}),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        yield
+
+
+def _save(figure: Figure, path: Path) -> None:
+    figure.savefig(picture := io.BytesIO(), format="png", dpi=110, bbox_inches="tight")
+    write_output(path, picture.getvalue(), ".png")
 
 
 def _confusion(predictions: Predictions) -> Figure:

@@ -7,27 +7,29 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
 
-from vidi_tools.bench.data import Example, truth_of
-from vidi_tools.bench.learner import WEIGHTS_FILE, Setting
+from vidi_tools.bench.data import Example
+from vidi_tools.bench.learner import WEIGHTS_FILE, Learner, Setting
 from vidi_tools.bench.metrics import hits
 from vidi_tools.models.head import RESTRAINT, Head
 from vidi_tools.models.siglip import Siglip, Vectors
+from vidi_tools.records.taxonomy import NEGATIVE
 
 _RESTRAINTS = (RESTRAINT, RESTRAINT / 10, RESTRAINT * 10)
 
 
-class Probe:
+class Probe(Learner):
     """Validation chooses how far the head may stray from the words."""
 
     def __init__(self, setting: Setting) -> None:
-        self.setting, options = setting, setting.options
+        super().__init__(setting)
+        options = setting.options
         self.encoder = Siglip(setting.caches, options.weights or "", options.device)
 
     def fit(self, train: Sequence[Example], val: Sequence[Example]) -> dict[str, Any]:
         setting, restraint = self.setting, None
         self.head = Head.from_words(self.encoder, setting.taxonomy, setting.classes)
         if not setting.options.zero_shot:
-            known = self._vectors(train), truth_of([e.labels for e in train], setting.classes)
+            known = self._vectors(train), self.truth(train)
             heads = {
                 each: self.head.fitted(*known, each) for each in _RESTRAINTS[: 3 if val else 1]
             }
@@ -42,8 +44,16 @@ class Probe:
     def scores(self, examples: Sequence[Example]) -> NDArray[Any]:
         return self.head.scores(self._vectors(examples))
 
+    def scores_in_the_wild(self, examples: Sequence[Example]) -> NDArray[Any]:
+        """A head that has met no negative must choose an incident, so the words judge that."""
+        taxonomy, scores = self.setting.taxonomy, self.scores(examples)
+        if NEGATIVE in self.setting.classes:
+            return scores
+        words = Head.from_words(self.encoder, taxonomy, [*taxonomy.classes, NEGATIVE])
+        return np.asarray(scores * (1 - words.scores(self._vectors(examples))[:, -1:]))
+
     def _best(self, heads: dict[float, Head], val: Sequence[Example]) -> float:
-        vectors, truth = self._vectors(val), truth_of([e.labels for e in val], self.setting.classes)
+        vectors, truth = self._vectors(val), self.truth(val)
 
         def merit(restraint: float) -> tuple[float, float]:
             scores = heads[restraint].scores(vectors)

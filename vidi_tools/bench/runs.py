@@ -1,6 +1,7 @@
 """A run's folder: what was done, with which clips, and what came of it."""
 
 import csv
+import hashlib
 import io
 import json
 import platform
@@ -26,6 +27,11 @@ class Run:
     """run.json comes first, and result.json last."""
 
     folder: Path
+
+    @classmethod
+    def of(cls, root: Path, model: str, record: object) -> Self:
+        """The folder that the same model and record always get."""
+        return cls(root / RUNS / f"{model}-{hashlib.sha256(repr(record).encode()).hexdigest()[:8]}")
 
     @classmethod
     def finished(cls, root: Path, name: Path | str) -> Self:
@@ -56,6 +62,10 @@ class Run:
         return Predictions(
             ids, [tuple(cell.split(";")) for cell in labels], groups, langs, classes, scores
         )
+
+    def validation(self) -> Predictions | None:
+        """The stored scores of `val`, if the split has any."""
+        return self.predictions("val") if (self.folder / "val.csv").exists() else None
 
     def save_predictions(self, part: str, each: Predictions) -> None:
         """One row a clip, and one column a class."""

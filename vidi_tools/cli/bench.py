@@ -2,24 +2,16 @@
 
 import json
 from dataclasses import asdict
-from statistics import mean, stdev
 from typing import Any
 
 import click
 
 from vidi_tools import api, extras
-from vidi_tools.bench.options import MODELS
-from vidi_tools.cli.common import count, device_option, json_option, open_corpus, print_table
+from vidi_tools.bench.options import FLOOD_LEVEL, FUSE, MODELS
+from vidi_tools.cli.common import count, device_option, json_option, open_corpus
+from vidi_tools.cli.figures import print_results
 from vidi_tools.cli.progress import Bars
 
-# Table 4 of the paper: top-1 and top-5, on VIDI and on the Incidents Dataset.
-_PAPER_VIDEOS = {
-    "ViT": (61.78, 86.78),
-    "TimeSformer, 1 frame": (67.37, 90.59),
-    "TimeSformer, 8 frames": (76.56, 96.51),
-}
-_PAPER_IMAGES = {"ResNet-18": (77.3, 95.9), "ViT": (78.5, 96.33), "TimeSformer": (81.47, 96.95)}
-_HEADLINE = {"top1": "top-1", "top5": "top-5", "map": "mAP"}
 _SPLIT = click.option("--split", default="default", help="The split's name.")
 _FOLD = click.option("--fold", type=int, help="Of a split into folds, the one to test on.")
 _OPTIONS = [
@@ -33,11 +25,21 @@ _OPTIONS = [
         default=[0],
         help="Repeat it for a mean and spread.",
     ),
-    click.option("--epochs", type=click.IntRange(1), help="To fine-tune for.  [default: 15]"),
-    click.option("--frames", type=click.IntRange(1, 96), help="Of each clip; 1 is the middle one."),
-    click.option("--weights", help="A model's name on the Hugging Face Hub, or its folder."),
+    click.option(
+        "--epochs", type=click.IntRange(1), help="For a network that is fine-tuned.  [default: 15]"
+    ),
+    click.option(
+        "--frames", type=click.IntRange(1, 96), help="For a network; 1 is the middle one."
+    ),
+    click.option(
+        "--weights", help="A name on the Hugging Face Hub, or a folder; several with commas."
+    ),
     device_option,
     json_option,
+]
+_OF_THE_TASK = [
+    click.option("--target", metavar="CLASS", help="Tell one class from the rest, scored by F1."),
+    click.option("--windows", is_flag=True, help="Use whole local videos, in windows of 5 s."),
 ]
 _TO_FINE_TUNE = [
     click.option(
@@ -70,15 +72,27 @@ def _add_model(name: str) -> None:
         )
         with Bars() as bars:
             results = [api.bench(corpus, each, bars) for each in choices]
-        _report(results, as_json)
+        print_results(results, as_json)
 
-    for option in reversed(_OPTIONS + (_TO_PROBE if name == "probe" else _TO_FINE_TUNE)):
+    model = MODELS[name]
+    options = _OPTIONS + _OF_THE_TASK * (name != FLOOD_LEVEL)
+    for option in reversed(
+        options + _TO_FINE_TUNE * model.is_tuned + _TO_PROBE * (name == "probe")
+    ):
         run = option(run)
-    bench.command(name, help=MODELS[name].summary)(run)
+    bench.command(name, help=model.summary)(run)
 
 
 for _name in MODELS:
-    _add_model(_name)
+    if _name != FUSE:
+        _add_model(_name)
+
+
+@bench.command(help=MODELS[FUSE].summary)
+@click.argument("runs", nargs=-1, required=True)
+@json_option
+def fuse(runs: tuple[str, ...], as_json: bool) -> None:
+    print_results([api.fuse_runs(open_corpus(), runs)], as_json)
 
 
 def _add_flood_model(name: str, summary: str) -> None:
@@ -113,7 +127,7 @@ def evaluate(run: str, device: str | None, as_json: bool) -> None:
     """Score a finished run again, on the test clips and labels as they are now."""
     with Bars() as bars:
         result = api.evaluate_run(open_corpus(), run, device, bars)
-    _report([result], as_json)
+    print_results([result], as_json)
 
 
 @bench.command()
@@ -131,63 +145,3 @@ def compare(a: str, b: str, as_json: bool) -> None:
         f"p = {found.p:.3f}."
     )
     click.echo(json.dumps(asdict(found)) if as_json else text)
-
-
-def _report(results: list["api.BenchResult"], as_json: bool) -> None:
-    """The first seed's run in full, with the headline figures as means over all."""
-    first = results[0]
-    values = {key: [v for r in results if (v := getattr(r, key)) is not None] for key in _HEADLINE}
-    means = {key: round(mean(each), 2) for key, each in values.items() if each}
-    spreads = {key: round(stdev(each), 2) for key, each in values.items() if len(each) > 1}
-    if as_json:
-        click.echo(
-            json.dumps(
-                asdict(first) | means | {"spread": spreads, "runs": [r.run for r in results]}
-            )
-        )
-        return
-    print_table(
-        ["class", "clips", "top-1", "AP"],
-        ([name, *each.values()] for name, each in first.by_class.items()),
-    )
-    click.echo()
-    print_table(
-        ["language", "clips", "top-1"],
-        ([name, *each.values()] for name, each in first.by_language.items()),
-    )
-    tested, trained = (
-        f"{used:,} of {promised:,}"
-        for used, promised in (first.clips["test"], first.clips["train"])
-    )
-    partial = ", partial result" * first.partial
-    click.echo(
-        f"\n{first.model}{partial}: tested on {tested} clips; {trained} training clips on disk"
-    )
-    for key, value in means.items():
-        note = f" ± {spreads[key]:.1f} over {len(results)} seeds" if spreads else ""
-        if key != "map" and not spreads:
-            (low, high), per_label = (
-                getattr(first, f"{key}_interval"),
-                getattr(first, f"{key}_per_label"),
-            )
-            note = f" (95% interval {low:.1f} to {high:.1f}; {per_label:.1f} per label)"
-        click.echo(f"{_HEADLINE[key]:7}{value:.1f}{note}")
-    if first.untested_classes:
-        click.echo(f"No test clip: {', '.join(first.untested_classes)}")
-    if first.leak:
-        click.echo(
-            f"This split is by clip and leaks: {first.leak:.0f}% of the test clips "
-            "have their video in training."
-        )
-    if not first.partial:
-        paper = _PAPER_IMAGES if first.on_images else _PAPER_VIDEOS
-        rows = [[f"paper: {name}", *figures] for name, figures in paper.items()]
-        click.echo()
-        print_table(["", "top-1", "top-5"], [["this run", means["top1"], means["top5"]], *rows])
-        click.echo(
-            "These are not the same test. The paper's split is unpublished and may share videos\n"
-            "between its parts, some of its clips have gone, and it does not define a hit."
-        )
-    click.echo(
-        "\n" + "\n".join(f"Pictures, predictions and weights: {result.run}" for result in results)
-    )

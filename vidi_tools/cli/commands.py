@@ -36,6 +36,12 @@ COMMANDS = {
             "timesformer --frames 1",
             "vit --seed 0 --seed 1 --seed 2",
             "resnet18 --epochs 5",
+            "devnet --frames 4",
+            "fusion --json",
+            "ensemble --target flooded",
+            "text",
+            "flood-level",
+            "fuse probe-511b150a vit-0c1d2e3f",
             "flood-index --json",
             "flood-texture --seed 1",
             "eval runs/probe-511b150a",
@@ -43,6 +49,8 @@ COMMANDS = {
         ],
     ),
     "predict": ("Label new videos with a run", ["runs/probe-511b150a new.mp4"]),
+    "detect": ("Find timed incidents in a long video", ["runs/probe-511b150a long.mp4 --propose"]),
+    "explain": ("Show what a run went by", ["runs/vit-0c1d2e3f c18c64173358fdc3"]),
     "satellite": (
         "Sentinel-2 sequences around a flood",
         [
@@ -59,5 +67,5 @@ COMMANDS = {
 
 def examples(name: str, subcommand: str = "") -> str:
     """The end of a command's help."""
-    lines = (line for line in COMMANDS[name][1] if line.startswith(subcommand))
+    lines = (line for line in COMMANDS[name][1] if subcommand in ("", line.partition(" ")[0]))
     return "\b\nExample:\n" + "\n".join(f"  vidi {name} {line}" for line in lines)

@@ -17,6 +17,12 @@ siglip_option = click.option(
 device_option = click.option(
     "--device", help="Such as cpu or cuda:1. By default, the best there is."
 )
+picture_option = click.option(
+    "--out",
+    "picture",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The PNG file to write.",
+)
 
 
 def open_corpus() -> api.Corpus:

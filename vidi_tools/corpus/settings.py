@@ -25,6 +25,11 @@ def local_settings(root: Path) -> LocalSettings:
     return read_toml(LocalSettings, root, LOCAL_SETTINGS) or LocalSettings()
 
 
+def local_folders(root: Path) -> list[Path]:
+    """Where local sources are looked for."""
+    return [root / Path(folder).expanduser() for folder in local_settings(root).folders]
+
+
 def remember_folders(edit: Edit, root: Path, folders: set[Path]) -> None:
     """Note where local sources were found."""
     known = local_settings(root).folders

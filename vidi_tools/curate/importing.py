@@ -17,6 +17,7 @@ from vidi_tools.curate.own_split import KeptSplit, keep_split, own_part
 from vidi_tools.curate.resolving import Resolver
 from vidi_tools.errors import InvalidError, UsageError
 from vidi_tools.jobs import Progress
+from vidi_tools.records.boxes import Box
 from vidi_tools.records.cells import derive_id, split_labels
 from vidi_tools.records.rows import Clip, Imported, check_labels
 from vidi_tools.records.taxonomy import Taxonomy
@@ -122,6 +123,7 @@ def _import(corpus: Corpus, read: list[Read], add_labels: bool, restore: bool) -
         resolve = cache(lambda cell: _resolve(taxonomy, cell))
         merger = _Merger(edit, taxonomy, restore)
         parts: dict[str, str] = {}
+        boxes: list[Box] = []
         for item in read:
             if isinstance(item, InvalidError):
                 result.refused.append(item)
@@ -138,10 +140,21 @@ def _import(corpus: Corpus, read: list[Read], add_labels: bool, restore: bool) -
                 continue
             if conflict := merger.merge(clip):
                 result.refused.append(conflict.at(item.file, item.line))
+            elif item.box:
+                boxes.append(Box(id=merger.id_of(clip), **item.box))
+        _add_boxes(edit, boxes)
         merger.count(result)
         result.split = keep_split(edit, parts, {clip.id for clip in result.added})
         remember_folders(edit, corpus.root, resolver.folders)
     return result
+
+
+def _add_boxes(edit: Edit, boxes: Sequence[Box]) -> None:
+    """An image that has boxes keeps them as they are: someone may have corrected them."""
+    boxed = {box.id for box in edit.table(Box).values()}
+    for box in boxes:
+        if box.id not in boxed and box.id in edit.table(Clip):
+            edit.put(box)
 
 
 class _Merger:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from vidi_tools import jobs
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.files import MEDIA, failures, media_name, on_disk
-from vidi_tools.corpus.settings import local_settings
+from vidi_tools.corpus.settings import local_folders
 from vidi_tools.errors import InvalidError, VidiError
 from vidi_tools.records.rows import Clip
 from vidi_tools.records.videos import short_name, youtube_id
@@ -128,8 +128,7 @@ class Fetcher:
         """Fetch the clips of each source, or give them to another kind of `work`."""
         from vidi_tools.fetch.work import Outcome, Worker
 
-        root = self.corpus.root
-        files = LocalFiles(root / Path(f).expanduser() for f in local_settings(root).folders)
+        files = LocalFiles(local_folders(self.corpus.root))
         cutters = ThreadPoolExecutor(self._cutters)
         worker = Worker(self._sites, files, cutters, self._scratch)
         try:

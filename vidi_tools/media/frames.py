@@ -1,17 +1,19 @@
-"""A few frames of a video or an image, as upright RGB pictures."""
+"""A few frames of a video or an image, as upright RGB pictures; and its sound."""
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from av import VideoFrame
+import numpy as np
+from av import AudioResampler, VideoFrame
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from vidi_tools.media.picture import convert
 from vidi_tools.media.probe import probe
-from vidi_tools.media.reader import damaged
+from vidi_tools.media.reader import Reader, damaged
 from vidi_tools.media.video import Video
 
 _WORTH_A_SEEK = 5  # seconds
@@ -58,3 +60,19 @@ def _on_screen(video: Video, ticks: Sequence[int]) -> Iterator[VideoFrame]:
         if shown.is_corrupt:
             raise damaged(video.path)
         yield shown
+
+
+def sound_of(path: Path, rate: int, seconds: float) -> NDArray[Any]:
+    """A file's first seconds of sound, as one channel. Empty if it has none."""
+    parts, resampler = [np.zeros(0, np.float32)], AudioResampler("flt", "mono", rate)
+    if probe(path).has_audio:
+        with Reader(path, "audio") as sound:
+            frames = (
+                frame for packet in sound.from_start() for frame in sound.decoder.decode(packet)
+            )
+            count = 0
+            for frame in chain.from_iterable(map(resampler.resample, frames)):
+                parts.append(frame.to_ndarray()[0])
+                if (count := count + frame.samples) >= rate * seconds:
+                    break
+    return np.concatenate(parts)

@@ -1,6 +1,5 @@
 """The networks that `bench` fine-tunes, built from a model's files."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,12 +29,7 @@ class Blueprint:
         """The blueprint of a model's files, which must suit `kind`."""
         import transformers
 
-        try:
-            stated = json.loads((weights.folder / "config.json").read_bytes())
-        except (OSError, ValueError):
-            raise UsageError(
-                f"{weights.name} has no config.json. Give a transformers model."
-            ) from None
+        stated = dict(weights.config)
         if (found := stated.get("model_type")) not in _TAKES[kind]:
             wanted = " or ".join(_TAKES[kind])
             raise UsageError(
@@ -46,16 +40,8 @@ class Blueprint:
         divided = config.get("attention_type", "divided_space_time") == "divided_space_time"
         if kind != "resnet" and not (divided and config["hidden_act"] == "gelu"):
             raise UsageError(f"{weights.name} must have divided space-time attention and GELU.")
-        path = weights.folder / "preprocessor_config.json"
-        pixels = json.loads(path.read_bytes()) if path.exists() else {}
-        size = config.get("image_size") or pixels.get("size", 224)
-        return cls(
-            kind,
-            {key: value for key, value in config.items() if "label" not in key},
-            size if isinstance(size, int) else min(size.values()),
-            pixels.get("image_mean", [0.5] * 3),
-            pixels.get("image_std", [0.5] * 3),
-        )
+        kept = {key: value for key, value in config.items() if "label" not in key}
+        return cls(kind, kept, config.get("image_size") or weights.size, *weights.pixels)
 
 
 class ResNet(nn.Module):
@@ -90,8 +76,13 @@ class Classifier(nn.Module):
             self.register_buffer(name, torch.tensor(values)[:, None, None])
 
     def forward(self, pixels: Tensor) -> Tensor:
-        logits: Tensor = self.head(self.backbone((pixels - self.mean) / self.spread))
+        logits: Tensor = self.head(self.features(pixels))
         return logits
+
+    def features(self, pixels: Tensor) -> Tensor:
+        """What the head sees."""
+        features: Tensor = self.backbone((pixels - self.mean) / self.spread)
+        return features
 
 
 def _resnet(plan: Blueprint, weights: Weights | None) -> ResNet:

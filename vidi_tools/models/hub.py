@@ -4,11 +4,13 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from vidi_tools.corpus.text import read_json
 from vidi_tools.errors import UsageError, VidiError
 
 _FILES = ["*.json", "*.safetensors", "*.model"]
@@ -21,6 +23,31 @@ class Weights:
     name: str
     folder: Path
     revision: str
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        """Its config.json."""
+        if not (path := self.folder / "config.json").exists():
+            raise UsageError(f"{self.name} has no config.json. Give a transformers model.")
+        return dict(read_json(path))
+
+    @cached_property
+    def _preprocessing(self) -> dict[str, Any]:
+        path = self.folder / "preprocessor_config.json"
+        return dict(read_json(path)) if path.exists() else {}
+
+    @property
+    def pixels(self) -> tuple[list[float], list[float]]:
+        """The mean and spread of the levels that it was trained on."""
+        stated = self._preprocessing
+        return stated.get("image_mean", [0.5] * 3), stated.get("image_std", [0.5] * 3)
+
+    @property
+    def size(self) -> int:
+        """The side of the pictures that it takes."""
+        stated = self._preprocessing
+        size = stated.get("crop_size") or self.config.get("image_size") or stated.get("size", 224)
+        return int(size if isinstance(size, int) else min(size.values()))
 
     def load(self, kind: Any, **options: Any) -> Any:
         """The model as one of transformers' classes. None of its code is run."""

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from vidi_tools.errors import InvalidError
 from vidi_tools.records import cells
+from vidi_tools.records.boxes import Box
 from vidi_tools.records.patches import Patch
 from vidi_tools.records.row import Parsers, Row
 from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
@@ -129,7 +130,8 @@ class Source(Row):
     table = "sources"
     pattern = "annotations/sources.csv"
     required = ("video",)
-    incidental = ("title", "channel", "licence", "duration", "since", "copied_from")
+    incidental = ("title", "channel", "licence", "duration", "since", "copied_from", "description")
+    rare = ("description",)
 
     video: str
     title: str = ""
@@ -139,6 +141,7 @@ class Source(Row):
     gone: str = Field(default="", description="Why it cannot be had, such as private or removed.")
     since: str = Field(default="", description="The day it was first found gone, as YYYY-MM-DD.")
     copied_from: str = Field(default="", description="The copy that `fetch --from` used.")
+    description: str = Field(default="", description="Its first 500 characters.")
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
@@ -310,6 +313,7 @@ TABLES: tuple[type[Row], ...] = (
     Known,
     Patch,
     Review,
+    Box,
 )
 
 

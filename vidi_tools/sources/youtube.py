@@ -75,6 +75,7 @@ class Sites:
             "title": info.get("title"),
             "channel": info.get("channel") or info.get("uploader"),
             "licence": info.get("license"),
+            "description": info.get("description"),
         }
         return Video(
             {name: one_line(str(text))[:500] for name, text in facts.items() if text},

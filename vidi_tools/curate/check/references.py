@@ -10,6 +10,7 @@ from vidi_tools.corpus.snapshot import Snapshot
 from vidi_tools.corpus.splits import TRAIN, SplitSettings
 from vidi_tools.corpus.tables import repeated
 from vidi_tools.curate.check.findings import Finding
+from vidi_tools.records.boxes import Box
 from vidi_tools.records.patches import Patch
 from vidi_tools.records.row import Row
 from vidi_tools.records.rows import TABLES, Clip, FrozenClip, Pair, Placement, split_name
@@ -32,7 +33,8 @@ def check_references(snapshot: Snapshot) -> Iterator[Finding]:
     patches = {patch.id for patch in snapshot.rows(Patch)}
     patches.update(name for file in snapshot.tables[Patch].values() for name in file.unread)
     units = [(row, row.unit) for row in snapshot.rows(Placement) if row.unit not in patches]
-    for row, name in [*units, *((p, end) for p in snapshot.rows(Pair) for end in (p.a, p.b))]:
+    ends = [(pair, end) for pair in snapshot.rows(Pair) for end in (pair.a, pair.b)]
+    for row, name in [*units, *ends, *((box, box.id) for box in snapshot.rows(Box))]:
         if (
             name not in snapshot.clips
             and name not in snapshot.groups

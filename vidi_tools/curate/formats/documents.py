@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vidi_tools.corpus.sheets import name_columns
-from vidi_tools.curate.formats import label_studio, via
+from vidi_tools.curate.formats import label_studio, regions, via
 from vidi_tools.curate.formats.entry import Context, Entries, Entry, Read, as_text
 from vidi_tools.curate.formats.tabular import COLUMNS
 from vidi_tools.errors import InvalidError
@@ -76,12 +76,14 @@ def _keyed(document: dict[str, Any]) -> list[tuple[str, Any]]:
     if via.is_project(document):
         metadata = document["metadata"].items()
         return [(key, partial(via.read_metadata, document, each)) for key, each in metadata]
-    records = document.get("database", document)
+    records = document.get("database") or document.get("_via_img_metadata", document)
     first = next(iter(records.values()), None) if isinstance(records, dict) else None
     if not isinstance(first, dict) or label_studio.is_task(document):
         return []
     if first.keys() & {"annotations", "timestamps", "subset"}:
         return [(key, partial(_read_activity, key, each)) for key, each in records.items()]
+    if first.keys() >= {"filename", "regions"}:
+        return [(key, partial(regions.read_via2, each)) for key, each in records.items()]
     if first.keys() & {"incidents", "places"}:
         return [(key, partial(_read_incident, key, each)) for key, each in records.items()]
     return []

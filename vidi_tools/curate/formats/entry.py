@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.taxonomy import Taxonomy
@@ -22,6 +23,7 @@ class Entry:
     split: str = ""
     is_image: bool = False  # whatever its link ends in
     may_be_absent: bool = False  # a file that an annotation tool names
+    box: dict[str, Any] | None = None  # the fields of a `Box`, but for its id
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,160 @@
+"""Ways to make one vector of a clip. What each measures on a clip is cached."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from skimage.feature import fisher_vector
+from sklearn.cluster import MiniBatchKMeans
+from sklearn.decomposition import PCA
+from sklearn.mixture import GaussianMixture
+from sklearn.preprocessing import normalize
+
+from vidi_tools import jobs
+from vidi_tools.bench import descriptors
+from vidi_tools.bench.data import Example
+from vidi_tools.bench.learner import Setting
+from vidi_tools.bench.machines import State
+from vidi_tools.bench.metrics import Array
+from vidi_tools.corpus.cache import Cache
+from vidi_tools.models.hub import one_thread_each
+
+_SAMPLE = 60_000  # descriptors that a codebook is learnt from
+_WORDS, _NEAREST, _GAUSSIANS = 1000, 4, 256
+
+
+class Channel:
+    """As it is, a clip's vector is the mean of what is measured on it."""
+
+    kernel: Literal["linear", "chi2"] = "linear"
+
+    def __init__(self, setting: Setting, cache: str, measure: Callable[[Path], Array]) -> None:
+        self.setting, self._cache, self._measure = (
+            setting,
+            Cache.named(setting.caches, cache),
+            measure,
+        )
+
+    def learn(self, examples: Sequence[Example]) -> State:
+        """What `encode` needs, from the training clips."""
+        return {}
+
+    def encode(self, state: State, examples: Sequence[Example]) -> Array:
+        """A row for each clip."""
+        return np.asarray(normalize(np.stack([rows.mean(0) for rows in self.measured(examples)])))
+
+    def measured(self, examples: Sequence[Example]) -> Iterator[Array]:
+        """One clip's rows at a time."""
+        stored, progress = self._cache.stored(), self.setting.progress
+
+        def work(example: Example) -> Iterator[None]:
+            self._cache.save(example.key, self._measure(example.path))
+            yield None
+
+        if lacking := [example for example in examples if example.key not in stored]:
+            progress.start(self._cache.folder.name, len(lacking), "clip")
+            with one_thread_each():
+                for batch in jobs.stream(work, lacking, jobs.cores()):
+                    progress.advance(len(batch))
+        return (self._cache.load(example.key).astype(np.float32) for example in examples)
+
+    def sample(self, examples: Sequence[Example]) -> Array:
+        """Rows of all the clips, as many of each."""
+        chance, each = (
+            np.random.default_rng(self.setting.options.seed),
+            min(_SAMPLE // len(examples) + 1, 300),
+        )
+        return np.vstack([chance.permutation(rows)[:each] for rows in self.measured(examples)])
+
+
+class Stills(Channel):
+    """Dense SIFT as soft counts of words: in the whole picture, in 3x1 cells and in 2x2."""
+
+    kernel = "chi2"
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting, "sift", descriptors.dense_sift)
+
+    def learn(self, examples: Sequence[Example]) -> State:
+        sample = self.sample(examples)[:, 2:]
+        words = MiniBatchKMeans(
+            min(_WORDS, len(sample) // 20 + 1),
+            init="random",
+            n_init=1,
+            random_state=self.setting.options.seed,
+        )
+        return {"words": words.fit(sample).cluster_centers_}
+
+    def encode(self, state: State, examples: Sequence[Example]) -> Array:
+        words, vectors = state["words"], []
+        for rows in self.measured(examples):
+            distance = np.square(words).sum(1) - 2 * rows[:, 2:] @ words.T
+            nearest = np.argpartition(distance, min(_NEAREST, len(words)) - 1, 1)[:, :_NEAREST]
+            near = np.take_along_axis(distance, nearest, 1)
+            shares = normalize(np.exp(-10 * (near - near.min(1, keepdims=True))), "l1")
+            y, x = rows[:, :2].clip(0, 0.999).T
+            counts = np.zeros((8, len(words)), np.float32)
+            for cell in 0 * y, 1 + y * 3, 4 + 2 * (y >= 0.5) + (x >= 0.5):
+                np.add.at(counts, (cell.astype(int)[:, None], nearest), shares)
+            vectors.append(normalize(counts, "l1").ravel())
+        return np.stack(vectors)
+
+
+class Fisher(Channel):
+    """Fisher vectors of some columns of descriptors. A clip that has none gets zeros."""
+
+    def __init__(
+        self,
+        setting: Setting,
+        measure: Callable[[Path], Array],
+        parts: Sequence[slice],
+        size: int | None,
+    ) -> None:
+        """`size` is what PCA reduces each part to."""
+        super().__init__(setting, measure.__name__, measure)
+        self._parts, self._size = parts, size
+
+    def learn(self, examples: Sequence[Example]) -> State:
+        sample, state, seed = self.sample(examples), State(), self.setting.options.seed
+        for number, part in enumerate(self._parts if len(sample) >= 200 else ()):
+            rows = sample[:, part].astype(float)
+            axes = (
+                PCA(self._size, random_state=seed).fit(rows).components_.T
+                if self._size
+                else np.eye(rows.shape[1])
+            )
+            count = min(_GAUSSIANS, len(rows) // 200)
+            mixture = GaussianMixture(
+                count,
+                covariance_type="diag",
+                tol=0.1,
+                reg_covar=1e-4,
+                init_params="k-means++",
+                random_state=seed,
+            )
+            mixture.fit(rows @ axes)
+            learnt = {
+                "axes": axes,
+                "weights": mixture.weights_,
+                "means": mixture.means_,
+                "spreads": mixture.covariances_,
+            }
+            state |= {f"{number}.{name}": array for name, array in learnt.items()}
+        return state
+
+    def encode(self, state: State, examples: Sequence[Example]) -> Array:
+        # A Fisher vector is a departure from the usual, and cannot say that there was anything.
+        columns = [np.array([[len(rows) > 0] for rows in self.measured(examples)], np.float32)]
+        for number, part in enumerate(self._parts if state else ()):
+            axes, weights, means, spreads = (
+                state[f"{number}.{name}"] for name in ("axes", "weights", "means", "spreads")
+            )
+            mixture = GaussianMixture(len(weights), covariance_type="diag")
+            mixture.weights_, mixture.means_, mixture.covariances_ = weights, means, spreads
+            mixture.precisions_cholesky_ = spreads**-0.5
+            columns.append(np.zeros((len(examples), 2 * means.size + len(weights)), np.float32))
+            for place, rows in enumerate(self.measured(examples)):
+                if len(rows):
+                    columns[-1][place] = fisher_vector(rows[:, part] @ axes, mixture, improved=True)
+        return np.hstack(columns)

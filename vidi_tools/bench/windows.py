@@ -1,0 +1,100 @@
+"""Long videos as windows of 5 s: to learn from, and to detect in."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from vidi_tools import jobs
+from vidi_tools.bench.data import Data, Example
+from vidi_tools.bench.metrics import Array
+from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.settings import local_folders
+from vidi_tools.errors import UsageError
+from vidi_tools.media.cut import Track, cut
+from vidi_tools.media.probe import probe
+from vidi_tools.records.cells import derive_id
+from vidi_tools.records.rows import Clip
+from vidi_tools.records.taxonomy import NEGATIVE
+from vidi_tools.records.times import floor_time
+from vidi_tools.records.videos import is_local
+from vidi_tools.sources.local import LocalFiles
+
+SECONDS, COVERED = 5, 0.8
+Span = tuple[float, float]
+
+
+def spans_of(duration: float) -> list[Span]:
+    """End to end. A last piece of a second or more has a window that ends with the video."""
+    end = floor_time(duration)
+    starts = [float(start) for start in range(0, int(end) - SECONDS + 1, SECONDS)]
+    if not starts or end - starts[-1] >= SECONDS + 1:
+        starts.append(floor_time(max(end - SECONDS, 0)))
+    return [(start, min(floor_time(start + SECONDS), end)) for start in starts]
+
+
+def cut_windows(path: Path, video: str, spans: Sequence[Span], folder: Path) -> list[Example]:
+    """Each span as a clip of its own, unless the folder has it."""
+    keys = [derive_id(video, *span) for span in spans]
+
+    def work(number: int) -> Iterator[None]:
+        if not (target := folder / f"{keys[number]}.mp4").exists():
+            cut(Track(path), None, *spans[number], target.with_suffix(".part"))
+            target.with_suffix(".part").replace(target)
+        yield None
+
+    folder.mkdir(parents=True, exist_ok=True)
+    list(jobs.stream(work, range(len(spans)), jobs.cores()))
+    return [Example(key, key, folder / f"{key}.mp4") for key in keys]
+
+
+def labels_of(span: Span, clips: Sequence[Clip]) -> tuple[str, ...]:
+    """The classes that cover 80% of a window. With none, it is a negative."""
+    moments = np.linspace(*span, 1001)[:-1] + (span[1] - span[0]) / 2000
+    covered: dict[str, Array] = defaultdict(lambda: np.zeros(len(moments), bool))
+    for clip in clips:
+        for label in clip.labels:
+            covered[label] |= (moments >= (clip.start or 0)) & (moments < (clip.end or 0))
+    found = sorted(
+        name for name, inside in covered.items() if name != NEGATIVE and np.mean(inside) >= COVERED
+    )
+    return tuple(found) or (NEGATIVE,)
+
+
+def in_windows(corpus: Corpus, data: Data, progress: jobs.Progress) -> Data:
+    """Each local video whole, in place of its clips. Other sources keep theirs."""
+    if data.leak:
+        raise UsageError("--windows uses whole videos, so it needs a split that is not by clip.")
+    files = LocalFiles(local_folders(corpus.root))
+    clips, of_video = {clip.id: clip for clip in corpus.clips()}, defaultdict[str, list[Clip]](list)
+    for clip in clips.values():
+        of_video[clip.video] += [clip] * (clip.status == "accepted")
+    parts, promised = {}, {}
+    for part, examples in data.parts.items():
+        whole = {
+            clips[e.id].video: e for e in examples if is_local(clips[e.id].video) and not e.is_image
+        }
+        parts[part] = [example for example in examples if clips[example.id].video not in whole]
+        progress.start(f"cutting {part} windows", len(whole), "video")
+        for video, example in whole.items():
+            spans = spans_of(probe(path := files.find(video)).duration)
+            for span, window in zip(
+                spans,
+                cut_windows(path, video, spans, corpus.root / ".vidi/cache/windows"),
+                strict=True,
+            ):
+                parts[part].append(
+                    replace(
+                        example,
+                        id=window.id,
+                        key=window.key,
+                        path=window.path,
+                        labels=(labels := labels_of(span, of_video[video])),
+                        shows=labels,
+                    )
+                )
+            progress.advance()
+        promised[part] = data.promised[part] + len(parts[part]) - len(examples)
+    return replace(data, parts=parts, promised=promised, classes=sorted({*data.classes, NEGATIVE}))
