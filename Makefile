@@ -12,7 +12,7 @@ demo: .venv/core ffmpeg
 
 test: .venv/dev .venv/actionlint ffmpeg
 	@scripts/install-program chromium
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
 
 # The main job from a wheel with no extra, in a folder outside the checkout.
 PACKAGE ?= dist/*.whl

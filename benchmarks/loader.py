@@ -39,7 +39,9 @@ def main():
         frames = Frames(cache, examples, np.ones((len(clips), 1)), 224, 8, "spread", 1)
         for name, load in {
             "vidi": lambda n: frames[n, n],
-            "vidi, augmenting on the CPU": lambda n: augment(frames[n, n][0][None], True),
+            "vidi, augmenting on the CPU": lambda n: augment(
+                frames[n, n][0][None], torch.rand(1, 4), True
+            ),
             "decord": lambda n: peer(clips[n].file, np.random.default_rng(n)),
         }.items():
             began = time.process_time()

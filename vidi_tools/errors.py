@@ -6,6 +6,10 @@ class VidiError(Exception):
 
     exit_code = 1
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # To come back from another process, whatever arguments its class takes.
+        return Exception.__new__, (type(self), *self.args), vars(self)
+
 
 class UsageError(VidiError):
     """Wrong usage, no corpus, or a missing extra or program."""

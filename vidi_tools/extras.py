@@ -8,6 +8,7 @@ _MODULES = {
     "models": ["torch", "transformers", "sklearn", "skimage", "matplotlib"],
     "satellite": ["rasterio", "shapely", "pyogrio", "pystac_client", "sentinelhub", "skimage"],
     "pandas": ["pandas"],
+    "ray": ["ray"],
     "review": ["fastapi", "uvicorn"],
 }
 EXTRAS = list(_MODULES)

@@ -1,14 +1,17 @@
-"""Run work on threads while one writer, the caller, stores what it gives."""
+"""Run work on threads or a cluster while one writer, the caller, stores what it gives."""
 
 import os
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 Item = TypeVar("Item")
 Event = TypeVar("Event")
+Arguments = ParamSpec("Arguments")
 
 
 class Progress:
@@ -27,6 +30,73 @@ class Progress:
 def cores() -> int:
     """The cores that this process may use, which on a cluster are not all of the machine's."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Engine:
+    """Where heavy work runs. This one runs it on the thread that calls it."""
+
+    is_local = True
+
+    @property
+    def workers(self) -> int:
+        """How many threads keep it busy."""
+        return cores()
+
+    def offload(self, work: Callable[Arguments, Event]) -> Callable[Arguments, Event]:
+        """The same function, run by the engine. It may be pickled, and run again after a kill."""
+        return work
+
+
+_ENGINE = ContextVar[Engine | None]("engine", default=None)
+
+
+def current_engine() -> Engine:
+    """The one that is in use."""
+    return _ENGINE.get() or Engine()
+
+
+@contextmanager
+def using(engine: Engine) -> Iterator[None]:
+    """Give an engine the heavy work of the block."""
+    token = _ENGINE.set(engine)
+    try:
+        yield
+    finally:
+        _ENGINE.reset(token)
+
+
+class Once(Generic[Item]):
+    """Something costly, such as a network: made on first use in each process, and never pickled."""
+
+    def __init__(self, make: Callable[[], Item]) -> None:
+        self._make, self._made, self._making = make, list[Item](), threading.Lock()
+
+    def __call__(self) -> Item:
+        with self._making:
+            self._made = self._made or [self._make()]
+        return self._made[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Once, (self._make,)
+
+
+def run_all(
+    work: Callable[[Item], Event],
+    items: Sequence[Item],
+    progress: Progress,
+    title: str,
+    unit: str = "clip",
+) -> list[Event]:
+    """The results in order, from the engine in use."""
+    if not items:
+        return []
+    engine, results = current_engine(), dict[int, Event]()
+    run = engine.offload(work)
+    progress.start(title, len(items), unit)
+    for batch in stream(lambda n: [(n, run(items[n]))], range(len(items)), engine.workers):
+        results.update(batch)
+        progress.advance(len(batch))
+    return [results[number] for number in range(len(items))]
 
 
 def on_processes(work: Callable[[Item], Event], items: Sequence[Item]) -> Iterator[Event]:

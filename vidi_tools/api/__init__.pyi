@@ -23,6 +23,7 @@ from vidi_tools.bench.stage import bench as bench
 from vidi_tools.bench.stage import compare_runs as compare_runs
 from vidi_tools.bench.stage import evaluate_run as evaluate_run
 from vidi_tools.bench.trained import predict as predict
+from vidi_tools.cluster import engine as engine
 from vidi_tools.corpus import Corpus as Corpus
 from vidi_tools.corpus.create import init as init
 from vidi_tools.corpus.listing import Filter as Filter

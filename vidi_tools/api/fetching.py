@@ -96,7 +96,10 @@ def fetch(
         plan, cannot_search = _plan(corpus, options, client, save=True)
         announce(plan)
         sites = Sites(client)
-        cutters = options.jobs or min(jobs.cores(), _MAX_CUTTERS)
+        engine = jobs.current_engine()
+        cutters = options.jobs or (
+            min(engine.workers, _MAX_CUTTERS) if engine.is_local else engine.workers
+        )
         fetcher = stage.Fetcher(corpus, sites, scratch, progress, cutters)
         fetcher.downloads.already = plan.downloads.already
         fetcher.downloads.gone += plan.downloads.gone

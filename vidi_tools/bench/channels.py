@@ -46,17 +46,15 @@ class Channel:
 
     def measured(self, examples: Sequence[Example]) -> Iterator[Array]:
         """One clip's rows at a time."""
-        stored, progress = self._cache.stored(), self.setting.progress
-
-        def work(example: Example) -> Iterator[None]:
-            self._cache.save(example.key, self._measure(example.path))
-            yield None
-
-        if lacking := [example for example in examples if example.key not in stored]:
-            progress.start(self._cache.folder.name, len(lacking), "clip")
-            with one_thread_each():
-                for batch in jobs.stream(work, lacking, jobs.cores()):
-                    progress.advance(len(batch))
+        cache, measure, stored = self._cache, self._measure, self._cache.stored()
+        lacking = [example for example in examples if example.key not in stored]
+        with one_thread_each():
+            jobs.run_all(
+                lambda e: cache.save(e.key, measure(e.path)),
+                lacking,
+                self.setting.progress,
+                cache.folder.name,
+            )
         return (self._cache.load(example.key).astype(np.float32) for example in examples)
 
     def sample(self, examples: Sequence[Example]) -> Array:

@@ -66,7 +66,7 @@ def detect(
     progress.start("detecting", len(spans), "window")
     found = []
     for first in range(0, len(spans), _AT_ONCE):
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory(dir=model.run.folder) as folder:
             windows = cut_windows(path, source, spans[first : first + _AT_ONCE], Path(folder))
             found.append(model.scores(windows, in_the_wild=True))
         progress.advance(len(found[-1]))

@@ -5,6 +5,7 @@ from typing import Any
 
 from sklearn.preprocessing import normalize
 
+from vidi_tools.bench import team
 from vidi_tools.bench.data import Example
 from vidi_tools.bench.finetune import FineTuner
 from vidi_tools.bench.machines import fit_machine, load_states, machine_scores, save_states
@@ -23,7 +24,9 @@ class DevNet(FineTuner):
             "SVM": fit_machine(features, truth, "chi2"),
             "kernel ridge": fit_machine(features, truth, "chi2", "ridge"),
         }
-        save_states(heads, self.setting.folder / _HEADS_FILE)
+        if team.leads():
+            save_states(heads, self.setting.folder / _HEADS_FILE)
+        team.wait()
         return notes
 
     def variants(self, examples: Sequence[Example]) -> dict[str, Array]:

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
 
+from vidi_tools.bench import team
 from vidi_tools.bench.data import Example
 from vidi_tools.bench.frames import Frames
 from vidi_tools.bench.learner import WEIGHTS_FILE, Learner, Setting
 from vidi_tools.bench.loop import Recipe, Trainer, batches, levels
 from vidi_tools.bench.metrics import hits
+from vidi_tools.errors import UsageError
 from vidi_tools.models.backbones import Blueprint, Classifier
 from vidi_tools.models.hub import fast_numbers, find_weights, pick_device
 
@@ -48,6 +49,10 @@ class FineTuner(Learner):
         )
         recipe = _RECIPES[options.model][all(example.is_image for example in train)]
         batch = options.batch or min(recipe.batch, max(len(train) // _FEWEST_STEPS, 4))
+        if min(batch, len(train)) < team.size():
+            raise UsageError(
+                f"a batch needs a clip for each of the {team.size()} processes. Raise --batch."
+            )
         self.recipe = replace(
             recipe,
             epochs=options.epochs or recipe.epochs,
@@ -76,9 +81,11 @@ class FineTuner(Learner):
         history = trainer.fit(
             clips, len(train), validate, options.seed, checkpoint, self.setting.progress
         )
-        save_file(
-            {k: t.contiguous() for k, t in self.network.state_dict().items()}, folder / WEIGHTS_FILE
-        )
+        if team.leads():
+            save_file(
+                {k: t.contiguous() for k, t in self.network.state_dict().items()},
+                folder / WEIGHTS_FILE,
+            )
         return {"recipe": asdict(self.recipe), "history": history, "blueprint": asdict(self.plan)}
 
     def load(self, notes: dict[str, Any]) -> None:
@@ -94,7 +101,10 @@ class FineTuner(Learner):
     def clips(self, examples: Sequence[Example], crops: int) -> Frames:
         """The clips' frames, which are decoded first where the cache lacks them."""
         setting, size = self.setting, self.plan.size
-        cache = Frames.store(setting.caches, examples, size, self.frames, setting.progress)
+        cache = Frames.store(
+            setting.caches, examples[team.share()], size, self.frames, setting.progress
+        )
+        team.wait()
         truth = self.truth(examples)
         return Frames(cache, examples, truth, size, self.frames, self.options.sampling, crops)
 
@@ -107,11 +117,14 @@ class FineTuner(Learner):
     def outputs(self, clips: Frames, features: bool = False) -> torch.Tensor:
         """The mean over the crops, which ranks the classes as their sum does."""
         run = self.network.eval().features if features else self.network.eval()
-        numbers = np.array_split(np.arange(len(clips)), -(-len(clips) // min(self._at_once(), 8)))
-        plan = [[(int(number), None) for number in batch] for batch in numbers]
-        logits = []
+        own, step = range(len(clips))[team.share()], min(self._at_once(), 8)
+        plan = [
+            [(n, None) for n in own[first : first + step]] for first in range(0, len(own), step)
+        ]
+        rows: list[torch.Tensor] = []
         with torch.inference_mode(), fast_numbers(self.device):
             for pixels, _ in batches(clips, plan, self.device):
                 views = levels(pixels.view(-1, self.frames, *pixels.shape[2:]))
-                logits.append(run(views).float().unflatten(0, (len(pixels), -1)).mean(1))
-        return torch.cat(logits).cpu()
+                rows += run(views).float().unflatten(0, (len(pixels), -1)).mean(1).cpu().unbind()
+        shares = team.gather(dict(zip(own, rows, strict=True)))
+        return torch.stack([shares[number % len(shares)][number] for number in range(len(clips))])

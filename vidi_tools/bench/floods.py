@@ -1,7 +1,6 @@
 """Two baselines on satellite sequences, tuned on folds of the training part and scored by F1."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
@@ -52,10 +51,10 @@ def bench_floods(
         raise VidiError(
             "this needs test sequences, and training ones of both labels. Fetch more events."
         )
-    with ThreadPoolExecutor(jobs.cores()) as pool:
-        features = np.stack(
-            list(pool.map(lambda p: measure(scenes_of(corpus.root, p), p.day), patches))
-        )
+    sequences = [(scenes_of(corpus.root, patch), patch.day) for patch in patches]
+    features = np.stack(
+        jobs.run_all(lambda each: measure(*each), sequences, jobs.Progress(), "measuring")
+    )
     train = [patch for patch, is_test in zip(patches, test, strict=True) if not is_test]
     chosen = _tune(settings, features[~test], truth[~test], train)
     answers = settings[chosen](features[~test], truth[~test], features[test])

@@ -1,6 +1,6 @@
 """Decode each clip once into small JPEG frames, and draw training and test views from those."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -65,21 +65,17 @@ class Frames(Dataset[tuple[torch.Tensor, torch.Tensor]]):
         def how_many(seconds: float) -> int:
             return 1 if count == 1 else max(min(int(seconds * _RATE) | 1, _MOST), fewest)
 
-        def decode(example: Example) -> Iterator[int]:
+        def decode(example: Example) -> int:
             duration, pictures = spread_frames(example.path, how_many, side)
             quality = [cv2.IMWRITE_JPEG_QUALITY, _QUALITY]
             files = [cv2.imencode(".jpg", picture[..., ::-1], quality)[1] for picture in pictures]
             # The milliseconds, the number of frames, and where each ends; then the frames.
             head = np.array([duration * 1000, len(files), *np.cumsum([0, *map(len, files)])], "<u4")
             cache.save(example.key, packed := np.concatenate([head.view(np.uint8), *files]))
-            yield len(packed)
+            return len(packed)
 
-        if lacking := [example for example in examples if example.key not in stored]:
-            progress.start("decoding", len(lacking), "clip")
-            written = 0
-            for sizes in jobs.stream(decode, lacking, jobs.cores()):
-                written += sum(sizes)
-                progress.advance(len(sizes))
+        lacking = [example for example in examples if example.key not in stored]
+        if written := sum(jobs.run_all(decode, lacking, progress, "decoding")):
             progress.say(f"Stored {written / 1e6:,.0f} MB of frames in {cache.folder}.")
         return cache
 

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
+from vidi_tools.bench import team
 from vidi_tools.errors import VidiError
 from vidi_tools.jobs import Progress, cores
 from vidi_tools.models.hub import fast_numbers
@@ -82,11 +83,16 @@ class Trainer:
         )
 
     def step(self, pixels: Tensor, truth: Tensor) -> Tensor:
-        """Learn from one batch, in as many pieces as memory needs. Returns its mean loss."""
+        """Learn from this process's share of a batch, in pieces that fit. Returns the mean loss."""
         self.network.train()
+        # Drawn for the whole batch, so that a clip's view does not depend on who takes it.
+        chance = torch.rand(len(truth) if team.size() == 1 else self.recipe.batch, 4)
+        own = chance[team.share()].to(self.device, non_blocking=True)
+        if team.size() > 1:  # or all would drop the same paths
+            torch.manual_seed(int(chance[team.share()][0, 0] * 2**24))
         while True:
             try:
-                loss = self._gradients(pixels, truth)
+                loss = self._gradients(pixels, truth, own, len(chance))
                 break
             except torch.OutOfMemoryError:
                 if self.at_once == 1:
@@ -94,20 +100,28 @@ class Trainer:
                         "one clip does not fit on the device. Use fewer --frames."
                     ) from None
                 self.at_once //= 2
+        self._agree(loss)
         if self.recipe.longest_gradient:
             nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.longest_gradient)
         self.optimiser.step()
         return loss
 
-    def _gradients(self, pixels: Tensor, truth: Tensor) -> Tensor:
+    def _agree(self, loss: Tensor) -> None:
+        """Not DistributedDataParallel, in which one process cannot retry with smaller pieces."""
+        if team.size() > 1:
+            gradients = [each.grad for each in self.network.parameters() if each.grad is not None]
+            means = [b.div_(team.size()) for n, b in self.network.named_buffers() if "running" in n]
+            team.add_up([loss, *gradients, *means])
+
+    def _gradients(self, pixels: Tensor, truth: Tensor, chance: Tensor, batch: int) -> Tensor:
         self.optimiser.zero_grad()
         total = truth.new_zeros(())
         for first in range(0, len(truth), self.at_once):
             piece = slice(first, first + self.at_once)
-            views = augment(pixels[piece], self.recipe.flips)
+            views = augment(pixels[piece], chance[piece], self.recipe.flips)
             with fast_numbers(self.device):
                 logits = self._forward(views)
-            loss = self.recipe.cost(logits.float(), truth[piece]) / len(truth)
+            loss = self.recipe.cost(logits.float(), truth[piece]) / batch
             loss.backward()  # type: ignore[no-untyped-call]
             total += loss.detach()
         return total
@@ -143,7 +157,8 @@ class Trainer:
             )
             chosen = order[: steps * self.recipe.batch].view(steps, -1)[state["step"] % steps :]
             plan = [
-                [(number, hash((seed, epoch, number))) for number in row] for row in chosen.tolist()
+                [(number, hash((seed, epoch, number))) for number in row[team.share()]]
+                for row in chosen.tolist()
             ]
             for pixels, truth in batches(clips, plan, self.device):
                 torch.manual_seed(hash((seed, state["step"])))
@@ -186,6 +201,8 @@ class Trainer:
         )
 
     def _save(self, state: dict[str, Any], path: Path) -> float:
+        if not team.leads():
+            return time.monotonic()
         parts = {"network": self.network.state_dict(), "optimiser": self.optimiser.state_dict()}
         with path.with_suffix(".part").open("wb") as file:
             torch.save(state | parts, file)
@@ -199,10 +216,9 @@ def levels(pixels: Tensor) -> Tensor:
     return pixels.permute(0, 1, 4, 2, 3).contiguous() / 255
 
 
-def augment(pixels: Tensor, flips: bool) -> Tensor:
-    """Zoom into each clip, and mirror half of them, in one pass on the device."""
+def augment(pixels: Tensor, chance: Tensor, flips: bool) -> Tensor:
+    """Zoom into each clip, and mirror half of them, on the device. Each has four draws."""
     clips = levels(pixels)
-    chance = torch.rand(len(clips), 4, device=clips.device)
     side = _SMALLEST_CROP + (1 - _SMALLEST_CROP) * chance[:, 0]
     across = side * torch.where((chance[:, 1] < 0.5) & flips, -1, 1)
     shift = (2 * chance[:, 2:] - 1) * (1 - side[:, None])
@@ -217,9 +233,9 @@ def batches(
 ) -> Iterator[Batch]:
     """The planned batches on the device. For CUDA, workers and the copy run ahead of the model."""
     on_cuda = device.type == "cuda"
-    workers = min(cores() - 1, 8) if on_cuda else 0
+    workers = min(cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1, 8) if on_cuda else 0
     loader: Iterable[Batch] = DataLoader(
-        clips, batch_sampler=list(map(list, plan)), num_workers=workers, pin_memory=on_cuda
+        clips, batch_sampler=list(map(list, plan)), num_workers=max(workers, 0), pin_memory=on_cuda
     )
     side = torch.Stream(device) if on_cuda else None
     for pixels, truth in loader:

@@ -24,7 +24,7 @@ _FACTS = ["id", "labels", "group", "lang"]
 
 @dataclass(frozen=True)
 class Run:
-    """run.json comes first, and result.json last."""
+    """result.json comes last."""
 
     folder: Path
 

@@ -1,21 +1,23 @@
 """Run a baseline, score a finished run again, or compare two."""
 
 import hashlib
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from vidi_tools import extras
+from vidi_tools.bench import team
 from vidi_tools.bench.data import Data
-from vidi_tools.bench.learner import Setting, learner_for
+from vidi_tools.bench.learner import Learner, Setting, learner_for
 from vidi_tools.bench.metrics import chance_of, hits, interval
-from vidi_tools.bench.options import KINETICS, BenchOptions
+from vidi_tools.bench.options import KINETICS, MODELS, BenchOptions
 from vidi_tools.bench.results import BenchResult, as_predictions, conclude
 from vidi_tools.bench.runs import Run, versions
 from vidi_tools.bench.tasks import data_for
 from vidi_tools.bench.trained import Trained
 from vidi_tools.corpus import Corpus
-from vidi_tools.errors import VidiError
+from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.jobs import Progress
 
 
@@ -36,33 +38,45 @@ def bench(corpus: Corpus, options: BenchOptions, progress: Progress | None = Non
     import filelock
 
     extras.require("models", "`vidi bench`")
-    data = data_for(corpus, options, progress := progress or Progress())
+    progress = progress if progress and team.leads() else Progress()
+    data = data_for(corpus, options, progress)
     options = options.with_defaults(all(example.is_image for example in data.parts["test"]))
     if not data.parts["train"] and not options.zero_shot:
         raise VidiError("no training clip is on disk. Run `vidi fetch` first.")
+    if team.size() > 1 and not MODELS[options.model].is_tuned:
+        raise UsageError(f"`{options.model}` learns in one process. Run it without torchrun.")
     record = _record(corpus, options, data, progress)
     run = Run.of(corpus.root, options.model, record)
+    if len(set(team.gather(run))) > 1:
+        raise VidiError("the processes see different clips or weights. Run it again.")
     learner = learner_for(
         Setting(options, data.classes, corpus.taxonomy, corpus.root, run.folder, progress)
     )
     run.folder.mkdir(parents=True, exist_ok=True)
-    with filelock.FileLock(run.folder / ".lock"):
-        stored = run.read("result")
+    with filelock.FileLock(run.folder / ".lock") if team.leads() else nullcontext():
+        stored, notes = team.gather((run.read("result"), run.read("notes")))[0]
         if stored and all(stored["clips"][part][1] == n for part, n in data.promised.items()):
             return BenchResult(**stored | {"run": str(run.folder)})
-        if (notes := run.read("notes")) is not None:
+        if notes is not None:
             learner.load(notes)
         else:
-            run.write("run", record | {"versions": versions()})
-            run.write("notes", learner.fit(data.parts["train"], data.parts["val"]))
-        (run.folder / "checkpoint.pt").unlink(missing_ok=True)
-        held_out = {part: data.parts[part] for part in ("val", "test") if data.parts[part]}
-        for part, examples in held_out.items():
-            run.save_predictions(
-                part, as_predictions(examples, data.classes, learner.scores(examples))
-            )
-        variants = {part: learner.variants(examples) for part, examples in held_out.items()}
-        return conclude(run, options, data, run.validation(), variants)
+            notes = learner.fit(data.parts["train"], data.parts["val"])
+            if team.leads():
+                run.write("run", record | {"versions": versions()})
+                run.write("notes", notes)
+                (run.folder / "checkpoint.pt").unlink(missing_ok=True)
+        return team.gather(_test(learner, run, data))[0]  # type: ignore[return-value]
+
+
+def _test(learner: Learner, run: Run, data: Data) -> BenchResult | None:
+    held_out = {part: data.parts[part] for part in ("val", "test") if data.parts[part]}
+    scores = {part: learner.scores(examples) for part, examples in held_out.items()}
+    variants = {part: learner.variants(examples) for part, examples in held_out.items()}
+    if not team.leads():
+        return None
+    for part, examples in held_out.items():
+        run.save_predictions(part, as_predictions(examples, data.classes, scores[part]))
+    return conclude(run, learner.setting.options, data, run.validation(), variants)
 
 
 def evaluate_run(

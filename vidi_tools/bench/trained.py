@@ -82,6 +82,9 @@ def predict(
 ) -> list[dict[str, float]]:
     """For each video or image, the score of each of a run's classes, the best first."""
     model = Trained(corpus.root, name, device, progress)
-    examples = [Example(str(path), f"file-{content_hash(path)}", path) for path in map(Path, files)]
+    examples = [
+        Example(str(path), f"file-{content_hash(path)}", path.resolve())
+        for path in map(Path, files)
+    ]
     rows = (zip(model.classes, scores, strict=True) for scores in model.scores(examples).tolist())
     return [dict(sorted(row, key=lambda entry: -entry[1])) for row in rows]

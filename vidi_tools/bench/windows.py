@@ -1,7 +1,8 @@
 """Long videos as windows of 5 s: to learn from, and to detect in."""
 
+import uuid
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from vidi_tools import jobs
 from vidi_tools.bench.data import Data, Example
 from vidi_tools.bench.metrics import Array
 from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.journal import flush_to_disk
 from vidi_tools.corpus.settings import local_folders
 from vidi_tools.errors import UsageError
 from vidi_tools.media.cut import Track, cut
@@ -39,14 +41,14 @@ def cut_windows(path: Path, video: str, spans: Sequence[Span], folder: Path) -> 
     """Each span as a clip of its own, unless the folder has it."""
     keys = [derive_id(video, *span) for span in spans]
 
-    def work(number: int) -> Iterator[None]:
+    def work(number: int) -> None:
         if not (target := folder / f"{keys[number]}.mp4").exists():
-            cut(Track(path), None, *spans[number], target.with_suffix(".part"))
-            target.with_suffix(".part").replace(target)
-        yield None
+            cut(Track(path), None, *spans[number], staged := folder / f"{uuid.uuid4().hex}.part")
+            flush_to_disk(staged)
+            staged.replace(target)
 
     folder.mkdir(parents=True, exist_ok=True)
-    list(jobs.stream(work, range(len(spans)), jobs.cores()))
+    jobs.run_all(work, range(len(spans)), jobs.Progress(), "cutting")
     return [Example(key, key, folder / f"{key}.mp4") for key in keys]
 
 

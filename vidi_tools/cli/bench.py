@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from vidi_tools import api, extras
+from vidi_tools.bench import team
 from vidi_tools.bench.options import FLOOD_LEVEL, FUSE, MODELS
-from vidi_tools.cli.common import count, device_option, json_option, open_corpus
+from vidi_tools.cli.common import count, device_option, engine_option, json_option, open_corpus
 from vidi_tools.cli.figures import print_results
 from vidi_tools.cli.progress import Bars
 
@@ -35,6 +36,7 @@ _OPTIONS = [
         "--weights", help="A name on the Hugging Face Hub, or a folder; several with commas."
     ),
     device_option,
+    engine_option,
     json_option,
 ]
 _OF_THE_TASK = [
@@ -72,7 +74,8 @@ def _add_model(name: str) -> None:
         )
         with Bars() as bars:
             results = [api.bench(corpus, each, bars) for each in choices]
-        print_results(results, as_json)
+        if team.leads():
+            print_results(results, as_json)
 
     model = MODELS[name]
     options = _OPTIONS + _OF_THE_TASK * (name != FLOOD_LEVEL)
@@ -99,6 +102,7 @@ def _add_flood_model(name: str, summary: str) -> None:
     @bench.command(name, help=summary)
     @_SPLIT
     @_FOLD
+    @engine_option
     @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="For the trees.")
     @json_option
     def run(as_json: bool, **options: Any) -> None:

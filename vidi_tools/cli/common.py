@@ -17,6 +17,14 @@ siglip_option = click.option(
 device_option = click.option(
     "--device", help="Such as cpu or cuda:1. By default, the best there is."
 )
+engine_option = click.option(
+    "--engine",
+    type=click.Choice(["local", "ray"]),
+    default="local",
+    expose_value=False,
+    callback=lambda ctx, _, name: name == "local" or ctx.with_resource(api.engine(name)),
+    help="Do the heavy work here, or on the Ray cluster at RAY_ADDRESS.",
+)
 picture_option = click.option(
     "--out",
     "picture",

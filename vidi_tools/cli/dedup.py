@@ -6,7 +6,15 @@ from typing import Any
 import click
 
 from vidi_tools import api, extras
-from vidi_tools.cli.common import count, device_option, json_option, open_corpus, print_table, say
+from vidi_tools.cli.common import (
+    count,
+    device_option,
+    engine_option,
+    json_option,
+    open_corpus,
+    print_table,
+    say,
+)
 from vidi_tools.cli.progress import Bars
 from vidi_tools.records.videos import short_name
 
@@ -17,6 +25,7 @@ Ids = tuple[str, str] | None
 @click.option("--plain", is_flag=True, help="Use no model, as the core install does.")
 @click.option("--weights", help="Another DINOv2, by its name on the Hub or its folder.")
 @device_option
+@engine_option
 @click.option("--scenes", is_flag=True, help="Also list other moments from one fixed camera.")
 @click.option("--confirm", nargs=2, metavar="ID ID", help="Record that two clips are copies.")
 @click.option("--deny", nargs=2, metavar="ID ID", help="Record that two clips are not.")

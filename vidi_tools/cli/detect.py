@@ -11,6 +11,7 @@ from vidi_tools import api, extras
 from vidi_tools.cli.common import (
     count,
     device_option,
+    engine_option,
     json_option,
     open_corpus,
     picture_option,
@@ -26,6 +27,7 @@ from vidi_tools.cli.progress import Bars
 @click.option("--propose", is_flag=True, help="Add what is found to the corpus, for review.")
 @picture_option
 @device_option
+@engine_option
 @json_option
 def detect(run: str, video: Path, as_json: bool, **options: Any) -> None:
     """Find timed incidents in a long video, with a finished run of `vidi bench`."""

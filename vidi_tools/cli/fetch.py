@@ -9,6 +9,7 @@ from vidi_tools import api
 from vidi_tools.cli.common import (
     count,
     duration,
+    engine_option,
     network_options,
     open_corpus,
     print_table,
@@ -42,6 +43,7 @@ from vidi_tools.sources.network import PACE
 )
 @click.option("--plain", is_flag=True, help="Choose shots with no model, as the core install does.")
 @siglip_option
+@engine_option
 @click.option("--dry-run", is_flag=True, help="Print the plan and change nothing.")
 @network_options(pace=PACE)
 def fetch(network: api.Network, dry_run: bool, **choices: Any) -> None:

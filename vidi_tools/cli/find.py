@@ -8,6 +8,7 @@ import click
 from vidi_tools import api
 from vidi_tools.cli.common import (
     device_option,
+    engine_option,
     json_option,
     open_corpus,
     print_table,
@@ -25,6 +26,7 @@ from vidi_tools.records.videos import short_name
 )
 @siglip_option
 @device_option
+@engine_option
 @json_option
 def find(text: str, top: int, as_json: bool, **options: Any) -> None:
     """Rank the clips on disk by how well they show TEXT, in any language."""

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from vidi_tools import api
-from vidi_tools.cli.common import device_option, json_option, open_corpus
+from vidi_tools.cli.common import device_option, engine_option, json_option, open_corpus
 from vidi_tools.cli.progress import Bars
 
 
@@ -17,6 +17,7 @@ from vidi_tools.cli.progress import Bars
     "files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @device_option
+@engine_option
 @json_option
 def predict(run: str, files: tuple[Path, ...], device: str | None, as_json: bool) -> None:
     """Label videos or images with a finished run of `vidi bench`."""

@@ -10,7 +10,15 @@ from typing import Any
 import click
 
 from vidi_tools import api, extras
-from vidi_tools.cli.common import count, json_option, open_corpus, print_table, say, tally
+from vidi_tools.cli.common import (
+    count,
+    engine_option,
+    json_option,
+    open_corpus,
+    print_table,
+    say,
+    tally,
+)
 from vidi_tools.cli.progress import Bars
 from vidi_tools.records.patches import Patch
 
@@ -58,6 +66,7 @@ def _box(
 )
 @click.option("--collection", default=api.SatelliteOptions.collection, help="Its L2A collection.")
 @click.option("--dry-run", is_flag=True, help="Print the patches and their cost, with no network.")
+@engine_option
 @json_option
 def fetch(dry_run: bool, as_json: bool, **choices: Any) -> None:
     """Fetch 45 days of scenes on each side of a flood, in labelled patches."""

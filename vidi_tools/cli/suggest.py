@@ -10,6 +10,7 @@ from vidi_tools import api
 from vidi_tools.cli.common import (
     count,
     device_option,
+    engine_option,
     json_option,
     open_corpus,
     print_table,
@@ -26,6 +27,7 @@ from vidi_tools.records.videos import short_name
 )
 @siglip_option
 @device_option
+@engine_option
 @json_option
 def suggest(audit: bool, as_json: bool, **options: Any) -> None:
     """Rank the classes for each clip on disk. Only a person makes them labels."""

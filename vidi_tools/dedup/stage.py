@@ -106,31 +106,30 @@ class _Run:
         from vidi_tools.dedup.fingerprint import fingerprint
         from vidi_tools.media.probe import MediaError
 
-        def work(key: str) -> Iterator[str | None]:
+        films, vectors = self._films, self._keys
+
+        def is_read(file: tuple[str, Path]) -> bool:
             try:
-                pieces = list(enumerate(fingerprint(paths[key], describe)))
+                pieces = list(enumerate(fingerprint(file[1], describe)))
             except MediaError:
-                yield key
-                return
+                return False
             # The first piece goes last, since it marks the clip as done.
             for piece, (film, keys) in reversed(pieces):
-                self._films.save(f"{key}-{piece}", film)
-                self._keys.save(f"{key}-{piece}", keys)
-            yield None
+                films.save(f"{file[0]}-{piece}", film)
+                vectors.save(f"{file[0]}-{piece}", keys)
+            return True
 
-        stored = self._keys.stored() & self._films.stored()
-        if not (lacking := [key for key in paths if f"{key}-0" not in stored]):
+        stored = vectors.stored() & films.stored()
+        if not (lacking := [file for file in paths.items() if f"{file[0]}-0" not in stored]):
             return set()
-        failed, is_plain = set[str](), self._method == PLAIN
-        describer = (
-            nullcontext(describers.plain) if is_plain else describers.learned(self._method, device)
-        )
-        with describer as describe:
-            self._progress.start("fingerprinting", len(lacking), "clip")
-            for batch in jobs.stream(work, lacking, jobs.cores()):
-                failed.update(filter(None, batch))
-                self._progress.advance(len(batch))
-        return failed
+        is_plain = self._method == PLAIN
+        with (
+            nullcontext(describers.plain)
+            if is_plain
+            else describers.learned(self._method, device) as describe
+        ):
+            read = jobs.run_all(is_read, lacking, self._progress, "fingerprinting")
+        return {key for (key, _), is_sound in zip(lacking, read, strict=True) if not is_sound}
 
     def match(self, clips: Mapping[str, Clip], new: set[str]) -> Iterator["Match"]:
         """The matches of the new clips."""

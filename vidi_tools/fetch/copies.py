@@ -93,7 +93,7 @@ class Copies:
                 yield Outcome(clip, failure)
 
     def _make(self, worker: "Worker", clip: Clip, copy: _Copy, name: str) -> Path:
-        from vidi_tools.media.cut import Track, cut
+        from vidi_tools.media.cut import Track
         from vidi_tools.media.probe import MediaError, probe
 
         media, start, end = probe(copy.path), clip.start, clip.end
@@ -115,4 +115,4 @@ class Copies:
         if copy.is_clip and is_whole_mp4(copy.path):
             return worker.stage(clip, lambda to: shutil.copyfile(copy.path, to))
         track = Track(copy.path, Fraction(str(span[0])) if span else Fraction(0))
-        return worker.stage(clip, lambda to: cut(track, None, start, end, to))
+        return worker.stage(clip, lambda to: worker.cut(track, None, start, end, to))

@@ -127,10 +127,13 @@ class Fetcher:
     ) -> None:
         """Fetch the clips of each source, or give them to another kind of `work`."""
         from vidi_tools.fetch.work import Outcome, Worker
+        from vidi_tools.media.cut import cut
 
         files = LocalFiles(local_folders(self.corpus.root))
         cutters = ThreadPoolExecutor(self._cutters)
-        worker = Worker(self._sites, files, cutters, self._scratch)
+        worker = Worker(
+            self._sites, files, cutters, self._scratch, jobs.current_engine().offload(cut)
+        )
         try:
             # More sources under way than cutters, so that none waits for the network.
             each = (lambda clips: work(worker, clips)) if work else worker

@@ -12,7 +12,7 @@ from typing import Any
 from vidi_tools.corpus.files import media_name
 from vidi_tools.corpus.journal import flush_to_disk
 from vidi_tools.fetch.tracks import Tracks, open_stream, whole_file
-from vidi_tools.media.cut import NoFramesError, Track, cut
+from vidi_tools.media.cut import NoFramesError, Track
 from vidi_tools.media.probe import MediaError, probe
 from vidi_tools.records.rows import Clip, Source
 from vidi_tools.records.times import floor_time
@@ -51,6 +51,7 @@ class Worker:
     files: LocalFiles
     cutters: Executor
     scratch: Path
+    cut: Callable[[Track, Track | None, float, float, Path], object]  # on the engine
 
     def __call__(self, clips: Sequence[Clip]) -> Iterator[Event]:
         """What becomes of each of one source's clips."""
@@ -111,7 +112,9 @@ class Worker:
     def _cut(self, clip: Clip, picture: Track, sound: Track | None) -> Outcome:
         start, end = clip.start or 0, clip.end or 0
         try:
-            return Outcome(clip, self.stage(clip, lambda to: cut(picture, sound, start, end, to)))
+            return Outcome(
+                clip, self.stage(clip, lambda to: self.cut(picture, sound, start, end, to))
+            )
         except MediaError as error:
             return Outcome(clip, _as_failure(error))
 

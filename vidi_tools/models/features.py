@@ -1,6 +1,5 @@
 """The features of any image network that transformers has."""
 
-import threading
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from vidi_tools.media.frames import spread_frames
-from vidi_tools.models.hub import Weights, fast_numbers, find_weights, pick_device
+from vidi_tools.models.hub import Weights, fast_numbers, find_weights
 
 
 def as_input(weights: Weights, pictures: list[NDArray[Any]], size: tuple[int, int]) -> torch.Tensor:
@@ -26,28 +25,20 @@ class Features:
     """Call it with a file, for a row a frame. Threads may share it."""
 
     def __init__(self, name: str, frames: int, device: str | None) -> None:
-        self._weights, self._frames, self._device = find_weights(name), frames, pick_device(device)
+        self._weights, self._frames = find_weights(name), frames
         self.name = Path(name).name
         self.mark = f"{self.name} {self._weights.revision[:12]} {frames}"
-        self._model: Any = None
-        self._loading = threading.Lock()
+        is_vit = self._weights.config.get("model_type") == "vit"
+        self._model = self._weights.lazily(
+            "AutoModel", device, **{"add_pooling_layer": False} if is_vit else {}
+        )
 
     def __call__(self, path: Path) -> NDArray[Any]:
-        with self._loading:
-            self._model = self._model or self._load()
-        size = self._weights.size
+        model, size = self._model(), self._weights.size
         pixels = as_input(
             self._weights, spread_frames(path, lambda _: self._frames, size)[1], (size, size)
         )
-        with torch.inference_mode(), fast_numbers(self._device):
-            hidden = self._model(pixels.to(self._device)).last_hidden_state.float()
+        with torch.inference_mode(), fast_numbers(model.device):
+            hidden = model(pixels.to(model.device)).last_hidden_state.float()
         # The mean of a feature map, or a transformer's class token.
         return np.asarray((hidden.mean((2, 3)) if hidden.ndim == 4 else hidden[:, 0]).cpu())
-
-    def _load(self) -> Any:
-        from transformers import AutoModel
-
-        options = (
-            {"add_pooling_layer": False} if self._weights.config.get("model_type") == "vit" else {}
-        )
-        return self._weights.load(AutoModel, **options).to(self._device)

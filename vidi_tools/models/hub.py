@@ -1,6 +1,7 @@
 """Find weights, on the Hugging Face Hub or in a folder, and a device to run them on."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,8 +11,8 @@ from typing import Any
 
 import torch
 
-from vidi_tools.corpus.text import read_json
 from vidi_tools.errors import UsageError, VidiError
+from vidi_tools.jobs import Once
 
 _FILES = ["*.json", "*.safetensors", "*.model"]
 
@@ -27,25 +28,28 @@ class Weights:
     @cached_property
     def config(self) -> dict[str, Any]:
         """Its config.json."""
-        if not (path := self.folder / "config.json").exists():
+        if not (config := self._json("config.json")):
             raise UsageError(f"{self.name} has no config.json. Give a transformers model.")
-        return dict(read_json(path))
+        return config
 
-    @cached_property
-    def _preprocessing(self) -> dict[str, Any]:
-        path = self.folder / "preprocessor_config.json"
-        return dict(read_json(path)) if path.exists() else {}
+    def _json(self, name: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self.folder / name).read_bytes()))
+        except FileNotFoundError:
+            return {}
+        except (ValueError, TypeError):
+            raise VidiError(f"{self.folder / name} is damaged. Get the model again.") from None
 
     @property
     def pixels(self) -> tuple[list[float], list[float]]:
         """The mean and spread of the levels that it was trained on."""
-        stated = self._preprocessing
+        stated = self._json("preprocessor_config.json")
         return stated.get("image_mean", [0.5] * 3), stated.get("image_std", [0.5] * 3)
 
     @property
     def size(self) -> int:
         """The side of the pictures that it takes."""
-        stated = self._preprocessing
+        stated = self._json("preprocessor_config.json")
         size = stated.get("crop_size") or self.config.get("image_size") or stated.get("size", 224)
         return int(size if isinstance(size, int) else min(size.values()))
 
@@ -62,6 +66,16 @@ class Weights:
         if missing := sorted(report["missing_keys"]):
             raise VidiError(f"{self.name} is another kind of model: it has no {missing[0]}.")
         return model.eval()
+
+    def lazily(self, kind: str, device: str | None, **options: Any) -> Once[Any]:
+        """`load` that class onto a device, in whichever process first needs it."""
+
+        def load() -> Any:
+            import transformers
+
+            return self.load(getattr(transformers, kind), **options).to(pick_device(device))
+
+        return Once(load)
 
 
 def find_weights(name: str) -> Weights:

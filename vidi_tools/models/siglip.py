@@ -1,7 +1,7 @@
 """SigLIP 2: pictures and words as vectors in one space, each computed once and cached."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from torch.nn.functional import normalize
 from vidi_tools import jobs
 from vidi_tools.corpus.cache import Cache
 from vidi_tools.media.frames import spread_frames
-from vidi_tools.models.hub import fast_numbers, find_weights, one_thread_each, pick_device
+from vidi_tools.models.hub import fast_numbers, find_weights, one_thread_each
 
 Vectors = NDArray[np.float32]
 _WORDS = 64  # tokens; it was trained with every text padded to this
@@ -26,38 +26,33 @@ class Siglip:
     """Each half is loaded when something that is not in the cache needs it."""
 
     def __init__(self, root: Path, weights: str, device: str | None = None) -> None:
-        self.weights, self._device = find_weights(weights), pick_device(device)
+        self.weights = find_weights(weights)
         self._root, self._name = root, f"{Path(weights).name} {self.weights.revision[:12]}"
-
-    @cached_property
-    def _vision(self) -> Any:
-        from transformers import SiglipVisionModel
-
-        return self.weights.load(SiglipVisionModel).to(self._device)
+        self._vision = self.weights.lazily("SiglipVisionModel", device)
+        self._language = self.weights.lazily("SiglipTextModel", device)
 
     def pictures(self, pictures: Sequence[NDArray[Any]]) -> Vectors:
         """A unit vector for each RGB picture."""
-        size = (self._vision.config.image_size,) * 2
+        model = self._vision()
+        size = (model.config.image_size,) * 2
         squares = np.stack([cv2.resize(p, size, interpolation=cv2.INTER_AREA) for p in pictures])
-        pixels = torch.from_numpy(squares).to(self._device).permute(0, 3, 1, 2) / 127.5 - 1
-        with torch.inference_mode(), fast_numbers(self._device):
-            return normalize(self._vision(pixels).pooler_output.float()).cpu().numpy()
+        pixels = torch.from_numpy(squares).to(model.device).permute(0, 3, 1, 2) / 127.5 - 1
+        with torch.inference_mode(), fast_numbers(model.device):
+            return normalize(model(pixels).pooler_output.float()).cpu().numpy()
 
     def clips(self, files: Mapping[str, Path], frames: int, progress: jobs.Progress) -> Vectors:
         """A unit vector for each file, from frames spread over it. Its key names it in a cache."""
         cache = Cache.named(self._root, f"embeddings {self._name} {frames}")
         stored = cache.stored()
 
-        def embed(key: str) -> Iterator[str]:
-            cache.save(key, self.pictures(spread_frames(files[key], lambda _: frames, side)[1]))
-            yield key
+        def embed(file: tuple[str, Path]) -> None:
+            side = self._vision().config.image_size
+            cache.save(file[0], self.pictures(spread_frames(file[1], lambda _: frames, side)[1]))
 
-        if lacking := [key for key in files if key not in stored]:
-            side = self._vision.config.image_size
-            progress.start("embedding", len(lacking), "clip")
-            with one_thread_each():
-                for batch in jobs.stream(embed, lacking, jobs.cores()):
-                    progress.advance(len(batch))
+        with one_thread_each():
+            jobs.run_all(
+                embed, [f for f in files.items() if f[0] not in stored], progress, "embedding"
+            )
         means = np.stack([cache.load(key).mean(0) for key in files])
         return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True))
 
@@ -76,19 +71,17 @@ class Siglip:
         return np.stack([cache.load(keys[text]) for text in texts])
 
     @cached_property
-    def _language(self) -> tuple[Any, Any]:
+    def _tokenizer(self) -> Any:
         from tokenizers import Tokenizer
-        from transformers import SiglipTextModel
 
-        model = self.weights.load(SiglipTextModel).to(self._device)
         tokenizer = Tokenizer.from_file(str(self.weights.folder / "tokenizer.json"))
         tokenizer.enable_truncation(_WORDS)
         tokenizer.enable_padding(length=_WORDS, pad_id=tokenizer.token_to_id("<pad>") or 0)
-        return tokenizer, model
+        return tokenizer
 
     def _read(self, texts: Sequence[str]) -> Vectors:
-        tokenizer, model = self._language
+        model, tokenizer = self._language(), self._tokenizer
         tokens = [each.ids for each in tokenizer.encode_batch([text.lower() for text in texts])]
         with torch.inference_mode():
-            vectors = model(torch.tensor(tokens, device=self._device)).pooler_output
+            vectors = model(torch.tensor(tokens, device=model.device)).pooler_output
         return normalize(vectors).cpu().numpy()

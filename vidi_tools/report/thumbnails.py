@@ -2,7 +2,7 @@
 
 import base64
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,17 +28,13 @@ def contact_sheets(
     from vidi_tools.media.frames import spread_frames
     from vidi_tools.media.probe import MediaError
 
-    def draw(clip_id: str) -> Iterator[tuple[str, str]]:
+    def draw(clip_id: str) -> str:
         try:
-            yield clip_id, _inline(spread_frames(files[clip_id], lambda _: 1, _SIDE)[1][0])
+            return _inline(spread_frames(files[clip_id], lambda _: 1, _SIDE)[1][0])
         except MediaError:
-            yield clip_id, ""  # `vidi check --media` is what reports it.
+            return ""  # `vidi check --media` is what reports it.
 
-    pictures: dict[str, str] = {}
-    progress.start("drawing", len(ids), "clip")
-    for batch in jobs.stream(draw, ids, jobs.cores()):
-        pictures.update(batch)
-        progress.advance(len(batch))
+    pictures = dict(zip(ids, jobs.run_all(draw, ids, progress, "drawing"), strict=True))
     return {
         name: [(c, pictures[c.id]) for c in chosen[name].values() if pictures[c.id]]
         for name in sorted(chosen)

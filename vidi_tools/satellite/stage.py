@@ -1,6 +1,6 @@
 """Fetch every pass over each patch, and store the patches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from functools import partial
@@ -46,8 +46,13 @@ def fetch_sequences(
         patches = _store(corpus, plan.patches)
         progress.start("fetching", sum(len(patches) for _, patches in tasks), "scene")
         at_once = min(max(_COLUMNS_AT_ONCE // len({p.x for p in patches}), 1), _PASSES_AT_ONCE)
+        work: Callable[..., Iterable[bool]] = partial(_fetch, backend, root)
+        engine = jobs.current_engine()
+        # Sentinel Hub does its own computing, and its credentials and pace stay here.
+        if not engine.is_local and options.backend != "sentinelhub":
+            work, at_once = engine.offload(partial(_in_session, backend, root)), engine.workers
         try:
-            for batch in jobs.stream(partial(_fetch, backend, root), tasks, at_once):
+            for batch in jobs.stream(work, tasks, at_once):
                 fetched += sum(batch)
                 progress.advance(len(batch))
         finally:
@@ -117,6 +122,11 @@ def _fetch(backend: Backend, root: Path, task: tuple[Pass, list[Patch]]) -> Iter
         else:
             path.with_suffix(".empty").touch()
         yield bool(valid)
+
+
+def _in_session(backend: Backend, root: Path, task: tuple[Pass, list[Patch]]) -> list[bool]:
+    with backend.session():
+        return list(_fetch(backend, root, task))
 
 
 def _write_mask(root: Path, grid: Grid, patch: Patch) -> None:

@@ -22,20 +22,15 @@ def check_media(root: Path, snapshot: Snapshot, progress: jobs.Progress) -> list
     clips = [c for c in snapshot.clips.values() if c.status != "rejected"]
     clips = [clip for clip in clips if (root / MEDIA / media_name(clip)).exists()]
 
-    def inspect(clip: Clip) -> Iterator[list[Finding]]:
+    def inspect(clip: Clip) -> list[Finding]:
         name = f"{MEDIA}/{media_name(clip)}"
         try:
             faults = list(_faults(root / name, clip, sources.get(clip.video)))
         except MediaError:
             faults = [("media-damaged", f"cannot be decoded. {_AGAIN}")]
-        yield [Finding.at(clip, rule, f"{name} {text}", clip.media_key) for rule, text in faults]
+        return [Finding.at(clip, rule, f"{name} {text}", clip.media_key) for rule, text in faults]
 
-    progress.start("decoding", len(clips), "clip")
-    findings = []
-    for batch in jobs.stream(inspect, clips, jobs.cores()):
-        progress.advance(len(batch))
-        findings += [finding for each in batch for finding in each]
-    return findings
+    return [each for found in jobs.run_all(inspect, clips, progress, "decoding") for each in found]
 
 
 def _faults(path: Path, clip: Clip, source: Source | None) -> Iterator[tuple[str, str]]:
