@@ -155,3 +155,30 @@ def test_a_wrong_value_from_python_is_not_written(corpus):
     with pytest.raises(api.UsageError, match="status cannot be 'reject'"):
         api.label(opened, api.Change(status="reject"), [a])
     assert corpus.texts() == texts
+
+
+def test_a_filtered_list_has_the_groups_and_parts_of_the_whole_one(corpus, tmp_path):
+    pieces = [f"local:{name},1,5,derecho,de" for name in ("video000003_000010_000020.mp4", "a.mp4")]
+    hashed = [
+        f"local:{'1' * 16}/{name},1,5,{label},fr"
+        for name, label in (("a.mp4", "burned"), ("b.mp4", "blocked"))
+    ]
+    with (corpus.root / "annotations/clips/more.csv").open("w") as file:
+        file.write("\n".join(["video,start,end,labels,lang", *pieces, *hashed]))
+    first = {clip["video"]: clip["id"] for clip in corpus.clips()}
+    for a, b in ("b.mp4", "video000009"), ("video000008", "video000009"):
+        corpus("dedup", "--confirm", first[a], first[b])
+    corpus("label", "link", "storm", first["video000008"], first["video000002"])
+    corpus("split", "--freeze")
+    corpus.load(f"{corpus.clips('--split', 'test', '--lang', 'en')[0]['video']},90,95,collapsed,en")
+    whole = corpus.clips()
+    for option, field, values in (
+        ("--label", "labels", ["derecho", "burned", "blocked", "collapsed", "fog"]),
+        ("--video", "video", ["a.mp4", "video000002"]),
+        ("--split", "split", ["train", "test"]),
+        ("--lang", "lang", ["fr", "tr"]),
+    ):
+        for value in values:
+            assert (
+                corpus.clips(option, value) == [c for c in whole if value in (c[field] or "")] != []
+            )

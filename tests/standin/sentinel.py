@@ -17,6 +17,8 @@ import tifffile
 from pyproj import Transformer
 from rasterio.transform import from_origin
 
+from tests.standin import faults
+
 ASSETS = ["coastal", "blue", "green", "red", "rededge1", "rededge2", "rededge3", "nir", "nir08"]
 ASSETS += ["nir09", "swir16", "swir22", "scl"]
 METRES = [60, 10, 10, 10, 20, 20, 20, 10, 20, 60, 20, 20, 20]
@@ -118,7 +120,7 @@ class Sentinel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.tiles, self.log, self.latency = [], [], 0
-        self.interfere = lambda path: None  # may return a status, or one with a JSON body
+        self.interfere = lambda path: None  # a status, one with a JSON body, or one of `FAULTS`
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -213,13 +215,17 @@ class _Handler(BaseHTTPRequestHandler):
         status, answer = (
             (fault, {})
             if isinstance(fault, int)
-            else fault or (200, self.server.answer(self.path, body))
+            else fault
+            if isinstance(fault, tuple)
+            else (200, self.server.answer(self.path, body))
         )
         status, answer = (404, b"") if answer is None else (status, answer)
         data = json.dumps(answer).encode() if isinstance(answer, dict) else answer
-        span = range(0)
-        if status == 200 and (
-            asked := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
+        span, data = range(0), faults.PAGE if fault == "html" else data
+        if (
+            status == 200
+            and fault not in ("ignore range", "html")
+            and (asked := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", "")))
         ):
             status, span = 206, range(len(data))[int(asked[1]) : int(asked[2]) + 1]
             headers["Content-Range"] = f"bytes {span.start}-{span.stop - 1}/{len(data)}"
@@ -232,7 +238,9 @@ class _Handler(BaseHTTPRequestHandler):
             ).items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(data if self.command != "HEAD" else b"")
+            if not faults.break_off(self, fault) and self.command != "HEAD":
+                data = faults.as_page(len(data)) if fault == "html for the range" else data
+                self.wfile.write(data[: len(data) // 2] if fault == "drop" else data)
 
     do_POST = do_HEAD = do_GET
 

@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
+from tests.standin.faults import PAGE, as_page, break_off
 from tests.standin.videos import Video, search_page
 
 PLUGINS = Path(__file__).parent / "plugins"
@@ -36,7 +37,7 @@ class YouTube(ThreadingHTTPServer):
         self.videos = {}
         self.files = {}  # the bytes at any other URL, without its scheme
         self.search = lambda query: []  # the ids that a query finds
-        # May return an HTTP status, a JSON answer, or "drop" to break off halfway.
+        # May return an HTTP status, a JSON answer, or one of `FAULTS`.
         self.interfere = lambda request: None
         self.log = []
 
@@ -114,10 +115,11 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, request, body, fault):
         if isinstance(body, dict):
             body = json.dumps(body).encode()
+        body = PAGE if fault == "html" else body
         size = body.stat().st_size if isinstance(body, Path) else len(body)
         first, stop = 0, size
         asked = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
-        if asked and fault != "ignore range":
+        if asked and fault not in ("ignore range", "html"):
             first, stop = int(asked[1]), min(int(asked[2] or size) + 1, size)
             if first >= size:
                 self.send_error(416)
@@ -131,7 +133,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         length = (stop - first) // (2 if fault == "drop" else 1)
         request.sent = length
-        if isinstance(body, Path):
+        if break_off(self, fault):
+            return
+        if fault == "html for the range":
+            self.wfile.write(as_page(length))
+        elif isinstance(body, Path):
             with body.open("rb") as file:
                 self.connection.sendfile(file, first, length)
         else:

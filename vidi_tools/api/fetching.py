@@ -13,7 +13,6 @@ from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.fetch import stage
 from vidi_tools.fetch.copies import Copies
 from vidi_tools.records.cells import one_line, parse_lang
-from vidi_tools.records.rows import Clip
 from vidi_tools.sources.network import Client, Network
 from vidi_tools.sources.youtube import Sites
 from vidi_tools.suggest.shots import ShotJudge
@@ -127,7 +126,7 @@ def _plan(
 ) -> tuple[FetchPlan, VidiError | None]:
     langs = [] if options.lang is None else [options.lang]
     only = Filter(options.labels, langs, ["accepted", "proposed"])
-    clips = only.apply(corpus, corpus.rows(Clip, options.ids))
+    clips = only.select(corpus, options.ids)
     if options.query and not langs and not options.labels:
         clips = [clip for clip in clips if clip.query == one_line(options.query)]
     downloads = stage.plan(corpus, clips, client.vantage, options.retry or bool(options.copies))

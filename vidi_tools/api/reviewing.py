@@ -29,7 +29,7 @@ def review(
     from vidi_tools.review.server import serve
 
     only = only or Filter()
-    only.apply(corpus, corpus.clips())  # A broken file or filter is named before the page opens.
+    only.select(corpus, [])  # A broken file or filter is named before the page opens.
     name = reviewer or (git(corpus.root, "config", "user.name") or b"").decode(errors="replace")
     own = Corpus(corpus.root)  # for the server's thread
 

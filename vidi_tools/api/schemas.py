@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import TypeAdapter
 
 from vidi_tools.corpus.config import Settings
 from vidi_tools.corpus.listing import ListedClip
@@ -16,7 +16,7 @@ from vidi_tools.records.rows import TABLES
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.sources.published import Pin
 
-MODELS: list[type[BaseModel]] = [
+MODELS: list[type] = [
     *TABLES,
     Taxonomy,
     Lexicon,
@@ -32,7 +32,7 @@ def schemas() -> dict[str, str]:
     """The text of each schema, by file name."""
     return {
         re.sub(r"\B(?=[A-Z])", "-", model.__name__).lower() + ".json": (
-            json.dumps(model.model_json_schema(), indent=2) + "\n"
+            json.dumps(TypeAdapter(model).json_schema(), indent=2) + "\n"
         )
         for model in MODELS
     }

@@ -1,5 +1,7 @@
 """The corpus as a pandas DataFrame."""
 
+from dataclasses import fields
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from vidi_tools import extras
@@ -15,6 +17,5 @@ def dataframe(corpus: Corpus, only: Filter | None = None) -> "pandas.DataFrame":
     extras.require("pandas", "A DataFrame")
     import pandas
 
-    return pandas.DataFrame(
-        map(vars, list_clips(corpus, only)), columns=list(ListedClip.model_fields)
-    )
+    columns = [field.name for field in fields(ListedClip)]
+    return pandas.DataFrame(map(attrgetter(*columns), list_clips(corpus, only)), columns=columns)

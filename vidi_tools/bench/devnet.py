@@ -8,7 +8,13 @@ from sklearn.preprocessing import normalize
 from vidi_tools.bench import team
 from vidi_tools.bench.data import Example
 from vidi_tools.bench.finetune import FineTuner
-from vidi_tools.bench.machines import fit_machine, load_states, machine_scores, save_states
+from vidi_tools.bench.machines import (
+    MOST_CLIPS,
+    fit_machine,
+    load_states,
+    machine_scores,
+    save_states,
+)
 from vidi_tools.bench.metrics import Array
 
 _HEADS_FILE = "heads.safetensors"
@@ -16,6 +22,8 @@ _HEADS_FILE = "heads.safetensors"
 
 class DevNet(FineTuner):
     """Its headline is the network's own logistic outputs."""
+
+    most_clips = MOST_CLIPS
 
     def fit(self, train: Sequence[Example], val: Sequence[Example]) -> dict[str, Any]:
         notes, features = super().fit(train, val), self._features(train)

@@ -10,6 +10,7 @@ from vidi_tools.bench.channels import Channel, Fisher, Stills
 from vidi_tools.bench.data import Example
 from vidi_tools.bench.learner import WEIGHTS_FILE, Learner, Setting
 from vidi_tools.bench.machines import (
+    MOST_CLIPS,
     fit_machine,
     load_states,
     machine_scores,
@@ -26,7 +27,7 @@ class Fused(Learner):
     """Its headline is the fusion with weights that are learnt on validation."""
 
     channels: dict[str, Channel]
-    resamples, fuses_early = 1, False
+    most_clips, resamples, fuses_early = MOST_CLIPS, 1, False
 
     def fit(self, train: Sequence[Example], val: Sequence[Example]) -> dict[str, Any]:
         seed = self.setting.options.seed

@@ -32,6 +32,8 @@ class Setting:
 class Learner(ABC):
     """A model, made from a `Setting`."""
 
+    most_clips = 10**9  # that it can train on
+
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
 

@@ -13,6 +13,7 @@ from sklearn.svm import SVC
 from vidi_tools.bench.metrics import Array, hits
 
 State = dict[str, Array]
+MOST_CLIPS = 30_000  # whose matrix of all pairs takes 4 GB
 _COST, _RIDGE = 10.0, 0.1
 _PARTICLES, _MOVES = 20, 30
 

@@ -52,6 +52,10 @@ def bench(corpus: Corpus, options: BenchOptions, progress: Progress | None = Non
     learner = learner_for(
         Setting(options, data.classes, corpus.taxonomy, corpus.root, run.folder, progress)
     )
+    if len(data.parts["train"]) > learner.most_clips:
+        raise UsageError(
+            f"`{options.model}` takes up to {learner.most_clips:,} training clips. Use `probe`."
+        )
     run.folder.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(run.folder / ".lock") if team.leads() else nullcontext():
         stored, notes = team.gather((run.read("result"), run.read("notes")))[0]

@@ -9,7 +9,13 @@ from sklearn.preprocessing import normalize
 
 from vidi_tools.bench.data import Example
 from vidi_tools.bench.learner import WEIGHTS_FILE, Learner
-from vidi_tools.bench.machines import fit_machine, load_states, machine_scores, save_states
+from vidi_tools.bench.machines import (
+    MOST_CLIPS,
+    fit_machine,
+    load_states,
+    machine_scores,
+    save_states,
+)
 from vidi_tools.bench.metrics import Array
 from vidi_tools.corpus import layout
 from vidi_tools.corpus.text import read_toml
@@ -31,6 +37,8 @@ _COUNTER = HashingVectorizer(
 
 class Words(Learner):
     """TF-IDF and linear SVMs."""
+
+    most_clips = MOST_CLIPS
 
     def fit(self, train: Sequence[Example], val: Sequence[Example]) -> dict[str, Any]:
         if not any(example.text for example in train):

@@ -45,7 +45,7 @@ def dedup(scenes: bool, confirm: Ids, deny: Ids, as_json: bool, **options: Any) 
     clips = {clip.id: clip for clip in corpus.clips()}
     if as_json:
         click.echo(
-            "".join(json.dumps(p.model_dump(include=set(p.columns()))) + "\n" for p in pairs),
+            "".join(json.dumps(p.values()) + "\n" for p in pairs),
             nl=False,
         )
     elif pairs:

@@ -1,6 +1,9 @@
 """vidi list"""
 
+import sys
+
 import click
+from pydantic import TypeAdapter
 
 from vidi_tools import api
 from vidi_tools.cli.common import filter_options, json_option, open_corpus, print_table
@@ -14,7 +17,8 @@ def list_(only: api.Filter, as_json: bool) -> None:
     """List clips. Filters may be repeated."""
     clips = api.list_clips(open_corpus(), only)
     if as_json:
-        click.echo("".join(f"{clip.model_dump_json()}\n" for clip in clips).encode(), nl=False)
+        as_text = TypeAdapter(api.ListedClip).dump_json
+        sys.stdout.buffer.writelines(as_text(clip) + b"\n" for clip in clips)
         return
     print_table(
         ["id", "video", "start", "end", "lang", "status", "split", "media", "labels"],

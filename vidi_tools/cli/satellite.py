@@ -112,9 +112,7 @@ def _print(patches: Sequence[Patch], as_json: bool) -> None:
     columns = [column for column in Patch.columns() if column not in ("x", "y")]
     if as_json:
         for patch in patches:
-            click.echo(
-                json.dumps(patch.model_dump(include=set(columns)) | {"bounds": patch.bounds})
-            )
+            click.echo(json.dumps(patch.values(*columns) | {"bounds": patch.bounds}))
     else:
         print_table(
             columns, ([patch.cell(column) or "-" for column in columns] for patch in patches)

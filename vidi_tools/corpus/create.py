@@ -2,17 +2,19 @@
 
 from pathlib import Path
 
-from vidi_tools.corpus import journal, layout
+from vidi_tools.corpus import git, journal, layout
 from vidi_tools.corpus.store import Corpus
 from vidi_tools.records.taxonomy import FORMAT
 
 _GIT_FILES = {
+    # A name with no final slash also covers a link to another disk.
     ".gitignore": [
         "/clips/",
-        "/sequences/",
-        "/runs/",
+        "/clips",
+        "/sequences",
+        "/runs",
         "/report.html",
-        "/.vidi/",
+        "/.vidi",
         "/vidi.db*",
         "/vidi.local.toml",
     ],
@@ -23,6 +25,7 @@ _GIT_FILES = {
 def init(folder: Path | str = ".", empty: bool = False) -> Corpus:
     """Make `folder` a corpus with VIDI's classes, or with none. What is there stays as it is."""
     root = Path(folder).resolve()
+    git.refuse_planted(root)
     (root / "annotations/clips").mkdir(parents=True, exist_ok=True)
     for name, lines in _GIT_FILES.items():
         add_lines(root / name, lines)

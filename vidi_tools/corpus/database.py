@@ -2,20 +2,34 @@
 
 import json
 import sqlite3
+import sys
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from vidi_tools.corpus.groups import ties_of
 from vidi_tools.corpus.tables import Heading, R
 from vidi_tools.records.row import Row
-from vidi_tools.records.rows import TABLES
+from vidi_tools.records.rows import TABLES, Clip
 
 _WAIT_FOR_LOCK = 600  # seconds
+_FEW = 100_000
+_NEIGHBOURS = """
+    WITH given AS (SELECT value FROM json_each(?))
+    SELECT tie FROM ties WHERE video IN given
+    UNION SELECT video FROM ties WHERE tie IN given
+    UNION SELECT y.video FROM clips x JOIN pairs ON a = x.key JOIN clips y ON y.key = b
+        WHERE x.video IN given
+    UNION SELECT y.video FROM clips x JOIN pairs ON b = x.key JOIN clips y ON y.key = a
+        WHERE x.video IN given
+"""
 _JSON_COLUMNS = ("labels", "first_labels", "extra")
 # Raise the first number when a migration is added, or when the same text gives other rows.
-_VERSION = zlib.crc32(repr((3, [model.columns() for model in TABLES])).encode()) >> 1
+_VERSION = zlib.crc32(repr((4, [model.columns() for model in TABLES])).encode()) >> 1
 
 
 class Index:
@@ -79,39 +93,68 @@ class Index:
         self, model: type[Row], name: str, digest: str, heading: Heading, rows: Sequence[Row]
     ) -> tuple[Row, Row] | None:
         """Add the rows of one file. If a key is taken, return that row and the one that has it."""
-        fields = list(model.model_fields)
-        insert = f"INSERT INTO {model.table} VALUES ({', '.join('?' * (len(fields) + 1))})"
-        for row in rows:
-            values = [_to_sql(getattr(row, field)) for field in fields]
-            try:
-                self.db.execute(insert, [*values, row.key])
-            except sqlite3.IntegrityError:
-                return row, self.rows(model, "key = ?", [row.key])[0]
+        before = self.db.total_changes
+        try:
+            self._write("INSERT", model, rows)
+        except sqlite3.IntegrityError:
+            twin = rows[self.db.total_changes - before]
+            return twin, self.rows(model, "key = ?", [twin.key])[0]
         self.db.execute(
             "INSERT INTO files VALUES (?, ?, ?, ?)",
             [name, model.table, digest, json.dumps(vars(heading))],
         )
         return None
 
+    def _write(self, verb: str, model: type[Row], rows: Sequence[Row]) -> None:
+        fields = model.field_names()
+        values_of, packed, pack = attrgetter(*fields, "key"), _packed(fields), cache(json.dumps)
+
+        def values(row: Row) -> list[Any]:
+            cells = list(values_of(row))
+            for place in packed:
+                value = cells[place]
+                cells[place] = (
+                    pack(value)
+                    if isinstance(value, tuple)
+                    else json.dumps(value)
+                    if value
+                    else "{}"
+                )
+            return cells
+
+        self.db.executemany(
+            f"{verb} INTO {model.table} VALUES ({'?, ' * len(fields)}?)", map(values, rows)
+        )
+        if model is Clip:
+            # Ties are never removed: one too many costs only a look at a few more clips.
+            ties = {(c.video, tie) for c in cast(Sequence[Clip], rows) for tie in ties_of(c)}
+            self.db.executemany("INSERT OR IGNORE INTO ties VALUES (?, ?)", ties)
+
     def rows(self, model: type[R], where: str = "1", values: Sequence[Any] = ()) -> list[R]:
         """Rows in the order of their files."""
-        fields = list(model.model_fields)
-        packed = [field for field in fields if field in _JSON_COLUMNS]
-        query = f"SELECT * FROM {model.table} WHERE {where} ORDER BY file, line"
-        rows = []
-        for stored in self.db.execute(query, values).fetchall():
+        fields, unpack, rows = model.field_names(), cache(json.loads), []
+        packed = [fields[place] for place in _packed(fields)]
+        for stored in self.db.execute(f"SELECT * FROM {model.table} WHERE {where}", values):
             row = dict(zip(fields, stored, strict=False))
             for field in packed:
-                row[field] = {} if row[field] == "{}" else json.loads(row[field])
-            rows.append(model.model_validate(row))
-        return rows
+                row[field] = unpack(row[field])
+            row["file"] = sys.intern(row["file"])
+            rows.append(model(**row))
+        return sorted(rows, key=attrgetter("file", "line"))
+
+    def tied_to(self, names: Iterable[str]) -> set[str]:
+        """These sources, and all that a chain of ties or pairs may join to them."""
+        found, new = set[str](), set(names)
+        while new:
+            found |= new
+            new = {
+                name for (name,) in self.db.execute(_NEIGHBOURS, [json.dumps(list(new))])
+            } - found
+        return found
 
     def update(self, row: Row, digest: str) -> None:
         """Replace one row, in a file that then has `digest`."""
-        values = [_to_sql(getattr(row, field)) for field in type(row).model_fields]
-        self.db.execute(
-            f"REPLACE INTO {row.table} VALUES ({'?, ' * len(values)}?)", [*values, row.key]
-        )
+        self._write("REPLACE", type(row), [row])
         self.db.execute("UPDATE files SET digest = ? WHERE name = ?", [digest, row.file])
 
     def state(self, table: str, keys: Sequence[str] | None = None) -> dict[str, Any]:
@@ -138,7 +181,10 @@ def among(keys: Sequence[str] | None, column: str = "key") -> tuple[str, list[st
     )
 
 
-def _to_sql(value: object) -> object:
-    if isinstance(value, dict) and not value:
-        return "{}"
-    return json.dumps(value) if isinstance(value, tuple | dict) else value
+def few(keys: Sequence[str]) -> Sequence[str] | None:
+    """The keys; or None for all, if that is quicker to read."""
+    return keys if len(keys) <= _FEW else None
+
+
+def _packed(fields: Sequence[str]) -> list[int]:
+    return [place for place, field in enumerate(fields) if field in _JSON_COLUMNS]

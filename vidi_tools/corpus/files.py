@@ -1,10 +1,12 @@
 """The media under clips/: which clips are on disk, and why others are not."""
 
 import os
+import stat
 import struct
 from collections.abc import Iterable
 from pathlib import Path
 
+from vidi_tools.corpus.database import few
 from vidi_tools.corpus.store import Corpus
 from vidi_tools.records.rows import Clip, Span
 from vidi_tools.records.videos import image_suffix
@@ -19,17 +21,19 @@ def media_name(clip: Span) -> str:
 
 def on_disk(corpus: Corpus, clips: Iterable[Clip]) -> dict[str, Path]:
     """The file of each clip that is there and whole, by clip id."""
-    folder = corpus.root / MEDIA
-    entries = {entry.name: entry for entry in os.scandir(folder)} if folder.is_dir() else {}
-    if not entries:
+    if not (folder := corpus.root / MEDIA).is_dir():
         return {}
-    sizes = corpus.index.state("downloads")
+    names = {clip.id: (media_name(clip), clip) for clip in clips}
+    sizes = corpus.index.state("downloads", few([name for name, _ in names.values()]))
     files, adopted = {}, {}
-    for clip in clips:
-        name = media_name(clip)
-        if name not in entries or not entries[name].is_file():
+    for name, clip in names.values():
+        try:
+            status = os.stat(f"{folder}/{name}")  # noqa: PTH116 - quicker
+        except OSError:
             continue
-        path, size = folder / name, entries[name].stat().st_size
+        if not stat.S_ISREG(status.st_mode):
+            continue
+        path, size = folder / name, status.st_size
         if sizes.get(name) != size:
             # Unknown to the database, or changed since: only its structure can vouch for it.
             whole = is_whole_mp4(path) if clip.start is not None else name not in sizes and size > 0
@@ -58,7 +62,8 @@ def is_whole_mp4(path: Path) -> bool:
 
 def failures(corpus: Corpus, clips: Iterable[Clip]) -> dict[str, str]:
     """Why each of these clips could not be fetched, for those that have a reason, by clip id."""
-    sources, local = corpus.sources(), corpus.index.state("failures")
+    clips, local = list(clips), corpus.index.state("failures")
+    sources = corpus.sources(few([clip.video for clip in clips]))
     reasons = {}
     for clip in clips:
         source = sources.get(clip.video)

@@ -1,10 +1,24 @@
 """Ask git about the repository that holds a corpus."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
 
 from vidi_tools.errors import UsageError
+
+_LOCAL = ("vidi.db", "vidi.local.toml", ".vidi")
+_USED = {
+    "annotations",
+    "clips",
+    "sequences",
+    "runs",
+    "vidi.toml",
+    ".gitignore",
+    ".gitattributes",
+    ".github",
+    ".pre-commit-config.yaml",
+}
 
 
 def git(root: Path, *arguments: str) -> bytes | None:
@@ -13,6 +27,19 @@ def git(root: Path, *arguments: str) -> bytes | None:
         return None
     done = subprocess.run(["git", "-C", root, *arguments], capture_output=True, check=False)
     return None if done.returncode else done.stdout
+
+
+def refuse_planted(root: Path) -> None:
+    """A clone must not bring what vidi trusts as this machine's own, or links that lead it away."""
+    for entry in (git(root, "ls-files", "-sz", "--recurse-submodules") or b"").split(b"\0")[:-1]:
+        name = os.fsdecode(entry.partition(b"\t")[2])
+        top, is_link = name.partition("/")[0].casefold(), entry.startswith(b"120000")
+        if (top.startswith(_LOCAL) or (is_link and top in _USED)) and os.path.lexists(root / name):
+            what = "a link" if is_link else "one machine's own state"
+            raise UsageError(
+                f"{name!r} is in git, and is {what}, which could lead vidi outside this corpus. "
+                "Remove it with `git rm`."
+            )
 
 
 def path_in_repository(root: Path) -> str:

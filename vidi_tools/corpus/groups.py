@@ -1,7 +1,7 @@
 """What a split keeps together: the clips of one source, joined with their copies' sources."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from vidi_tools.records.rows import Clip, Pair
 from vidi_tools.records.videos import is_local, local_hash, local_video, piece_of, short_name
@@ -43,6 +43,17 @@ def find_groups(clips: Sequence[Clip], pairs: Iterable[Pair]) -> dict[str, str]:
         if pair.verdict != "denied" and pair.a in video_of and pair.b in video_of:
             join(video_of[pair.a], video_of[pair.b])
     return {video: find(video) for video in leader}
+
+
+def ties_of(clip: Clip) -> Iterator[str]:
+    """All but pairs by which `find_groups` may join the clip's source, for the index to follow."""
+    if clip.event:
+        yield clip.event
+    if is_local(clip.video):
+        name = short_name(clip.video)
+        yield from filter(None, [local_hash(clip.video), local_video(None, name)])
+        if piece := piece_of(name):
+            yield piece[0]
 
 
 def disagreeing_copies(clips: Mapping[str, Clip], pairs: Iterable[Pair]) -> list[Pair]:

@@ -11,6 +11,7 @@ import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
+from vidi_tools.corpus.layout import LOCAL_SETTINGS
 from vidi_tools.errors import UsageError, VidiError
 
 Change = tuple[bytes | None, bytes | None]  # the content as read, and to write; None: no file
@@ -54,6 +55,8 @@ def replace_files(root: Path, changes: Mapping[str, Change]) -> None:
     changes = {name: (old, new) for name, (old, new) in changes.items() if old != new}
     if not changes:
         return
+    if not all(map(_is_ours, changes)):
+        raise VidiError("vidi.db names a file outside annotations/. Delete it; it is rebuilt.")
     folder = root / _FOLDER
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -86,7 +89,7 @@ def finish(root: Path) -> str | None:
     steps = [
         (root / name, content(folder / f"{n}.old"), content(folder / f"{n}.new"), folder / str(n))
         for n, name in enumerate(names)
-        if not Path(name).is_absolute() and ".." not in Path(name).parts
+        if _is_ours(name)
     ]
     edited = [
         path
@@ -100,6 +103,12 @@ def finish(root: Path) -> str | None:
     (folder / _LIST).unlink()
     shutil.rmtree(folder)
     return edited[0].relative_to(root).as_posix() if edited else None
+
+
+def _is_ours(name: str) -> bool:
+    """The list and the index may have come with someone else's folder."""
+    parts = Path(name).parts
+    return name == LOCAL_SETTINGS or (parts[:1] == ("annotations",) and ".." not in parts)
 
 
 def _put(path: Path, old: bytes | None, new: bytes | None, staging: Path) -> bool:

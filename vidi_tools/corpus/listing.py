@@ -1,11 +1,14 @@
 """Clips as users see them: each with its split, group and file."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
+from pydantic.dataclasses import dataclass as model
 
+from vidi_tools.corpus.database import among, few
 from vidi_tools.corpus.files import failures, on_disk
 from vidi_tools.corpus.groups import find_groups
 from vidi_tools.corpus.sequences import scenes_of
@@ -14,14 +17,16 @@ from vidi_tools.corpus.store import Corpus
 from vidi_tools.errors import InvalidError, UsageError
 from vidi_tools.records.cells import parse_lang, parse_part
 from vidi_tools.records.patches import Patch
-from vidi_tools.records.rows import STATUSES, Clip, Pair, Status
-from vidi_tools.records.videos import local_hash, parse_video, short_name
+from vidi_tools.records.rows import STATUSES, Clip, FrozenClip, Pair, Placement, Status
+from vidi_tools.records.videos import YOUTUBE, local_hash, local_video, parse_video, short_name
+
+_UNITS = "(SELECT unit FROM placements WHERE part IN (SELECT value FROM json_each(?)))"
+_MAY_BE_IN = f"video IN {_UNITS} OR key IN {_UNITS} OR key IN (SELECT id FROM frozen)"
 
 
-class ListedClip(BaseModel):
+@model(frozen=True, slots=True, config=ConfigDict(defer_build=True))
+class ListedClip:
     """A line of `vidi list --json`."""
-
-    model_config = ConfigDict(defer_build=True)
 
     id: str
     video: str
@@ -51,8 +56,8 @@ class Filter:
     videos: Sequence[str] = ()
     split_name: str = "default"
 
-    def apply(self, corpus: Corpus, clips: Iterable[Clip]) -> list[Clip]:
-        """The clips that match."""
+    def select(self, corpus: Corpus, ids: Sequence[str] | None = None) -> list[Clip]:
+        """The clips that match, of all or of some ids."""
         try:
             labels = {corpus.taxonomy.resolve(label) for label in self.labels}
             langs = {parse_lang(lang) for lang in self.langs}
@@ -60,12 +65,28 @@ class Filter:
         except InvalidError as error:
             raise (error if error.file else UsageError(error.message)) from None
         videos = {_short_name(video) for video in self.videos}
+        corpus.update_index(Clip, *[Pair] * bool(videos), *[Placement, FrozenClip] * bool(splits))
+        names = {
+            spelling
+            for name in videos
+            for spelling in (name, YOUTUBE + name, local_video(None, name))
+        }
+        clauses = [
+            among(ids),
+            among(list(corpus.index.tied_to(names)) if videos else None, "video"),
+            among([lang or "" for lang in langs] or None, "ifnull(lang, '')"),
+            among(self.statuses or None, "status"),
+            (" OR ".join(["instr(labels, ?)"] * len(labels)) or "1", list(map(json.dumps, labels))),
+            (_MAY_BE_IN, [json.dumps(list(splits))] * 2)
+            if splits and None not in splits
+            else among(None),
+        ]
+        where = " AND ".join(f"({clause})" for clause, _ in clauses)
+        found = corpus.index.rows(Clip, where, [value for _, values in clauses for value in values])
         matches = [
             clip
-            for clip in clips
+            for clip in found
             if (not labels or labels.intersection(clip.labels))
-            and (not langs or clip.lang in langs)
-            and (not self.statuses or clip.status in self.statuses)
             and (not videos or short_name(clip.video) in videos)
         ]
         parts = stored_parts(corpus, matches, self.split_name) if splits else {}
@@ -82,13 +103,14 @@ def _short_name(typed: str) -> str:
 def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
     """The clips that match `only`, or all of them, by source and time."""
     only = only or Filter()
-    everything = corpus.clips()
-    clips = sorted(only.apply(corpus, everything), key=lambda clip: clip.order)
-    groups = find_groups(everything, corpus.rows(Pair))
-    parts = stored_parts(corpus, everything, only.split_name)
+    clips = sorted(only.select(corpus), key=lambda clip: clip.order)
+    groups, parts = (
+        _groups_of(corpus, clips, only == Filter()),
+        stored_parts(corpus, clips, only.split_name),
+    )
     files = on_disk(corpus, clips)
     failed = failures(corpus, (clip for clip in clips if clip.id not in files))
-    sources = corpus.sources()
+    sources = corpus.sources(few([clip.video for clip in clips]))
     listed = []
     for clip in clips:
         source, group = sources.get(clip.video), groups[clip.video]
@@ -113,6 +135,15 @@ def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
             )
         )
     return listed
+
+
+def _groups_of(corpus: Corpus, clips: Sequence[Clip], are_all: bool) -> dict[str, str]:
+    """The groups of some clips' sources, from only those clips that may share one with them."""
+    if are_all:
+        return find_groups(clips, corpus.rows(Pair))
+    corpus.update_index(Pair)
+    related = corpus.rows(Clip, list(corpus.index.tied_to(clip.video for clip in clips)), "video")
+    return find_groups(related, corpus.rows(Pair, few([clip.id for clip in related]), "a"))
 
 
 @dataclass(frozen=True)

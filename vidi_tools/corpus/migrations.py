@@ -12,7 +12,7 @@ _MIGRATIONS = Migrations("vidi")
 @_MIGRATIONS()
 def track_downloads(db: Database) -> None:
     """The size of each finished clip, and why a clip or a source failed on this machine."""
-    db.table("downloads").create({"name": str, "size": int}, pk="name")
+    db.table("downloads").create({"key": str, "size": int}, pk="key")
     db.table("failures").create({"key": str, "reason": str}, pk="key")
 
 
@@ -35,7 +35,10 @@ def upgrade(connection: sqlite3.Connection) -> None:
     columns = {"name": str, "kind": str, "digest": str, "header": str}
     db.table("files").create(columns, pk="name", replace=True)
     for model in TABLES:
-        fields = ", ".join(f'"{name}"' for name in model.model_fields)
+        fields = ", ".join(f'"{name}"' for name in model.field_names())
         db.execute(f"DROP TABLE IF EXISTS {model.table}")
         db.execute(f"CREATE TABLE {model.table} ({fields}, key TEXT PRIMARY KEY)")
-    db.table("clips").create_index(["video"])
+    db.table("ties").create({"video": str, "tie": str}, pk=("video", "tie"), replace=True)
+    for name in "clips.video", "placements.unit", "frozen.id", "pairs.a", "pairs.b", "ties.tie":
+        table, column = name.split(".")
+        db.table(table).create_index([column])

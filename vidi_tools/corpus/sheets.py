@@ -46,7 +46,8 @@ class Sheet:
         """One row by column. A row that cannot be laid under the header is an error."""
         if CONFLICT_MARKER.match(row[0]):
             raise conflict_error(self.name, line)
-        width = len(self.header)
+        if len(row) == (width := len(self.header)):
+            return dict(zip(self.header, row, strict=True))
         if any(row[width:]):
             raise InvalidError(
                 "columns",

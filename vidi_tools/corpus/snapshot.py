@@ -25,7 +25,8 @@ class _AnyLabel(Taxonomy):
 class Snapshot:
     """Files by their names in the corpus, parsed."""
 
-    def __init__(self, files: Mapping[str, bytes]) -> None:
+    def __init__(self, files: Mapping[str, bytes], like: "Snapshot | None" = None) -> None:
+        """The files that are the same in `like` are not parsed again."""
         self.files, self.faults = files, list[InvalidError]()
         self.taxonomy: Taxonomy = _AnyLabel()
         self.has_taxonomy = False
@@ -37,9 +38,12 @@ class Snapshot:
                 )
         except InvalidError as fault:
             self.faults.append(fault)
+        is_alike = like and like.files.get(layout.TAXONOMY) == files.get(layout.TAXONOMY)
         self.tables: dict[type[Row], dict[str, Parsed[Any]]] = {
             model: {
-                name: parse_table(model, files[name], name, self.taxonomy)
+                name: like.tables[model][name]
+                if like and is_alike and like.files.get(name) == files[name]
+                else parse_table(model, files[name], name, self.taxonomy)
                 for name in sorted(files)
                 if is_table_file(model, name)
             }

@@ -9,6 +9,7 @@ from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from vidi_tools.corpus.database import few
 from vidi_tools.corpus.store import Corpus, Edit
 from vidi_tools.corpus.text import parse_toml
 from vidi_tools.errors import InvalidError
@@ -119,10 +120,18 @@ def parts_of(
     return parts
 
 
-def stored_parts(corpus: Corpus, clips: Iterable[Clip], name: str = "default") -> dict[str, str]:
+def stored_parts(corpus: Corpus, clips: Sequence[Clip], name: str = "default") -> dict[str, str]:
     """The part of each accepted clip that has one in the split `name`, by clip id."""
-    units = {row.unit: row.part for row in rows_of(name, corpus.rows(Placement))}
-    return parts_of(clips, units, rows_of(name, corpus.rows(FrozenClip)))
+    ids = few([clip.id for clip in clips])
+    placed = corpus.rows(Placement, ids and [*ids, *(clip.video for clip in clips)], "unit")
+    frozen = corpus.rows(FrozenClip, ids, "id")
+    # A row of each file besides, which shows that its split is frozen.
+    frozen += corpus.index.rows(
+        FrozenClip, "rowid IN (SELECT min(rowid) FROM frozen GROUP BY file)"
+    )
+    return parts_of(
+        clips, {row.unit: row.part for row in rows_of(name, placed)}, rows_of(name, frozen)
+    )
 
 
 def stored_settings(edit: Edit, name: str) -> SplitSettings | None:

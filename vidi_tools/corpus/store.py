@@ -8,9 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ValidationError
-
-from vidi_tools.corpus import journal, layout
+from vidi_tools.corpus import git, journal, layout
 from vidi_tools.corpus.database import Index, among
 from vidi_tools.corpus.tables import (
     R,
@@ -21,7 +19,6 @@ from vidi_tools.corpus.tables import (
     table_files,
 )
 from vidi_tools.corpus.text import decode, read_bytes
-from vidi_tools.errors import UsageError
 from vidi_tools.records.row import Row
 from vidi_tools.records.rows import Clip, Source
 from vidi_tools.records.taxonomy import Taxonomy
@@ -39,7 +36,8 @@ class Corpus:
     @classmethod
     def open(cls, folder: Path | str = ".") -> Self:
         """The corpus at or above `folder`."""
-        return cls(layout.find_root(Path(folder)))
+        git.refuse_planted(root := layout.find_root(Path(folder)))
+        return cls(root)
 
     @cached_property
     def index(self) -> Index:
@@ -55,18 +53,25 @@ class Corpus:
                 journal.finish(self.root)
         return layout.read_taxonomy(self.root)
 
-    def rows(self, model: type[R], keys: Sequence[str] | None = None) -> list[R]:
+    def rows(
+        self, model: type[R], keys: Sequence[str] | None = None, column: str = "key"
+    ) -> list[R]:
         """A table's rows, or those with some keys. A broken file's error names its line."""
-        self._load(model)
-        return self.index.rows(model, *among(keys))
+        self.update_index(model)
+        return self.index.rows(model, *among(keys, column))
+
+    def update_index(self, *models: type[Row]) -> None:
+        """Load what has changed of some tables, as is due before a query of `index`."""
+        for model in models:
+            self._load(model)
 
     def clips(self) -> list[Clip]:
         """Every clip, whatever its status."""
         return self.rows(Clip)
 
-    def sources(self) -> dict[str, Source]:
-        """What is known of each source, by video."""
-        return {source.video: source for source in self.rows(Source)}
+    def sources(self, videos: Sequence[str] | None = None) -> dict[str, Source]:
+        """What is known of each source, or of some, by video."""
+        return {source.video: source for source in self.rows(Source, videos)}
 
     @contextmanager
     def edit(self) -> Iterator["Edit"]:
@@ -145,17 +150,14 @@ class Edit:
 
     def where(self, model: type[R], column: str, values: Sequence[str]) -> list[R]:
         """The stored rows with one of some values in a column, without loading the others."""
-        self._corpus._load(model)
-        return self._corpus.index.rows(model, *among(values, column))
+        return self._corpus.rows(model, values, column)
 
     def put(self, row: Row) -> None:
         """Add a row, or replace the one with its key."""
-        _refuse_invalid(row)
         self.table(type(row))[row.key] = row
 
     def update(self, old: R, new: R) -> None:
         """Like `put` for a row that was read in this block, without loading the others."""
-        _refuse_invalid(new)
         if type(new) in self._tables:
             self.put(new)
         else:
@@ -227,17 +229,6 @@ class Edit:
                 written[name] = format_table(model, rows, self._corpus.index.heading(name))
         written |= self._written
         return {name: (self._read.get(name), data) for name, data in written.items()}
-
-
-def _refuse_invalid(row: Row) -> None:
-    """A caller's wrong value would give a file that no command can read."""
-    try:
-        row.model_validate(vars(row))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise UsageError(
-            f"{fault['loc'][0]} cannot be {fault['input']!r}: {fault['msg']}."
-        ) from None
 
 
 def _by_file(rows: dict[str, Row]) -> dict[str, list[Row]]:

@@ -42,7 +42,7 @@ def diff(corpus: Corpus, old: str, new: str | None = None) -> Diff:
         old, new = (git.commit_of(corpus.root, end or "HEAD") for end in (first, last))
         if dots == "...":
             old = (git.git(corpus.root, "merge-base", old, new) or b"").decode().strip() or old
-    before, after = _snapshot(corpus, old), _snapshot(corpus, new)
+    before = _snapshot(corpus, old, after := _snapshot(corpus, new, None))
     renamed = {
         name: successor
         for name in before.taxonomy.classes
@@ -94,11 +94,13 @@ def _differs(old: Clip, renamed: Clip, new: Clip, merged: set[str]) -> bool:
     return (renamed.span, renamed.labels) != (new.span, new.labels) or bool(merged & {*old.labels})
 
 
-def _snapshot(corpus: Corpus, revision: str | None) -> Snapshot:
+def _snapshot(corpus: Corpus, revision: str | None, like: Snapshot | None) -> Snapshot:
     if revision is None:
         snapshot = Snapshot.of_folder(corpus.root)
     else:
-        snapshot = Snapshot(git.annotations_at(corpus.root, git.commit_of(corpus.root, revision)))
+        snapshot = Snapshot(
+            git.annotations_at(corpus.root, git.commit_of(corpus.root, revision)), like
+        )
     # A row that cannot be read would pass for one that was removed.
     for fault in snapshot.faults:
         file = f"{revision}:{fault.file}" if revision else fault.file

@@ -57,8 +57,10 @@ def import_files(
 ) -> ImportResult:
     """Import files and folders. Good rows land; each bad one is in the result's `refused`."""
     context = Context(corpus.taxonomy, fps)
-    read = [item for path in paths for item in read_path(Path(path), context)]
-    return _import(corpus, read, add_labels, restore)
+    read = (item for path in paths for item in read_path(Path(path), context))
+    result = _import(corpus, list(read), add_labels, restore)
+    corpus.update_index(Clip)  # now, so that the next command is quick
+    return result
 
 
 def import_published(
@@ -207,7 +209,9 @@ class _Merger:
             self._clips[clip_id] = known.replace(labels=labels, status=status)
         if not record or not given.issuperset(clip.labels):
             labels = tuple(sorted(given.union(clip.labels)))
-            self._given[clip.id] = (record or Imported(id=clip.id)).replace(labels=labels)
+            self._given[clip.id] = (
+                record.replace(labels=labels) if record else Imported(id=clip.id, labels=labels)
+            )
         return None
 
     def count(self, result: ImportResult) -> None:

@@ -61,8 +61,8 @@ def label(
     if not ids and only is None:
         raise UsageError("say which clips: give ids, or a filter such as --label or --video.")
     with corpus.edit() as edit:
-        chosen = _with_ids(corpus, [each.lower() for each in ids]) if ids else corpus.clips()
-        if not (matches := (only or Filter()).apply(corpus, chosen)):
+        chosen = [clip.id for clip in _with_ids(corpus, [each.lower() for each in ids])]
+        if not (matches := (only or Filter()).select(corpus, chosen or None)):
             raise VidiError("no clip matches. Try the same filter with `vidi list`.")
         return _change(edit, corpus.taxonomy, [(clip, change) for clip in matches])
 

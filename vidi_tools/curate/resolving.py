@@ -17,6 +17,7 @@ from vidi_tools.records.videos import (
     is_path,
     local_video,
     parse_video,
+    plain_name,
     suffix,
 )
 from vidi_tools.sources.local import content_hash
@@ -48,7 +49,9 @@ class Resolver:
         start, end = self._time(entry.start), self._time(entry.end)
         timeless = start is None and end is None
         if entry.may_be_absent and "://" not in entry.video and not self._found(entry):
-            video = local_video(None, PureWindowsPath(entry.video).name)
+            if not (name := plain_name(PureWindowsPath(entry.video).name)):
+                raise _no_file(entry)
+            video = local_video(None, name)
             if timeless and suffix(video) not in IMAGE_SUFFIXES:
                 raise _no_file(entry)
         elif is_path(entry.video):
@@ -60,8 +63,9 @@ class Resolver:
                 start, end = 0.0, file.duration
         else:
             video = self._video(entry.video)
-            is_image = entry.is_image or suffix(video) in IMAGE_SUFFIXES
-            if timeless and not is_local(video) and not is_image:
+            if timeless and not (
+                is_local(video) or entry.is_image or suffix(video) in IMAGE_SUFFIXES
+            ):
                 raise InvalidError("span", "a link needs a start and an end. Give both times.")
         status = parse_status(entry.status) if labels or entry.status else "proposed"
         status = "proposed" if status == "accepted" and not labels else status

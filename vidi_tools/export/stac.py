@@ -13,9 +13,7 @@ def stac(bundle: Bundle) -> None:
     root, rows, children = bundle.corpus.root, [], set()
     parts = placed_patches(bundle.corpus, bundle.split)
     for patch in sorted(bundle.corpus.rows(Patch), key=lambda patch: patch.id):
-        facts: dict[str, Any] = patch.model_dump(include={*patch.columns()}) | {
-            "split": parts.get(patch.id)
-        }
+        facts: dict[str, Any] = patch.values() | {"split": parts.get(patch.id)}
         rows.append(facts | {"bounds": patch.bounds})
         if not bundle.media:
             continue

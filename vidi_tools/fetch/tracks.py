@@ -1,6 +1,7 @@
 """Get the part of a stream that a clip needs onto the disk, and no more."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -58,12 +59,14 @@ def _fragments(stream: Stream, index: Index, clips: Sequence[Clip], path: Path) 
 
     @cache
     def download(run: Run) -> Track:
-        if not index.confirms(run, stream.read):
-            save_whole(path)
-            return Track(path)
-        part = path.with_suffix(f".{run.first}")
-        stream.save(part, index.header, run.first, run.stop)
-        return Track(part, run.starts_at)
+        with suppress(NoRangesError):  # A server may stop honouring them at any request.
+            if index.confirms(run, stream.read):
+                stream.save(
+                    part := path.with_suffix(f".{run.first}"), index.header, run.first, run.stop
+                )
+                return Track(part, run.starts_at)
+        save_whole(path)
+        return Track(path)
 
     def track(clip: Clip) -> Track:
         need = needs[clip.media_key]

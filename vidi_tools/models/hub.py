@@ -60,7 +60,9 @@ class Weights:
         transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         try:
-            model, report = kind.from_pretrained(self.folder, output_loading_info=True, **options)
+            model, report = kind.from_pretrained(
+                self.folder, output_loading_info=True, trust_remote_code=False, **options
+            )
         except (OSError, ValueError, RuntimeError) as error:
             raise VidiError(f"cannot load {self.name}: {str(error).splitlines()[0]}") from None
         if missing := sorted(report["missing_keys"]):

@@ -3,6 +3,7 @@
 from typing import Any, Literal, Self, get_args
 
 from pydantic import Field
+from pydantic.dataclasses import dataclass
 
 from vidi_tools.errors import InvalidError
 from vidi_tools.records import cells
@@ -15,6 +16,7 @@ SIDES = ("x", "y", "width", "height")
 ABOVE_KNEE = "above the knee"
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Box(Row):
     """A row of annotations/boxes.csv."""
 
@@ -41,7 +43,7 @@ class Box(Row):
     def from_values(cls, values: dict[str, Any]) -> Self:
         if any(values[side] is None for side in SIDES):
             raise InvalidError("box", "a box needs an x, a y, a width and a height.")
-        return cls.model_validate(values)
+        return cls(**values)
 
     @property
     def key(self) -> str:

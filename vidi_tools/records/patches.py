@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any, Self
 
 from pydantic import Field
+from pydantic.dataclasses import dataclass
 
 from vidi_tools.errors import InvalidError
 from vidi_tools.records import cells
@@ -20,6 +21,7 @@ BANDS = ("B01", "B02", "B03", "B04", "B05", "B06", "B07", "B08", "B8A", "B09", "
 CLOUD_CLASSES, SHADOW_CLASS = (8, 9, 10), 3  # of SCL, in which 0 is no data
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Patch(Row):
     """A row of annotations/sequences.csv."""
 
@@ -60,13 +62,13 @@ class Patch(Row):
         )
         if not (is_placed and values["event"] and values["date"]):
             raise InvalidError("patch", "a patch needs an event, a date, a UTM crs, an x and a y.")
-        return cls.model_validate(values)
+        return cls(**values)
 
     def cell(self, column: str) -> str:
         # A small flood is less than the thousandth to which other numbers are written.
         if column == "flood_fraction" and self.flood_fraction:
             return f"{self.flood_fraction:.6f}".rstrip("0").rstrip(".")
-        return super().cell(column)
+        return Row.cell(self, column)
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:

@@ -1,11 +1,15 @@
 """What the rows of all tables share."""
 
 from collections.abc import Callable
+from dataclasses import fields
+from functools import cache
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field, ValidationError
+from pydantic.dataclasses import dataclass
 from pydantic.json_schema import SkipJsonSchema
 
+from vidi_tools.errors import UsageError
 from vidi_tools.records import cells
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.times import format_time
@@ -13,10 +17,14 @@ from vidi_tools.records.times import format_time
 Parsers = dict[str, Callable[[str], Any]]
 
 
-class Row(BaseModel):
-    """A row of a text file. Rows are immutable: `replace` gives a changed copy."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Row:
+    """A row of a text file. Rows are immutable: `replace` gives a changed copy.
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    A dataclass with slots takes a third of a `BaseModel`'s memory, which counts at a million rows.
+    """
+
+    __pydantic_config__ = ConfigDict(defer_build=True)
 
     table: ClassVar[str]
     pattern: ClassVar[str]  # the files that hold the table
@@ -30,9 +38,16 @@ class Row(BaseModel):
     extra: SkipJsonSchema[dict[str, str]] = Field(default_factory=dict, repr=False)
 
     @classmethod
-    def columns(cls) -> list[str]:
+    @cache
+    def field_names(cls) -> tuple[str, ...]:
+        """Those of every row, and then the columns."""
+        return tuple(field.name for field in fields(cls))
+
+    @classmethod
+    @cache
+    def columns(cls) -> tuple[str, ...]:
         """The columns that vidi knows. Those that a user added are in `extra`."""
-        return [name for name in cls.model_fields if name not in Row.model_fields]
+        return cls.field_names()[len(fields(Row)) :]
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
@@ -42,7 +57,7 @@ class Row(BaseModel):
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:
         """A row from its parsed cells."""
-        return cls.model_validate(values)
+        return cls(**values)
 
     @property
     def key(self) -> str:
@@ -60,14 +75,25 @@ class Row(BaseModel):
         return self.file or self.pattern
 
     def replace(self, **changes: Any) -> Self:
-        """A copy with some fields changed."""
-        return self.model_copy(update=changes)
+        """A copy with some fields changed. A wrong value would give a file that cannot be read."""
+        try:
+            return type(self)(**self.values(*self.field_names()) | changes)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise UsageError(
+                f"{fault['loc'][0]} cannot be {fault['input']!r}: {fault['msg']}."
+            ) from None
+
+    def values(self, *names: str) -> dict[str, Any]:
+        """Some fields by name; by default, the columns."""
+        return {name: getattr(self, name) for name in names or self.columns()}
 
     def cell(self, column: str) -> str:
         """The text of one column."""
-        if column in self.extra or column in Row.model_fields:
+        if column not in self.columns():
             return self.extra.get(column, "")
-        value = self.__dict__.get(column)
+        if not (value := getattr(self, column)) and value != 0:
+            return ""
         if isinstance(value, tuple):
             value = ";".join(value)
         return cells.format_text(value) if isinstance(value, str) else format_time(value)

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any, Literal, Self, get_args
 
 from pydantic import Field
+from pydantic.dataclasses import dataclass
 
 from vidi_tools.errors import InvalidError
 from vidi_tools.records import cells
@@ -25,6 +26,7 @@ parse_status = cells.one_of("status", {word: word for word in STATUSES} | {"": "
 SHORT_BY = 1.0  # a source may end this many seconds before a span does
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Span(Row):
     """A labelled span [start, end) of a source. An image has no times."""
 
@@ -51,7 +53,7 @@ class Span(Row):
             raise InvalidError("span", "only an image has no times. Give a start and an end.")
         if not values.get("id"):
             values["id"] = cells.derive_id(values["video"], values["start"], values["end"])
-        return cls.model_validate(values)
+        return cls(**values)
 
     @classmethod
     def of(cls, video: str, start: float | None, end: float | None, **fields: Any) -> Self:
@@ -73,6 +75,7 @@ class Span(Row):
         return self.video, self.start or 0, self.end or 0, self.id
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Clip(Span):
     """A row of annotations/clips/LANG.csv."""
 
@@ -91,13 +94,13 @@ class Clip(Span):
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
         own = {"status": parse_status, "lang": cells.parse_lang, "event": cells.parse_event}
-        return super().parsers(taxonomy) | own
+        return Span.parsers(taxonomy) | own
 
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:
         if not values.get("lang") and (named := _LANG_OF_FILE.match(values.get("file", ""))):
             values["lang"] = named[1].lower()
-        return super().from_values(values)
+        return super(Clip, cls).from_values(values)  # noqa: UP008 - slots break a bare super()
 
     @property
     def key(self) -> str:
@@ -124,6 +127,7 @@ def check_labels(labels: Collection[str]) -> None:
 _LANG_OF_FILE = re.compile(r"annotations/clips/([a-z]{2}(?:-[a-z]{2})?)(?![a-z])", re.IGNORECASE)
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Source(Row):
     """A row of annotations/sources.csv."""
 
@@ -154,6 +158,7 @@ class Source(Row):
         return clip.start >= self.duration or round(clip.end - self.duration, 3) > SHORT_BY
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Placement(Row):
     """A row of annotations/splits/NAME.csv."""
 
@@ -173,6 +178,7 @@ class Placement(Row):
         return f"{self.file} {self.unit}"
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
 class FrozenClip(Span):
     """A row of annotations/frozen/NAME.csv: a held-out clip, as it was when frozen."""
 
@@ -184,13 +190,14 @@ class FrozenClip(Span):
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
-        return super().parsers(taxonomy) | {"part": cells.parse_part}
+        return Span.parsers(taxonomy) | {"part": cells.parse_part}
 
     @property
     def key(self) -> str:
         return f"{self.file} {self.id}"
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Pair(Row):
     """A row of annotations/duplicates.csv."""
 
@@ -229,6 +236,7 @@ class Pair(Row):
         return " ".join(sorted((self.a, self.b)))
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Imported(Row):
     """A row of annotations/imported.csv: what imports have given a clip, so none gives it twice."""
 
@@ -245,6 +253,7 @@ class Imported(Row):
         return {"id": cells.parse_reference, "labels": partial(cells.split_labels, taxonomy)}
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Review(Row):
     """A row of annotations/reviews.csv: a blind second verdict, beside the first as it then was."""
 
@@ -284,6 +293,7 @@ class Review(Row):
         return len(set(self.verdicts)) > 1 and (clip.reviewer, clip.status, clip.labels) == then
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Known(Row):
     """A row of annotations/known.csv: a warning that `check` no longer shows."""
 

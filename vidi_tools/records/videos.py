@@ -110,6 +110,8 @@ def local_video(content_hash: str | None, name: str) -> str:
 
 def plain_name(name: str) -> str:
     """A file name that fits on one line of UTF-8."""
+    if name.isprintable():
+        return name.strip()
     return "".join(letter if letter.isprintable() else "_" for letter in name).strip()
 
 

@@ -57,10 +57,7 @@ class Desk:
     def queue(self, name: str, label: str = "") -> dict[str, Any]:
         """The ids of each item, one clip or a pair, and how many clips wait for `vidi fetch`."""
         only = replace(self.only, labels=[label]) if label and not self.is_second else self.only
-        clips = {
-            c.id: c
-            for c in sorted(only.apply(self.corpus, self.corpus.clips()), key=lambda c: c.order)
-        }
+        clips = {c.id: c for c in sorted(only.select(self.corpus), key=lambda c: c.order)}
         items = self._items("second" if self.is_second else name, clips)
         files = on_disk(self.corpus, clips.values())
         ready = [ids for ids in items if all(each in files for each in ids)]
@@ -110,7 +107,7 @@ class Desk:
         for clip in clips:
             source, suggestion = sources.get(clip.video), suggestions.get(clip.media_key)
             shown[clip.id] = {
-                **clip.model_dump(include={"id", "start", "end"}),
+                **clip.values("id", "start", "end"),
                 "version": clip.version,
                 "media": None if clip.id in missing else media_name(clip),
                 "failure": failed.get(clip.id),
@@ -118,9 +115,7 @@ class Desk:
                 "labels": [],
             }
             if not self.is_second:
-                shown[clip.id] |= clip.model_dump(
-                    include={"labels", "status", "query", "lang", "reviewer"}
-                ) | {
+                shown[clip.id] |= clip.values("labels", "status", "query", "lang", "reviewer") | {
                     "title": (source and source.title) or short_name(clip.video),
                     "channel": source and source.channel,
                     "link": link_to(clip.video, clip.start),
@@ -134,8 +129,8 @@ class Desk:
             [] if pairs or self.is_second else [r for r in self.corpus.rows(Review) if r.id in ids]
         )
         return {
-            "pairs": [p.model_dump() for p in pairs],
-            "reviews": [r.model_dump() for r in reviews],
+            "pairs": [p.values() for p in pairs],
+            "reviews": [r.values() for r in reviews],
         }
 
     def decide(self, decisions: Sequence[Decision]) -> dict[str, dict[str, Any]]:
@@ -174,7 +169,7 @@ class Desk:
                     "first_status": clip.status,
                     "first_labels": clip.labels,
                 }
-                review = Review.model_validate(
+                review = Review.from_values(
                     {
                         "id": clip.id,
                         "reviewer": self.reviewer,

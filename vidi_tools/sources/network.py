@@ -179,7 +179,12 @@ class Client:
 
         def request() -> bytes:
             with self.open(url, {}) as response:
-                return read_up_to(response, limit + 1)
+                data = read_up_to(response, limit + 1)
+            promised = response.headers.get("Content-Length", "")
+            is_known = promised.isdecimal() and "Content-Encoding" not in response.headers
+            if is_known and len(data) < min(int(promised), limit):
+                raise SourceError("network", "the server broke off")
+            return data
 
         if len(data := self.retry(request)) > limit:
             raise SourceError("too large", f"the file is past the limit of {limit // 2**20} MiB")

@@ -26,7 +26,7 @@ from vidi_tools.corpus.splits import (
 )
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.records.patches import Patch
-from vidi_tools.records.rows import Clip, FrozenClip, Pair, Placement
+from vidi_tools.records.rows import Clip, FrozenClip, Pair, Placement, Span
 from vidi_tools.records.times import format_time
 from vidi_tools.split import settings as options
 from vidi_tools.split.placing import Placing, as_item
@@ -116,6 +116,7 @@ def split(
             settings = settings.model_copy(update=seals)
             edit.write(settings_file(name), settings.as_toml())
 
+    corpus.update_index(Placement, FrozenClip)  # now, so that the next command is quick
     parts = parts_of(clips, placing.units, frozen)
     items = {
         clip.id: (as_item(clip, groups[clip.video]), parts[clip.id])
@@ -178,9 +179,9 @@ def _store(edit: Edit, stored: Sequence[Placement], units: Mapping[str, str], fi
 def _freeze(
     edit: Edit, name: str, clips: Sequence[Clip], parts: Mapping[str, str]
 ) -> list[FrozenClip]:
-    file, columns = frozen_file(name), {"id", "video", "start", "end", "labels"}
+    file = frozen_file(name)
     rows = [
-        FrozenClip(**clip.model_dump(include=columns), part=parts[clip.id], file=file)
+        FrozenClip(**clip.values(*Span.columns()), part=parts[clip.id], file=file)
         for clip in clips
         if parts[clip.id] != TRAIN
     ]
