@@ -4,7 +4,6 @@ The stand-in adds 50 ms to each request. Its tiles have Earth Search's blocks, a
 compresses about as land does. All three write the same GeoTIFFs, in a process of their own.
 """
 
-import os
 import sys
 import tempfile
 from collections import Counter
@@ -83,9 +82,7 @@ def main():
         )
         server.latency = 0.05
         row("patches", "method", "seconds", "MB of memory", "MB sent", "chunks sent twice")
-        for side, name in product(
-            (2, 6), ("vidi", "plain loop", "odc-stac")[: 1 if os.environ.get("OURS") else 3]
-        ):
+        for side, name in product((2, 6), ("vidi", "plain loop", "odc-stac")):
             server.log.clear()
             with tempfile.TemporaryDirectory() as folder:
                 if name == "vidi":

@@ -286,6 +286,11 @@ def test_files_past_the_limit_are_refused(vidi, tmp_path, monkeypatch):
         file.write(b"video,start,end\n" * 300)
         file.truncate(257 * 2**20)
     assert "the limit is 256 MiB" in vidi("import", tmp_path / "huge.csv", code=1).stderr
+    for filler in b"\n" * 5_000_001, b"," * 50_000_001:
+        (tmp_path / "huge.csv").write_bytes(b"video,start,end\n" + filler)
+        assert "past the limit of 5,000,000" in vidi("import", tmp_path / "huge.csv", code=1).stderr
+    (tmp_path / "huge.json").write_bytes(b"[" + b"{}," * 10**7 + b"{}]")
+    assert "limit of 10,000,000 objects" in vidi("import", tmp_path / "huge.json", code=1).stderr
     monkeypatch.setattr("vidi_tools.curate.formats.workbook._MAX_UNPACKED", 2**20)
     with zipfile.ZipFile(tmp_path / "huge.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("xl/workbook.xml", bytes(2**21))

@@ -16,6 +16,7 @@ from vidi_tools.records.times import AMBIGUOUS_COMMA
 
 Line = tuple[int, list[str]]
 HEADER_WITHIN = 50  # lines
+MAX_LINES, MAX_CELLS = 5_000_000, 50_000_000
 _SEPARATORS = ",;\t|"
 _SOURCE = re.compile(r"https?://youtu\.be/\S+|local:.+|c[0-9a-f]{15}")
 _TIME = re.compile(r"[\d:]+([.,]\d+)?")
@@ -74,6 +75,10 @@ def read_sheet(data: bytes, name: str, columns: Sequence[str], required: Sequenc
     if not found:
         raise no_header(name, required, looks_like(data))
     _, number, separator = min(found, key=lambda entry: (entry[1], entry[0]))
+    if text.count("\n") > MAX_LINES or text.count(separator) > MAX_CELLS:
+        limits = f"{MAX_LINES:,} lines or {MAX_CELLS:,} cells"
+        message = f"this is past the limit of {limits}. Delete the empty ones, or split the file."
+        raise InvalidError("unreadable", message, name)
     if any(CONFLICT_MARKER.match(line) for line in top[:number]):
         raise conflict_error(name, 1)
     # Line by line above the header, where a title's stray quote must not swallow it.

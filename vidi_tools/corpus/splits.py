@@ -16,7 +16,7 @@ from vidi_tools.errors import InvalidError
 from vidi_tools.records.rows import Clip, FrozenClip, Placement, split_name
 
 TRAIN = "train"
-MAX_FOLDS = 999
+MAX_FOLDS = 100
 _MARKS = {
     "imported",
     "frozen",

@@ -3,8 +3,10 @@
 import json
 import re
 import tomllib
+from collections import defaultdict
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import chardet
 from pydantic import BaseModel, ValidationError
@@ -16,6 +18,8 @@ CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})(?=[\s,;]|$)", re.MULTIL
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # Windows-1254 (Turkish) reads Western European text too.
 _ENCODINGS = [*_UNICODE, "ascii", "cp1254", "cp1251", "cp1256", "gb18030"]
+_KEY = r"""("[^"]*"|'[^']*'|[\w-]+)"""
+_KEYS = re.compile(rf"[ \t]*(?:\[ *)?{_KEY} *(?:\. *{_KEY} *)?[=.\]]")
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -103,16 +107,35 @@ def read_json(path: Path) -> Any:
         raise VidiError(f"{path} is damaged. Delete it, and run what made it again.") from None
 
 
-def find_key(text: str, *keys: str) -> re.Match[str] | None:
-    """Where the last that can be found of some nested TOML keys stands. Group 1 is the key."""
+class Key(NamedTuple):
+    """Where a key stands in a TOML file."""
+
+    start: int
+    end: int
+    line: int
+
+
+def find_key(text: str, *keys: str) -> Key | None:
+    """Where the last that can be found of some nested TOML keys stands."""
     found = None
     for key in keys:
-        name = rf"""("{re.escape(key)}"|'{re.escape(key)}'|{re.escape(key)})"""
-        pattern = re.compile(rf"^[ \t]*(?:\[ *)?(?:\w+ *\. *)?{name} *[=.\]]", re.MULTILINE)
-        found = pattern.search(text, found.start() if found else 0) or found
+        later = (place for place in _keys(text).get(key, ()) if not found or place > found)
+        found = next(later, found)
     return found
 
 
 def line_of(text: str, *keys: str) -> int:
     """The line of a TOML file on which the last of some nested keys stands."""
-    return text.count("\n", 0, found.start(1)) + 1 if (found := find_key(text, *keys)) else 1
+    return found.line if (found := find_key(text, *keys)) else 1
+
+
+@lru_cache(1)  # `check` may ask for each of thousands of classes.
+def _keys(text: str) -> dict[str, list[Key]]:
+    places, offset = defaultdict(list), 0
+    for number, line in enumerate(text.split("\n"), 1):
+        if match := _KEYS.match(line):
+            for group in filter(match.group, (1, 2)):
+                place = Key(offset + match.start(group), offset + match.end(group), number)
+                places[match[group].strip("\"'")].append(place)
+        offset += len(line) + 1
+    return places

@@ -136,9 +136,7 @@ def _rename_key(edit: Edit, name: str, section: str, old: str, new: str) -> None
     text = edit.read(name) or ""
     if old in tomllib.loads(text).get(section, {}):
         if found := find_key(text, section, old):
-            text = (
-                text[: found.start(1)] + json.dumps(new, ensure_ascii=False) + text[found.end(1) :]
-            )
+            text = text[: found.start] + json.dumps(new, ensure_ascii=False) + text[found.end :]
         if not found or new not in tomllib.loads(text).get(section, {}):
             raise UsageError(f"{name}: put {old!r} on a line of its own, and run this again.")
         edit.write(name, text)

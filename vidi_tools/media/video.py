@@ -9,7 +9,7 @@ from typing import Self
 
 from av import VideoFrame
 
-from vidi_tools.media.reader import Packet, Reader, damaged
+from vidi_tools.media.reader import MediaError, Packet, Reader, damaged
 from vidi_tools.media.timing import fraction
 
 _MOST_REORDERED = 16  # No codec holds back more frames than this.
@@ -54,7 +54,9 @@ class Video(Reader):
         frame = next(self.decode([first]), None) if opens_plainly else None
         frame = frame or next(self.decode(_from_keyframe(chain(opening, packets))), None)
         if frame is None or frame.pts is None:
-            raise damaged(self.path)
+            # FFmpeg fails alike on a broken picture and on one past its limit.
+            cause = "is damaged, cut short, or past the limit of 16,000 by 16,000 pixels"
+            raise MediaError(f"{self.path} {cause}. Get a new or smaller copy of it.")
         self.first_frame, self.origin = frame, frame.pts
 
     def decode(self, packets: Iterable[Packet], start: int | None = None) -> Iterator[VideoFrame]:

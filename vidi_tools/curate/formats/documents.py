@@ -17,10 +17,14 @@ from vidi_tools.records.videos import YOUTUBE_ID
 # One record of a file: its line, what to call it, and how to read it, given an entry's place.
 Record = tuple[int, str, Callable[[Callable[..., Entry]], Iterable[Read]]]
 _DECODER = json.JSONDecoder()
+_MAX_CONTAINERS = 10_000_000
 
 
 def read_json(text: str, name: str, context: Context) -> Entries:
     """The annotations of a JSON file. A record of the wrong shape is refused alone."""
+    if text.count("{") + text.count("[") > _MAX_CONTAINERS:
+        message = f"this JSON is past the limit of {_MAX_CONTAINERS:,} objects and lists. Split it."
+        raise InvalidError("unreadable", message, name)
     for line, title, read in _records(text, name, context):
         try:
             yield from list(read(partial(Entry, name, line)))
