@@ -77,6 +77,50 @@ def test_a_run_follows_a_merge_of_its_classes(colours, bench):
     assert {each["label"] for each in line["predictions"]} == {"flooded", "wildfire"}
 
 
+def test_runs_from_before_and_after_a_rename_compare_and_fuse(colours, bench):
+    before = bench(colours, "probe")["run"]
+    colours("label", "rename", "wildfire", "alev")
+    after = bench(colours, "probe")["run"]
+    [compared] = colours.json("bench", "compare", before, after, "--json")
+    [fused] = colours.json("bench", "fuse", before, after, "--json")
+    assert compared["a"] == compared["b"] == fused["top1"] == 100
+    assert {each["top1"] for each in fused["variants"].values()} == {100}
+    assert colours.json("bench", "eval", fused["run"], "--json")[0]["top1"] == 100
+    colours("bench", "compare", before, bench(colours, "probe", "--target", "fog")["run"], code=2)
+
+
+def test_stored_scores_do_not_stand_for_a_retimed_clip(colours, bench):
+    runs = [bench(colours, "probe", "--frames", n)["run"] for n in (1, 2)]
+    colours("label", "retime", colours.clips("--split", "test")[0]["id"], 0.5, 1.5)
+    colours("fetch")
+    assert colours.json("bench", "fuse", *runs, "--json")[0]["clips"]["test"] == [17, 18]
+    later = bench(colours, "probe")["run"]
+    assert colours.json("bench", "compare", runs[0], later, "--json")[0]["clips"] == 17
+
+
+def test_a_run_refuses_weights_that_have_changed_since(colours, weights, tmp_path):
+    folder = Path(shutil.copytree(weights["probe"], tmp_path / "siglip"))
+    [result] = colours.json("bench", "probe", "--weights", folder, "--json")
+    (folder / "model.safetensors").write_bytes(b"other")
+    assert "has changed since" in colours("bench", "eval", result["run"], code=1).stderr
+
+
+def test_a_class_that_a_run_lacks_counts_as_missed(colours, bench):
+    run = bench(colours, "probe")["run"]
+    colours("label", "set", "tornado", "--split", "test", "--label", "fog")
+    [result] = colours.json("bench", "eval", run, "--json")
+    assert result["by_class"]["tornado"] == {"clips": 6, "top1": 0, "ap": 0, "min_ndc": 1}
+    assert result["map"] == pytest.approx(66.67)
+
+
+def test_a_result_says_what_it_had_to_do_without(colours, weights):
+    command = "bench", "probe", "--weights", weights["probe"]
+    colours("split", "--reset", "--ratios", "80/0/20")
+    assert "for fog, at 0.5: validation lacks" in colours(*command, "--target", "fog").stdout
+    colours("label", "set", "fog", "--status", "accepted")
+    assert "has only fog" in colours(*command, code=1).stderr
+
+
 def test_a_killed_run_goes_on_to_the_same_weights(colours, weights, monkeypatch):
     class Killer(api.Progress):
         steps = 0

@@ -1,5 +1,6 @@
 """`vidi explain` and `vidi detect` find evidence that was planted at a known time and place."""
 
+import shutil
 from itertools import pairwise
 from pathlib import Path
 
@@ -64,6 +65,7 @@ def test_incidents_are_timed_and_proposed_once(colours, bench, tmp_path):
     proposed = colours.clips("--status", "proposed")
     assert [(*clip["labels"], clip["start"], clip["end"]) for clip in proposed] == expected
     colours("label", "reject", proposed[0]["id"])
+    video = shutil.copy(video, tmp_path / "renamed.mp4")
     assert "Proposed 0 clips" in colours("detect", run, video, "--propose").stderr
     colours("fetch")
     assert colours.clips("--status", "proposed")[0]["file"]
@@ -71,17 +73,31 @@ def test_incidents_are_timed_and_proposed_once(colours, bench, tmp_path):
     colours("explain", run, video, code=2)
 
 
-def test_long_videos_train_in_windows_whose_unlabelled_rest_is_negative(vidi, bench, tmp_path):
+def test_a_long_incident_of_several_labels_is_found_with_no_validation(colours, bench, tmp_path):
+    colours("label", "add", "on fire;with smoke", "--label", "wildfire")
+    colours("label", "set", "none", "--label", "fog")
+    colours("split", "--reset", "--ratios", "80/0/20")
+    video = long_video(tmp_path / "long.mp4", ("fog", 5), ("wildfire", 65))
+    colours("detect", bench(colours, "probe")["run"], video, "--propose")
+    assert [(c["labels"], c["end"]) for c in colours.clips("--status", "proposed")] == [
+        (["on fire", "wildfire", "with smoke"], end) for end in (37.5, 70)
+    ]
+
+
+@pytest.mark.parametrize(("span", "negatives"), [("5.5,10", 4), ("6.5,9.5", 4), ("3,9.5", 2)])
+def test_long_videos_train_in_windows_whose_unlabelled_rest_is_negative(
+    vidi, bench, tmp_path, span, negatives
+):
     videos = [
         long_video(tmp_path / f"{n}.mp4", ("fog", 5), ("wildfire", 5), ("fog", 5))
         for n in range(10)
     ]
-    vidi.load(*(f"{video},5.5,10,wildfire," for video in videos))
+    vidi.load(*(f"{video},{span},wildfire," for video in videos))
     vidi("fetch")
     vidi("split", "--ratios", "60/20/20")
     result = bench(vidi, "probe", "--windows")
     assert {name: each["clips"] for name, each in result["by_class"].items()} == {
-        "none": 4,
+        "none": negatives,
         "wildfire": 2,
     }
     assert result["top1"] == 100
@@ -93,7 +109,8 @@ def test_a_window_is_positive_when_80_percent_of_it_is_labelled():
         return labels_of((5, 10), clips)
 
     assert labels((6, 20)) == labels((0, 7), (8, 10)) == ("fog",)
-    assert labels((6.05, 20)) == labels((5, 8), (5, 8.5)) == ("none",)
+    assert labels((6.05, 20)) == labels((5, 8), (5, 8.5)) == ()
+    assert labels((9.05, 20)) == ("none",)
 
 
 @given(st.floats(0.1, 4000))

@@ -148,3 +148,11 @@ def test_diff_keeps_users_text_as_text_and_refuses_what_it_cannot_read(vidi, ids
     assert "no revision" in vidi("diff", "--", "--output=x", code=2).stderr
     vidi.change("clips/en.csv", "1,5", "5,1")
     assert "annotations/clips/en.csv:2" in vidi("diff", "HEAD", code=1).stderr
+
+
+def test_a_mistyped_filter_changes_nothing(corpus):
+    assert "name alone" in corpus("label", "reject", "--video", "in/a.mp4", code=2).stderr
+    corpus("split")
+    texts = corpus.texts()
+    said = corpus("label", "reject", "--split", "none", "--name", "defualt", code=2).stderr
+    assert "no split 'defualt'" in said and corpus.texts() == texts

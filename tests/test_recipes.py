@@ -1,6 +1,7 @@
 """The other papers' baselines: each learns a task that needs it, and not shuffled labels."""
 
 import json
+import shutil
 from pathlib import Path
 
 import cv2
@@ -78,6 +79,9 @@ def test_an_ensemble_finds_a_rare_class_in_photographs(bench, weights, tmp_path)
         and "paper" not in printed
     )
     vidi("bench", "ensemble", "--target", "tornado", code=2)
+    twins = [shutil.copytree(weights[m], tmp_path / m / "best") for m in ("resnet18", "vit")]
+    [both] = vidi.json("bench", "ensemble", "--weights", ",".join(map(str, twins)), "--json")
+    assert both["variants"].keys() == {"best", "best 2", *fusions}
     scenes.shuffle_labels(vidi)
     assert bench(vidi, "ensemble", "--target", "flooded")["f1"] < 60
 
@@ -97,6 +101,8 @@ def test_titles_give_the_class_away_in_any_script(colours, bench):
     result = bench(colours, "text")
     assert result["top1"] == 100 and result["variants"]["search terms alone"]["top1"] > 45
     colours("predict", result["run"], colours.clips()[0]["file"], code=1)
+    colours.change("queries/en.toml", '"dense fog"', '"туман"')
+    assert bench(colours, "text")["run"] != result["run"]
     scenes.shuffle_labels(colours)
     assert bench(colours, "text")["top1"] < 60
 
@@ -173,6 +179,7 @@ def test_flood_level_asks_the_classifier_and_then_the_poses(bench, tmp_path, mon
     vidi("import", tmp_path / "via.json")
     assert len(vidi.clips()) == 60 and bench(vidi, "flood-level", "--seed", 1)["f1"] < 80
     monkeypatch.setattr(Poses, "__call__", lambda _, p: [person(legs=p[5, 5, 0] < 128)])
+    vidi("label", "rename", "flooded", "sel")
     result = bench(vidi, "flood-level")
     assert (result["target"], result["f1"]) == ("above the knee", 100)
 
@@ -182,7 +189,7 @@ def test_boxes_import_from_both_generations_of_via_and_keep_their_edits(vidi, tm
         "file": {"1": {"fname": "b.jpg"}},
         "view": {"1": {"fid_list": ["1"]}},
         "attribute": {"1": {"type": 3, "options": {"0": "feet", "1": "Chest"}}},
-        "metadata": {"1_a": {"vid": "1", "z": [], "xy": [2, 1.5, 2, 30, 40], "av": {"1": "1"}}},
+        "metadata": {"1_a": {"vid": "1", "z": [], "xy": [2, 31.5, 2, -30, 40], "av": {"1": "1"}}},
     }
     for name, project in (
         ("two", {"a.jpg1": via2("a.jpg", {"hip": True}, "boat")}),
@@ -200,5 +207,8 @@ def test_boxes_import_from_both_generations_of_via_and_keep_their_edits(vidi, tm
     texts = vidi.texts()
     vidi("import", *tmp_path.glob("*.json"))
     assert vidi.texts() == texts
+    vidi.change("boxes.csv", ",10,20,", ",1.200,20,")
+    assert "thousands or decimals" in vidi.findings(code=1)[0]["message"]
+    vidi.change("boxes.csv", ",1.200,", ",1200,")
     vidi.change("boxes.csv", ids["a.jpg"], "gone")
     assert "dangling-reference" in [finding["rule"] for finding in vidi.findings(code=1)]

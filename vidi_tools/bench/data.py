@@ -1,7 +1,7 @@
 """The clips of a split that are on disk, and what the split promised."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -88,6 +88,17 @@ def with_fold(part_of: Mapping[str, str], fold: int | None) -> dict[str, str]:
     following = folds[(folds.index(fold) + 1) % len(folds)] if len(folds) > 2 else None
     roles = {f"fold{following}": "val", f"fold{fold}": "test"}
     return {clip_id: roles.get(part, "train") for clip_id, part in part_of.items()}
+
+
+def retimed(examples: Iterable[Example]) -> dict[str, str]:
+    """The media key of each clip whose id is not that key."""
+    return {example.id: example.key for example in examples if example.id != example.key}
+
+
+def sure_scores(truth: NDArray[np.bool_]) -> list[float]:
+    """What a softmax that is sure gives each class: a clip's labels share it."""
+    shares = (truth / truth.sum(1, keepdims=True)).sum(0)
+    return list(np.where(shares, shares / np.maximum(truth.sum(0), 1), 1).round(3).tolist())
 
 
 def truth_of(labels: Sequence[Sequence[str]], classes: Sequence[str]) -> NDArray[np.bool_]:

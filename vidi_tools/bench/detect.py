@@ -3,11 +3,12 @@
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from vidi_tools.bench.metrics import Array, thresholds
+from vidi_tools.bench.metrics import Array
 from vidi_tools.bench.pictures import draw_timeline
 from vidi_tools.bench.trained import Trained
 from vidi_tools.bench.windows import Span, cut_windows, spans_of
@@ -19,10 +20,12 @@ from vidi_tools.jobs import Progress
 from vidi_tools.media.probe import probe
 from vidi_tools.records.rows import Clip
 from vidi_tools.records.taxonomy import NEGATIVE
-from vidi_tools.records.videos import local_video
+from vidi_tools.records.times import floor_time
+from vidi_tools.records.videos import local_hash, local_video
 from vidi_tools.sources.local import content_hash
 
 _AT_ONCE = 60  # windows on disk
+_LONGEST = 60  # seconds of a proposed clip
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ def detect(
             windows = cut_windows(path, source, spans[first : first + _AT_ONCE], Path(folder))
             found.append(model.scores(windows, in_the_wild=True))
         progress.advance(len(found[-1]))
-    scores, levels = np.vstack(found), thresholds(model.validation(), model.classes)
+    scores, levels = np.vstack(found), np.array(model.thresholds())
     incidents = [
         incident
         for label, column, level in zip(model.classes, scores.T, levels, strict=True)
@@ -96,14 +99,16 @@ def _stretches(label: str, spans: Sequence[Span], scores: Array, level: float) -
 def _propose(corpus: Corpus, path: Path, source: str, incidents: Sequence[Incident]) -> int:
     """A span that the corpus has, even as rejected, stays as it is."""
     labels: dict[Span, set[str]] = {}
-    for incident in incidents:
-        labels.setdefault((incident.start, incident.end), set()).update(
-            filter(None, [corpus.taxonomy.find(incident.label)])
-        )
+    for each in incidents:
+        pieces = int(np.ceil((each.end - each.start) / _LONGEST))
+        for span in pairwise(
+            map(floor_time, np.linspace(each.start, each.end, pieces + 1).tolist())
+        ):
+            labels.setdefault(span, set()).update(filter(None, [corpus.taxonomy.find(each.label)]))
     with corpus.edit() as edit:
-        known = {
-            (clip.start, clip.end) for clip in edit.table(Clip).values() if clip.video == source
-        }
+        # The file may have had another name.
+        same = [c for c in edit.table(Clip).values() if local_hash(c.video) == local_hash(source)]
+        source, known = same[0].video if same else source, {(c.start, c.end) for c in same}
         for span in sorted(labels.keys() - known):
             new_clip(
                 edit, Clip.of(source, *span, labels=tuple(sorted(labels[span])), status="proposed")

@@ -84,7 +84,7 @@ def explain(
         found.append(
             Evidence(
                 round((int(key) + 0.5) * duration / count, 2),
-                round(float(shares[key]), 3),
+                round(float(shares[key]), 3) if duration else 1.0,
                 tuple(box.round(3).tolist()),
             )
         )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
 
 from vidi_tools.bench import team
-from vidi_tools.bench.data import Example
+from vidi_tools.bench.data import Example, sure_scores
 from vidi_tools.bench.frames import Frames
 from vidi_tools.bench.learner import WEIGHTS_FILE, Learner, Setting
 from vidi_tools.bench.loop import Recipe, Trainer, batches, levels
@@ -86,7 +86,8 @@ class FineTuner(Learner):
                 {k: t.contiguous() for k, t in self.network.state_dict().items()},
                 folder / WEIGHTS_FILE,
             )
-        return {"recipe": asdict(self.recipe), "history": history, "blueprint": asdict(self.plan)}
+        notes = {"recipe": asdict(self.recipe), "history": history, "blueprint": asdict(self.plan)}
+        return notes | ({"sure": sure_scores(clips.truth)} if recipe.loss == "ce" else {})
 
     def load(self, notes: dict[str, Any]) -> None:
         self.plan, self.recipe = Blueprint(**notes["blueprint"]), Recipe(**notes["recipe"])

@@ -37,12 +37,16 @@ class FloodLevel(Learner):
         super().__init__(setting)
         siglip, detector, pose = setting.options.all_weights
         options = replace(setting.options, weights=siglip)
-        self.flood = Probe(replace(setting, options=options, classes=[FLOODED, NEGATIVE]))
+        self.label = setting.taxonomy.resolve(FLOODED)
+        self.flood = Probe(replace(setting, options=options, classes=[self.label, NEGATIVE]))
         self.poses = Poses(detector, pose, options.device)
 
     def fit(self, train: Sequence[Example], val: Sequence[Example]) -> dict[str, Any]:
         return self.flood.fit(
-            *([as_target(e, FLOODED, FLOODED in e.shows) for e in part] for part in (train, val))
+            *(
+                [as_target(e, self.label, self.label in e.shows) for e in part]
+                for part in (train, val)
+            )
         )
 
     def load(self, notes: dict[str, Any]) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from vidi_tools.bench.data import Example
+from vidi_tools.bench.data import Example, retimed
 from vidi_tools.bench.learner import Learner
-from vidi_tools.bench.metrics import Array, Predictions
+from vidi_tools.bench.metrics import Array
 from vidi_tools.bench.options import FLOOD_LEVEL, FUSE
 from vidi_tools.bench.results import BenchResult, as_predictions, conclude
 from vidi_tools.bench.runs import Run
@@ -37,12 +37,14 @@ class Blend(Learner):
         }
 
     def scores(self, examples: Sequence[Example]) -> Array:
-        return self._blend([model.learner.scores(examples) for model in self.members])
+        return self._blend(examples, in_the_wild=False)
 
     def scores_in_the_wild(self, examples: Sequence[Example]) -> Array:
-        return self._blend([model.learner.scores_in_the_wild(examples) for model in self.members])
+        return self._blend(examples, in_the_wild=True)
 
-    def _blend(self, scores: Sequence[Array]) -> Array:
+    def _blend(self, examples: Sequence[Example], in_the_wild: bool) -> Array:
+        classes = self.setting.classes
+        scores = [m.scores(examples, in_the_wild)[:, m.columns(classes)] for m in self.members]
         return np.tensordot(list(self.members.values()), np.stack(scores), 1)
 
 
@@ -54,7 +56,7 @@ def fuse_runs(corpus: Corpus, names: Sequence[Path | str]) -> BenchResult:
     from vidi_tools.bench.machines import swarm_weights
 
     records = [model.record for model in models.values()]
-    if len(models) < 2 or any(record["classes"] != records[0]["classes"] for record in records):
+    if len(models) < 2 or len({frozenset(model.classes) for model in models.values()}) > 1:
         raise UsageError("give two or more runs with the same classes.")
     first = next(iter(models.values()))
     if first.options.model == FLOOD_LEVEL or not all(record["clips"]["val"] for record in records):
@@ -64,8 +66,7 @@ def fuse_runs(corpus: Corpus, names: Sequence[Path | str]) -> BenchResult:
         model.refuse_seen(data)
     parts, scores = dict(data.parts), dict[str, list[Array]]()
     for part in "val", "test":
-        stored = [model.run.predictions(part).under(corpus.taxonomy) for model in models.values()]
-        parts[part], scores[part] = _shared(data.parts[part], stored, part)
+        parts[part], scores[part] = _shared(data.parts[part], list(models.values()), part)
     truth = as_predictions(parts["val"], first.classes, scores["val"][0]).truth
     weights = dict(zip(models, swarm_weights(scores["val"], truth).tolist(), strict=True))
 
@@ -75,8 +76,9 @@ def fuse_runs(corpus: Corpus, names: Sequence[Path | str]) -> BenchResult:
     }
     record = {
         "options": vars(options),
-        "classes": first.record["classes"],
+        "classes": first.classes,
         "clips": seen | {"test": [example.id for example in parts["test"]]},
+        "retimed": retimed(parts["val"] + parts["test"]),
         "videos": sorted({video for each in records for video in each["videos"]}),
     }
     run = Run.of(corpus.root, FUSE, (record, weights))
@@ -91,9 +93,17 @@ def fuse_runs(corpus: Corpus, names: Sequence[Path | str]) -> BenchResult:
 
 
 def _shared(
-    examples: Sequence[Example], stored: Sequence[Predictions], part: str
+    examples: Sequence[Example], models: Sequence[Trained], part: str
 ) -> tuple[list[Example], list[Array]]:
-    ids = set.intersection(*({*each.ids} for each in stored))
-    if not (kept := [example for example in examples if example.id in ids]):
-        raise UsageError(f"the runs have no {part} clip in common. Run them on one split.")
-    return kept, [each.only([example.id for example in kept]).scores for each in stored]
+    """The clips that every run scored as they are now, and those scores in the first's order."""
+    stored = [model.stored(part) for model in models]
+    keys = set.intersection(*({*each.ids} for each in stored))
+    if not (kept := [example for example in examples if example.key in keys]):
+        raise UsageError(
+            f"no {part} clip on disk was scored by all of the runs. Run `vidi fetch`, or run them "
+            "on one split."
+        )
+    return kept, [
+        each.only([example.key for example in kept]).scores[:, model.columns(models[0].classes)]
+        for model, each in zip(models, stored, strict=True)
+    ]

@@ -96,9 +96,8 @@ class Ensemble(Fused):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         options = setting.options
-        networks = (
-            Features(name, options.frames or 1, options.device) for name in options.all_weights
-        )
-        self.channels = {
-            each.name: Channel(setting, f"features {each.mark}", each) for each in networks
-        }
+        self.channels = {}
+        for number, name in enumerate(options.all_weights, 1):
+            each = Features(name, options.frames or 1, options.device)
+            title = f"{each.name} {number}" if each.name in self.channels else each.name
+            self.channels[title] = Channel(setting, f"features {each.mark}", each)

@@ -102,6 +102,10 @@ def evaluate(predictions: Predictions) -> Metrics:
         for name, has, column in zip(predictions.classes, truth.T, scores.T, strict=True)
         if has.any()
     }
+    # A class that has no column is never found.
+    for name in sorted(set().union(*predictions.labels).difference(predictions.classes)):
+        has = np.array([name in labels for labels in predictions.labels])
+        by_class[name] = _share(top1[has]) | {"ap": 0.0, "min_ndc": 1.0}
     incidents = [each for name, each in by_class.items() if name != NEGATIVE]
     langs, labels = np.array(predictions.langs), sum(map(len, predictions.labels))
     return Metrics(
@@ -132,19 +136,16 @@ def best_threshold(truth: Array, values: Array) -> float:
     return float(levels[max(best - 1, 0) : best + 1].mean())
 
 
-def thresholds(validation: Predictions | None, classes: Sequence[str]) -> Array:
-    """For each class, the best on validation; or 0.5, where that lacks positives or negatives."""
-    columns = (
-        zip(validation.classes, validation.truth.T, validation.scores.T, strict=True)
-        if validation
-        else ()
-    )
-    learnt = {
+def thresholds(validation: Predictions | None) -> dict[str, float]:
+    """The best threshold of each class for which validation has positives and negatives."""
+    if not validation:
+        return {}
+    columns = zip(validation.classes, validation.truth.T, validation.scores.T, strict=True)
+    return {
         name: best_threshold(has, scores)
         for name, has, scores in columns
         if 0 < has.sum() < len(has)
     }
-    return np.array([learnt.get(name, 0.5) for name in classes])
 
 
 def _min_ndc(has: Array, scores: Array) -> float:

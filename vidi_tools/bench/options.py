@@ -78,6 +78,11 @@ class BenchOptions:
         is_several = len(MODELS[self.model].weights) > 1
         return list(filter(None, (self.weights or "").split(",") if is_several else [self.weights]))
 
+    @property
+    def is_binary(self) -> bool:
+        """Whether the task is one class against the rest."""
+        return bool(self.target) or self.model == FLOOD_LEVEL
+
     def with_defaults(self, only_images: bool) -> "BenchOptions":
         """The same, with its frames and weights filled in."""
         if self.model not in MODELS or self.model == FUSE:

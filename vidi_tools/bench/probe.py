@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
 
-from vidi_tools.bench.data import Example
+from vidi_tools.bench.data import Example, sure_scores
 from vidi_tools.bench.learner import WEIGHTS_FILE, Learner, Setting
 from vidi_tools.bench.metrics import hits
 from vidi_tools.models.head import RESTRAINT, Head
@@ -36,7 +36,7 @@ class Probe(Learner):
             restraint = self._best(heads, val) if val else RESTRAINT
             self.head = heads[restraint]
         save_file(vars(self.head), setting.folder / WEIGHTS_FILE)
-        return {"restraint": restraint}
+        return {"restraint": restraint, "sure": sure_scores(self.truth(train))}
 
     def load(self, notes: dict[str, Any]) -> None:
         self.head = Head(**load_file(self.setting.folder / WEIGHTS_FILE))

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 
 from vidi_tools.bench.data import Data, Example
 from vidi_tools.bench.metrics import Array, Metrics, Predictions, evaluate, f1, thresholds
-from vidi_tools.bench.options import FLOOD_LEVEL, BenchOptions
+from vidi_tools.bench.options import BenchOptions
 from vidi_tools.bench.runs import Run
 
 PARTIAL_BELOW = 0.8
@@ -25,7 +25,8 @@ class BenchResult(Metrics):
     untested_classes: list[str]
     leak: float  # the percentage of test clips whose group is in training
     target: str | None  # the one class of a binary task
-    f1: float | None  # of that class, at the threshold that validation chose
+    threshold: float | None  # of that class, if validation could choose one
+    f1: float | None  # at that threshold, or else at 0.5
     variants: dict[str, dict[str, float | None]]  # the figures of its parts and other heads
 
 
@@ -50,12 +51,14 @@ def conclude(
     from vidi_tools.bench.pictures import draw
 
     test, predictions = data.parts["test"], run.predictions("test")
-    metrics, is_binary = evaluate(predictions), bool(options.target or options.model == FLOOD_LEVEL)
+    metrics, is_binary = evaluate(predictions), options.is_binary
+    target = predictions.classes[0]
     draw(predictions, metrics, {example.id: example.path for example in test}, run.folder)
 
     def binary_f1(known: Predictions | None, scores: Array) -> float | None:
-        level = thresholds(known, predictions.classes)[0]
-        return f1(predictions.truth[:, 0], scores[:, 0] >= level) if is_binary else None
+        if not is_binary or not (has := predictions.truth[:, 0]).any():
+            return None
+        return f1(has, scores[:, 0] >= thresholds(known).get(target, 0.5))
 
     def figures(name: str, scores: Array) -> dict[str, float | None]:
         each = evaluate(replace(predictions, scores=scores))
@@ -80,7 +83,8 @@ def conclude(
         partial=any(used < PARTIAL_BELOW * promised for used, promised in needed),
         untested_classes=[name for name in data.classes if not any(name in e.labels for e in test)],
         leak=round(data.leak, 2),
-        target=predictions.classes[0] if is_binary else None,
+        target=target if is_binary else None,
+        threshold=thresholds(validation).get(target) if is_binary else None,
         f1=binary_f1(validation, predictions.scores),
         variants={name: figures(name, each) for name, each in variants.get("test", {}).items()},
     )

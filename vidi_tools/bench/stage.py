@@ -8,7 +8,7 @@ from typing import Any
 
 from vidi_tools import extras
 from vidi_tools.bench import team
-from vidi_tools.bench.data import Data
+from vidi_tools.bench.data import Data, retimed
 from vidi_tools.bench.learner import Learner, Setting, learner_for
 from vidi_tools.bench.metrics import chance_of, hits, interval
 from vidi_tools.bench.options import KINETICS, MODELS, BenchOptions
@@ -16,7 +16,7 @@ from vidi_tools.bench.results import BenchResult, as_predictions, conclude
 from vidi_tools.bench.runs import Run, versions
 from vidi_tools.bench.tasks import data_for
 from vidi_tools.bench.trained import Trained
-from vidi_tools.corpus import Corpus
+from vidi_tools.corpus import Corpus, layout
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.jobs import Progress
 
@@ -40,7 +40,9 @@ def bench(corpus: Corpus, options: BenchOptions, progress: Progress | None = Non
     extras.require("models", "`vidi bench`")
     progress = progress if progress and team.leads() else Progress()
     data = data_for(corpus, options, progress)
-    options = options.with_defaults(all(example.is_image for example in data.parts["test"]))
+    options = options.with_defaults(all(e.is_image for part in data.parts.values() for e in part))
+    if len(data.classes) < 2:
+        raise VidiError(f"this split has only {data.classes[0]}. Add another class, or negatives.")
     if not data.parts["train"] and not options.zero_shot:
         raise VidiError("no training clip is on disk. Run `vidi fetch` first.")
     if team.size() > 1 and not MODELS[options.model].is_tuned:
@@ -101,7 +103,10 @@ def evaluate_run(
 
 def compare_runs(corpus: Corpus, a: Path | str, b: Path | str) -> Comparison:
     """Test whether two runs differ, on the labels that the first one had."""
-    first, second = (Run.finished(corpus.root, name).predictions("test") for name in (a, b))
+    models = [Trained(corpus.root, name) for name in (a, b)]
+    if models[0].target != models[1].target:
+        raise UsageError("the two runs answer different questions. Give runs with one --target.")
+    first, second = (model.stored("test") for model in models)
     if not (shared := sorted(set(first.ids) & set(second.ids))):
         raise VidiError("the two runs have no test clip in common. Run both on one split.")
     first = first.only(shared)
@@ -125,7 +130,11 @@ def _record(
     except VidiError as error:
         hint = "\nOr start from a ViT: --weights google/vit-base-patch16-224"
         raise VidiError(f"{error}{hint * (options.weights == KINETICS)}") from None
-    words = [corpus.taxonomy.classes.get(name) for name in data.classes if options.model == "probe"]
+    words: list[object] = []
+    if options.model == "probe":
+        words = [corpus.taxonomy.classes.get(name) for name in data.classes]
+    if options.model == "text":
+        words = [path.read_bytes() for path in sorted(corpus.root.glob(f"{layout.QUERIES}/*.toml"))]
     contents = [
         (e.key, e.labels, e.shows, e.group, e.text * (options.model == "text"))
         for part in data.parts.values()
@@ -137,5 +146,6 @@ def _record(
         "classes": data.classes,
         "contents": hashlib.sha256(repr((contents, words)).encode()).hexdigest()[:16],
         "clips": {part: [example.id for example in each] for part, each in data.parts.items()},
+        "retimed": retimed(data.parts["val"] + data.parts["test"]),
         "videos": sorted({e.video for part in ("train", "val") for e in data.parts[part]}),
     }

@@ -2,7 +2,7 @@
 
 import uuid
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -53,50 +53,49 @@ def cut_windows(path: Path, video: str, spans: Sequence[Span], folder: Path) -> 
 
 
 def labels_of(span: Span, clips: Sequence[Clip]) -> tuple[str, ...]:
-    """The classes that cover 80% of a window. With none, it is a negative."""
+    """The classes that cover 80% of a window; `none` if 80% is free of each; or else nothing."""
     moments = np.linspace(*span, 1001)[:-1] + (span[1] - span[0]) / 2000
     covered: dict[str, Array] = defaultdict(lambda: np.zeros(len(moments), bool))
     for clip in clips:
         for label in clip.labels:
             covered[label] |= (moments >= (clip.start or 0)) & (moments < (clip.end or 0))
-    found = sorted(
-        name for name, inside in covered.items() if name != NEGATIVE and np.mean(inside) >= COVERED
-    )
-    return tuple(found) or (NEGATIVE,)
+    shares = {name: np.mean(inside) for name, inside in covered.items() if name != NEGATIVE}
+    if all(1 - share >= COVERED for share in shares.values()):
+        return (NEGATIVE,)
+    return tuple(sorted(name for name, share in shares.items() if share >= COVERED))
 
 
 def in_windows(corpus: Corpus, data: Data, progress: jobs.Progress) -> Data:
     """Each local video whole, in place of its clips. Other sources keep theirs."""
     if data.leak:
         raise UsageError("--windows uses whole videos, so it needs a split that is not by clip.")
-    files = LocalFiles(local_folders(corpus.root))
+    files, folder = LocalFiles(local_folders(corpus.root)), corpus.root / ".vidi/cache/windows"
     clips, of_video = {clip.id: clip for clip in corpus.clips()}, defaultdict[str, list[Clip]](list)
     for clip in clips.values():
         of_video[clip.video] += [clip] * (clip.status == "accepted")
     parts, promised = {}, {}
     for part, examples in data.parts.items():
-        whole = {
-            clips[e.id].video: e for e in examples if is_local(clips[e.id].video) and not e.is_image
-        }
-        parts[part] = [example for example in examples if clips[example.id].video not in whole]
+        whole = {e.video: e for e in examples if is_local(e.video) and not e.is_image}
+        labelled, windows = dict[str, dict[Span, tuple[str, ...]]](), []
         progress.start(f"cutting {part} windows", len(whole), "video")
         for video, example in whole.items():
             spans = spans_of(probe(path := files.find(video)).duration)
-            for span, window in zip(
-                spans,
-                cut_windows(path, video, spans, corpus.root / ".vidi/cache/windows"),
-                strict=True,
-            ):
-                parts[part].append(
-                    replace(
-                        example,
-                        id=window.id,
-                        key=window.key,
-                        path=window.path,
-                        labels=(labels := labels_of(span, of_video[video])),
-                        shows=labels,
-                    )
+            labelled[video] = found = {s: n for s in spans if (n := labels_of(s, of_video[video]))}
+            windows += [
+                replace(example, id=each.id, key=each.key, path=each.path, labels=n, shows=n)
+                for each, n in zip(
+                    cut_windows(path, video, list(found), folder), found.values(), strict=True
                 )
+            ]
             progress.advance()
+        kept = [e for e in examples if not _is_shown(clips[e.id], labelled.get(e.video, {}))]
+        parts[part] = kept + windows
         promised[part] = data.promised[part] + len(parts[part]) - len(examples)
     return replace(data, parts=parts, promised=promised, classes=sorted({*data.classes, NEGATIVE}))
+
+
+def _is_shown(clip: Clip, windows: Mapping[Span, tuple[str, ...]]) -> bool:
+    """Whether windows stand for a clip. An incident that is too short for any stays as it is."""
+    start, end = clip.start or 0, clip.end or 0
+    over = (labels for (a, b), labels in windows.items() if a < end and start < b)
+    return set(clip.labels) <= set().union(*over)

@@ -21,7 +21,7 @@ from vidi_tools.corpus import layout
 from vidi_tools.corpus.text import read_toml
 from vidi_tools.errors import VidiError
 from vidi_tools.records.lexicon import Lexicon
-from vidi_tools.records.taxonomy import fold
+from vidi_tools.records.taxonomy import NEGATIVE, fold
 
 # Runs of letters rather than words: Chinese has no spaces, and Turkish words take endings.
 _COUNTER = HashingVectorizer(
@@ -77,7 +77,8 @@ class Words(Learner):
                 for text in texts
             ]
         )
-        # Where there is none, it guesses.
+        # Where there is none, it answers `none`, or else guesses.
+        found += np.outer(~found.any(1), np.array(classes) == NEGATIVE)
         return {
             "search terms alone": (found + np.random.default_rng(0).random(found.shape) / 2)
             / (found + 1)

@@ -21,7 +21,7 @@ _OPTIONS = [
     click.option(
         "--seed",
         "seeds",
-        type=click.IntRange(0, 2**32),
+        type=click.IntRange(0, 2**32 - 1),
         multiple=True,
         default=[0],
         help="Repeat it for a mean and spread.",

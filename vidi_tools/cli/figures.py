@@ -41,13 +41,11 @@ def print_results(results: list["api.BenchResult"], as_json: bool) -> None:
         ["language", "clips", "top-1"],
         ([name, *each.values()] for name, each in first.by_language.items()),
     )
-    tested, trained = (
-        f"{used:,} of {promised:,}"
-        for used, promised in (first.clips["test"], first.clips["train"])
-    )
+    had = {part: f"{used:,} of {promised:,}" for part, (used, promised) in first.clips.items()}
     partial = ", partial result" * first.partial
     click.echo(
-        f"\n{first.model}{partial}: tested on {tested} clips; {trained} training clips on disk"
+        f"\n{first.model}{partial}: tested on {had['test']} clips; {had['train']} training and "
+        f"{had['val']} validation clips on disk"
     )
     for key, value in means.items():
         note = f" ± {spreads[key]:g} over {len(results)} seeds" if spreads else ""
@@ -57,7 +55,10 @@ def print_results(results: list["api.BenchResult"], as_json: bool) -> None:
                 getattr(first, f"{key}_per_label"),
             )
             note = f" (95% interval {low:.1f} to {high:.1f}; {per_label:.1f} per label)"
-        note += f" for {first.target}, at a threshold from validation" * (key == "f1")
+        if key == "f1" and first.threshold is None:
+            note += f" for {first.target}, at 0.5: validation lacks positives or negatives"
+        elif key == "f1":
+            note += f" for {first.target}, at a threshold from validation"
         if not (key == "top5" and first.target):
             click.echo(f"{_HEADLINE[key]:7}{value:.{3 if key == 'min_ndc' else 1}f}{note}")
     if first.variants:

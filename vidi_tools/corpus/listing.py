@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from pydantic import ConfigDict
 from pydantic.dataclasses import dataclass as model
@@ -12,8 +13,9 @@ from vidi_tools.corpus.database import among, few
 from vidi_tools.corpus.files import failures, on_disk
 from vidi_tools.corpus.groups import find_groups
 from vidi_tools.corpus.sequences import scenes_of
-from vidi_tools.corpus.splits import stored_parts
+from vidi_tools.corpus.splits import placements_file, stored_parts
 from vidi_tools.corpus.store import Corpus
+from vidi_tools.corpus.tables import table_files
 from vidi_tools.errors import InvalidError, UsageError
 from vidi_tools.records.cells import parse_lang, parse_part
 from vidi_tools.records.patches import Patch
@@ -64,6 +66,9 @@ class Filter:
             splits = {None if part == "none" else parse_part(part) for part in self.splits}
         except InvalidError as error:
             raise (error if error.file else UsageError(error.message)) from None
+        name = self.split_name
+        if name != "default" and placements_file(name) not in table_files(corpus.root, Placement):
+            raise UsageError(f"there is no split {name!r}. Check the name, or run `vidi split`.")
         videos = {_short_name(video) for video in self.videos}
         corpus.update_index(Clip, *[Pair] * bool(videos), *[Placement, FrozenClip] * bool(splits))
         names = {
@@ -97,7 +102,10 @@ def _short_name(typed: str) -> str:
     try:
         return short_name(parse_video(typed))
     except InvalidError:
-        return typed  # a local file's name
+        if PurePath(typed).name != typed:
+            message = "is no video id or address. Give a local file by its name alone."
+            raise UsageError(f"{typed[:200]!r} {message}") from None
+        return typed
 
 
 def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:

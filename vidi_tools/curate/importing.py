@@ -17,7 +17,7 @@ from vidi_tools.curate.own_split import KeptSplit, keep_split, own_part
 from vidi_tools.curate.resolving import Resolver
 from vidi_tools.errors import InvalidError, UsageError
 from vidi_tools.jobs import Progress
-from vidi_tools.records.boxes import Box
+from vidi_tools.records.boxes import DEPTHS, Box
 from vidi_tools.records.cells import derive_id, split_labels
 from vidi_tools.records.rows import Clip, Imported, check_labels
 from vidi_tools.records.taxonomy import Taxonomy
@@ -154,7 +154,9 @@ def _import(corpus: Corpus, read: list[Read], add_labels: bool, restore: bool) -
 def _add_boxes(edit: Edit, boxes: Sequence[Box]) -> None:
     """An image that has boxes keeps them as they are: someone may have corrected them."""
     boxed = {box.id for box in edit.table(Box).values()}
-    for box in boxes:
+    for box in sorted(
+        boxes, key=lambda box: DEPTHS.index(box.depth)
+    ):  # Of twins, the deeper stays.
         if box.id not in boxed and box.id in edit.table(Clip):
             edit.put(box)
 

@@ -1,5 +1,6 @@
 """A box around a person who stands in water."""
 
+import re
 from typing import Any, Literal, Self, get_args
 
 from pydantic import Field
@@ -14,6 +15,13 @@ Depth = Literal["feet", "knee", "hip", "chest"]
 DEPTHS: tuple[Depth, ...] = get_args(Depth)
 SIDES = ("x", "y", "width", "height")
 ABOVE_KNEE = "above the knee"
+
+
+def _parse_pixels(text: str) -> float | None:
+    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
+        message = f"{text!r} may be thousands or decimals. Write it like 1200, or like 1.2."
+        raise InvalidError("number", message)
+    return (number := cells.parse_number(text)) and round(number, 2)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,7 +42,7 @@ class Box(Row):
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
         depth = cells.one_of("depth", {word: word for word in DEPTHS})
-        return dict.fromkeys(SIDES, cells.parse_number) | {
+        return dict.fromkeys(SIDES, _parse_pixels) | {
             "id": cells.parse_reference,
             "depth": depth,
         }
@@ -43,6 +51,8 @@ class Box(Row):
     def from_values(cls, values: dict[str, Any]) -> Self:
         if any(values[side] is None for side in SIDES):
             raise InvalidError("box", "a box needs an x, a y, a width and a height.")
+        if min(values["width"], values["height"]) <= 0:
+            raise InvalidError("box", "a box needs a width and a height above 0.")
         return cls(**values)
 
     @property

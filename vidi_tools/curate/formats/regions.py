@@ -20,8 +20,10 @@ def depth_in(values: Iterable[Any]) -> str | None:
 
 def boxed(entry: Callable[..., Entry], source: str, box: Sequence[float], depth: str) -> Entry:
     """Someone stands in water, so the picture shows a flood."""
-    sides = [round(float(side), 3) for side in box]
-    if not all(abs(side) < 10**9 for side in sides):
+    x, y, width, height = map(float, box)
+    # A box that was drawn from its far corner has sides below zero.
+    sides = [round(n, 2) for n in (min(x, x + width), min(y, y + height), abs(width), abs(height))]
+    if not all(abs(side) < 10**9 for side in sides) or not all(sides[2:]):
         raise ValueError(box)
     fields = dict(zip(SIDES, sides, strict=True)) | {"depth": depth}
     return entry(source, labels=(FLOODED,), box=fields, is_image=True, may_be_absent=True)
