@@ -72,8 +72,8 @@ def main():
                 Tile(
                     f"2022-03-{day:02}T10:00:00Z",
                     X - 3000,
-                    Y + 33000,
-                    36000,
+                    Y + 69000,
+                    72000,
                     world=rough,
                     block=1024,
                 )
@@ -82,7 +82,9 @@ def main():
         )
         server.latency = 0.05
         row("patches", "method", "seconds", "MB of memory", "MB sent", "chunks sent twice")
-        for side, name in product((2, 6), ("vidi", "plain loop", "odc-stac")):
+        # The larger events show where vidi's memory stops growing.
+        runs = *product((2, 6), ("vidi", "plain loop", "odc-stac")), (9, "vidi"), (13, "vidi")
+        for side, name in runs:
             server.log.clear()
             with tempfile.TemporaryDirectory() as folder:
                 if name == "vidi":
