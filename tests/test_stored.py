@@ -17,7 +17,7 @@ from vidi_tools.records.taxonomy import FORMAT
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
-@pytest.mark.parametrize("database", ["kept", "outdated", "lost"])
+@pytest.mark.parametrize("database", ["kept", "outdated", "other columns", "lost"])
 def test_each_format_opens_whole(tmp_path, version, database):
     stored = Path(__file__).parent / f"formats/{version}"
     vidi = Vidi(Path(shutil.copytree(stored, tmp_path / "corpus")))
@@ -25,6 +25,8 @@ def test_each_format_opens_whole(tmp_path, version, database):
         with closing(sqlite3.connect(vidi.root / "vidi.db")) as db:
             db.executescript((stored / "vidi.sql").read_text(encoding="utf-8"))
             db.execute("PRAGMA user_version = 1" if database == "outdated" else "")
+            if database == "other columns":
+                db.execute("ALTER TABLE downloads RENAME key TO name")
     lines = (stored / "listed.jsonl").read_text(encoding="utf-8").splitlines()
     for now, then in zip(vidi.clips(), map(json.loads, lines), strict=True):
         then["file"] = then["file"] and str(vidi.root / then["file"])

@@ -159,17 +159,20 @@ class Index:
 
     def state(self, table: str, keys: Sequence[str] | None = None) -> dict[str, Any]:
         """A two-column table of local state, or some entries of it."""
-        where, values = among(keys)
+        where, values = among(keys, self._columns(table)[0])
         return dict(self.db.execute(f"SELECT * FROM {table} WHERE {where}", values).fetchall())
 
     def set_state(self, table: str, values: dict[str, Any]) -> None:
         """Store local state. None removes an entry."""
         if not values:
             return
-        value = self.db.execute(f"SELECT * FROM {table} LIMIT 0").description[1][0]
+        _, value = self._columns(table)
         with self.locked():
             self.db.executemany(f"REPLACE INTO {table} VALUES (?, ?)", values.items())
             self.db.execute(f"DELETE FROM {table} WHERE {value} IS NULL")
+
+    def _columns(self, table: str) -> list[str]:
+        return [name for name, *_ in self.db.execute(f"SELECT * FROM {table} LIMIT 0").description]
 
 
 def among(keys: Sequence[str] | None, column: str = "key") -> tuple[str, list[str]]:
