@@ -142,17 +142,24 @@ class Fisher(Channel):
         return state
 
     def encode(self, state: State, examples: Sequence[Example]) -> Array:
-        # A Fisher vector is a departure from the usual, and cannot say that there was anything.
-        columns = [np.array([[len(rows) > 0] for rows in self.measured(examples)], np.float32)]
-        for number, part in enumerate(self._parts if state else ()):
-            axes, weights, means, spreads = (
-                state[f"{number}.{name}"] for name in ("axes", "weights", "means", "spreads")
-            )
-            mixture = GaussianMixture(len(weights), covariance_type="diag")
-            mixture.weights_, mixture.means_, mixture.covariances_ = weights, means, spreads
-            mixture.precisions_cholesky_ = spreads**-0.5
-            columns.append(np.zeros((len(examples), 2 * means.size + len(weights)), np.float32))
-            for place, rows in enumerate(self.measured(examples)):
-                if len(rows):
-                    columns[-1][place] = fisher_vector(rows[:, part] @ axes, mixture, improved=True)
-        return np.hstack(columns)
+        parts = [
+            (part, *_codebook(state, n)) for n, part in enumerate(self._parts if state else ())
+        ]
+        width = sum(2 * mixture.means_.size + len(mixture.weights_) for *_, mixture in parts)
+        vectors = np.zeros((len(examples), 1 + width), np.float32)
+        for vector, rows in zip(vectors, self.measured(examples), strict=True):
+            if len(rows):
+                found = [fisher_vector(rows[:, p] @ axes, m, improved=True) for p, axes, m in parts]
+                # Each is a departure from the usual, and cannot say that there was anything.
+                vector[:] = np.hstack([1, *found])
+        return vectors
+
+
+def _codebook(state: State, number: int) -> tuple[Array, GaussianMixture]:
+    axes, weights, means, spreads = (
+        state[f"{number}.{name}"] for name in ("axes", "weights", "means", "spreads")
+    )
+    mixture = GaussianMixture(len(weights), covariance_type="diag")
+    mixture.weights_, mixture.means_, mixture.covariances_ = weights, means, spreads
+    mixture.precisions_cholesky_ = spreads**-0.5
+    return axes, mixture

@@ -44,14 +44,15 @@ def bench_floods(
     if not (parts := with_fold(placed_patches(corpus, split), fold)):
         raise UsageError(f"the split {split!r} has no sequence. Fetch some, and run `vidi split`.")
     placed = [patch for patch in corpus.rows(Patch) if patch.id in parts]
-    patches = [patch for patch in placed if scenes_of(corpus.root, patch)]
+    scenes = {patch.id: scenes_of(corpus.root, patch) for patch in placed}
+    patches = [patch for patch in placed if scenes[patch.id]]
     truth = np.array([FLOODED in patch.labels for patch in patches])
     test = np.array([parts[patch.id] == "test" for patch in patches], bool)
     if not test.any() or len(set(truth[~test])) < 2:
         raise VidiError(
             "this needs test sequences, and training ones of both labels. Fetch more events."
         )
-    sequences = [(scenes_of(corpus.root, patch), patch.day) for patch in patches]
+    sequences = [(scenes[patch.id], patch.day) for patch in patches]
     features = np.stack(
         jobs.run_all(lambda each: measure(*each), sequences, jobs.Progress(), "measuring")
     )
