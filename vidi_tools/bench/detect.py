@@ -20,12 +20,11 @@ from vidi_tools.jobs import Progress
 from vidi_tools.media.probe import probe
 from vidi_tools.records.rows import Clip
 from vidi_tools.records.taxonomy import NEGATIVE
-from vidi_tools.records.times import floor_time
+from vidi_tools.records.times import USUAL_LENGTH, floor_time
 from vidi_tools.records.videos import local_hash, local_video
 from vidi_tools.sources.local import content_hash
 
 _AT_ONCE = 60  # windows on disk
-_LONGEST = 60  # seconds of a proposed clip
 
 
 @dataclass(frozen=True)
@@ -100,7 +99,7 @@ def _propose(corpus: Corpus, path: Path, source: str, incidents: Sequence[Incide
     """A span that the corpus has, even as rejected, stays as it is."""
     labels: dict[Span, set[str]] = {}
     for each in incidents:
-        pieces = int(np.ceil((each.end - each.start) / _LONGEST))
+        pieces = int(np.ceil((each.end - each.start) / USUAL_LENGTH[1]))
         for span in pairwise(
             map(floor_time, np.linspace(each.start, each.end, pieces + 1).tolist())
         ):

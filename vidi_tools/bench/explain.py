@@ -53,7 +53,7 @@ def explain(
     """`clip` is an id or a file. By default, the class is the run's likeliest incident."""
     model = Trained(corpus.root, name, device)
     run, learner = model.run, model.learner
-    classes = [corpus.taxonomy.find(each) or each for each in learner.setting.classes]
+    classes = [corpus.taxonomy.current(each) for each in learner.setting.classes]
     if not isinstance(learner, FineTuner):
         raise UsageError(
             "only a fine-tuned network has gradients: devnet, timesformer, vit or resnet18."

@@ -53,12 +53,12 @@ class Predictions:
 
 def todays(classes: Sequence[str], taxonomy: Taxonomy) -> list[str]:
     """What some classes are now called, each once."""
-    return list(dict.fromkeys(taxonomy.find(name) or name for name in classes))
+    return list(dict.fromkeys(taxonomy.current(name) for name in classes))
 
 
 def merge_columns(scores: Array, classes: Sequence[str], taxonomy: Taxonomy) -> Array:
     """A column for each of `todays(classes)`: the best of those that were merged into it."""
-    names = np.array([taxonomy.find(name) or name for name in classes])
+    names = np.array([taxonomy.current(name) for name in classes])
     return np.column_stack([scores[:, names == name].max(1) for name in todays(classes, taxonomy)])
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import hashlib
-import io
 import json
 import platform
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ import numpy as np
 
 from vidi_tools.bench.metrics import Predictions
 from vidi_tools.corpus.journal import write_whole
+from vidi_tools.corpus.tables import as_csv
 from vidi_tools.corpus.text import read_json
 from vidi_tools.errors import UsageError
 from vidi_tools.records.cells import format_text, parse_text
@@ -69,16 +69,13 @@ class Run:
 
     def save_predictions(self, part: str, each: Predictions) -> None:
         """One row a clip, and one column a class."""
-        text = io.StringIO()
         facts = zip(each.ids, map(";".join, each.labels), each.groups, each.langs, strict=True)
         rows = (
             [*map(format_text, row), *scores]
             for row, scores in zip(facts, each.scores.tolist(), strict=True)
         )
-        csv.writer(text, lineterminator="\n").writerows(
-            [[*_FACTS, *map(format_text, each.classes)], *rows]
-        )
-        write_whole(self.folder / f"{part}.csv", text.getvalue().encode())
+        text = as_csv([[*_FACTS, *map(format_text, each.classes)], *rows])
+        write_whole(self.folder / f"{part}.csv", text.encode())
 
 
 def versions() -> dict[str, str]:

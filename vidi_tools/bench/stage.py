@@ -134,7 +134,7 @@ def _record(
     if options.model == "probe":
         words = [corpus.taxonomy.classes.get(name) for name in data.classes]
     if options.model == "text":
-        words = [path.read_bytes() for path in sorted(corpus.root.glob(f"{layout.QUERIES}/*.toml"))]
+        words = [(corpus.root / name).read_bytes() for name in layout.lexicon_files(corpus.root)]
     contents = [
         (e.key, e.labels, e.shows, e.group, e.text * (options.model == "text"))
         for part in data.parts.values()

@@ -74,7 +74,7 @@ class Trained:
 
     def columns(self, classes: Sequence[str]) -> list[int]:
         """Where some classes, by any of their names, stand in `classes`."""
-        return [self.classes.index(self._taxonomy.find(name) or name) for name in classes]
+        return [self.classes.index(self._taxonomy.current(name)) for name in classes]
 
     def stored(self, part: str) -> Predictions:
         """Its scores on `val` or `test`, by media key: a clip keeps its id when it is retimed."""

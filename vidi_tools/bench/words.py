@@ -63,10 +63,8 @@ class Words(Learner):
     def variants(self, examples: Sequence[Example]) -> dict[str, Array]:
         """With no training at all: the longest of a class's search terms that the text has."""
         root, classes = self.setting.caches, self.setting.classes
-        paths = sorted((root / layout.QUERIES).glob("*.toml"))
-        lexicons = list(
-            filter(None, (read_toml(Lexicon, root, layout.lexicon_file(p.stem)) for p in paths))
-        )
+        names = layout.lexicon_files(root)
+        lexicons = [each for name in names if (each := read_toml(Lexicon, root, name))]
         terms = [
             {fold(t) for each in lexicons for t in each.terms.get(name, [])} for name in classes
         ]

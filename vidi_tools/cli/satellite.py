@@ -15,6 +15,7 @@ from vidi_tools.cli.common import (
     engine_option,
     json_option,
     open_corpus,
+    picture_option,
     print_table,
     say,
     tally,
@@ -99,13 +100,11 @@ def list_(as_json: bool) -> None:
 
 @satellite.command()
 @click.argument("patch_id", metavar="ID")
-@click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), help="The PNG file to write."
-)
-def show(patch_id: str, out: Path | None) -> None:
+@picture_option
+def show(patch_id: str, picture: Path | None) -> None:
     """Draw a sequence in true colour, with the flood's outline."""
     extras.require("satellite", "`vidi satellite`")
-    click.echo(api.show_sequence(open_corpus(), patch_id, out))
+    click.echo(api.show_sequence(open_corpus(), patch_id, picture))
 
 
 def _print(patches: Sequence[Patch], as_json: bool) -> None:

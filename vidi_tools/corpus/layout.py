@@ -35,6 +35,11 @@ def lexicon_file(lang: str) -> str:
     return f"{QUERIES}/{lang}.toml"
 
 
+def lexicon_files(root: Path) -> list[str]:
+    """Those that a corpus has, sorted."""
+    return [lexicon_file(path.stem) for path in sorted((root / QUERIES).glob("[!.]*.toml"))]
+
+
 def read_taxonomy(root: Path) -> Taxonomy:
     """The taxonomy as it is on disk now."""
     return parse_taxonomy(read_bytes(root / TAXONOMY, TAXONOMY))

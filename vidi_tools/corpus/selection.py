@@ -8,7 +8,6 @@ from vidi_tools.corpus import splits
 from vidi_tools.corpus.files import on_disk
 from vidi_tools.corpus.groups import find_groups
 from vidi_tools.corpus.store import Corpus
-from vidi_tools.corpus.text import read_toml
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.records.rows import Clip, Pair
 
@@ -39,9 +38,9 @@ def select(corpus: Corpus, name: str, needs_split: bool = True) -> Selection:
             raise VidiError(f"{clip.file}:{clip.line}: this clip has no label. Run `vidi check`.")
         if clip.id in parts:
             sides[groups[clip.video]].add(parts[clip.id])
-    settings = read_toml(splits.SplitSettings, corpus.root, splits.settings_file(name))
+    settings = splits.read_settings(corpus, name)
     leaking = sum(len(each) > 1 for each in sides.values())
-    if leaking and not (settings and settings.by == "clip"):
+    if leaking and settings.by != "clip":
         raise VidiError(
             f"the split {name!r} leaks: {leaking:,} of its groups are in more than one part. "
             "Run `vidi split` to mend it."

@@ -8,9 +8,9 @@ from datetime import datetime
 from itertools import combinations, product
 from pathlib import Path
 
-from vidi_tools.corpus.splits import TRAIN, SplitSettings, rows_of, settings_file
+from vidi_tools.corpus.splits import TRAIN, SplitSettings, read_settings, rows_of, settings_file
 from vidi_tools.corpus.store import Corpus
-from vidi_tools.corpus.text import read_json, read_toml
+from vidi_tools.corpus.text import read_json
 from vidi_tools.errors import InvalidError, UsageError, VidiError
 from vidi_tools.records.patches import METRES, REACH, Patch
 from vidi_tools.records.rows import Placement
@@ -52,7 +52,7 @@ def placed_patches(corpus: Corpus, split: str) -> dict[str, str]:
     units = {row.unit: row.part for row in rows_of(split, corpus.rows(Placement))}
     if not units and split != "default":
         raise UsageError(f"there is no split {split!r}. Run `vidi split` first.")
-    settings = read_toml(SplitSettings, corpus.root, settings_file(split)) or SplitSettings()
+    settings = read_settings(corpus, split)
     patches = [patch for patch in corpus.rows(Patch) if patch.labels]
     if leaking_patches(patches, units, settings):
         raise VidiError(f"the sequences of the split {split!r} leak. Run `vidi split` to mend it.")

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from vidi_tools.corpus.database import few
 from vidi_tools.corpus.store import Corpus, Edit
-from vidi_tools.corpus.text import parse_toml
+from vidi_tools.corpus.text import parse_toml, read_toml
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.rows import Clip, FrozenClip, Placement, split_name
 
@@ -132,6 +132,11 @@ def stored_parts(corpus: Corpus, clips: Sequence[Clip], name: str = "default") -
     return parts_of(
         clips, {row.unit: row.part for row in rows_of(name, placed)}, rows_of(name, frozen)
     )
+
+
+def read_settings(corpus: Corpus, name: str) -> SplitSettings:
+    """The settings of a split, or the default ones."""
+    return read_toml(SplitSettings, corpus.root, settings_file(name)) or SplitSettings()
 
 
 def stored_settings(edit: Edit, name: str) -> SplitSettings | None:

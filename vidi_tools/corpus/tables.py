@@ -96,16 +96,17 @@ def format_table(model: type[Row], rows: Sequence[Row], heading: Heading) -> byt
     columns = list(heading.columns) or [c for c in model.columns() if c not in model.rare]
     wanted = dict.fromkeys([*model.columns(), *(column for row in rows for column in row.extra)])
     columns += [c for c in wanted if c not in columns and any(row.cell(c) for row in rows)]
-    top = _as_csv([*([f"# {note}"] for note in heading.notes), columns])
+    top = as_csv([*([f"# {note}"] for note in heading.notes), columns])
     return (top + format_rows(rows, columns)).encode()
 
 
 def format_rows(rows: Iterable[Row], columns: Sequence[str]) -> str:
     """The lines of some rows."""
-    return _as_csv([row.cell(column) for column in columns] for row in rows)
+    return as_csv([row.cell(column) for column in columns] for row in rows)
 
 
-def _as_csv(lines: Iterable[Sequence[str]]) -> str:
+def as_csv(lines: Iterable[Sequence[object]]) -> str:
+    """The caller guards free text with `format_text`."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(lines)
     return text.getvalue()

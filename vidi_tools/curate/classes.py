@@ -111,8 +111,7 @@ def _relabel(edit: Edit, old: str, new: str) -> int:
 
 def _lexicons(corpus: Corpus) -> list[str]:
     """The lexicons' files. A broken one stops the change, before anything is written."""
-    paths = (corpus.root / layout.QUERIES).glob("[!.]*.toml")
-    names = [layout.lexicon_file(path.stem) for path in sorted(paths)]
+    names = layout.lexicon_files(corpus.root)
     return [name for name in names if read_toml(Lexicon, corpus.root, name)]
 
 

@@ -195,9 +195,7 @@ class _Merger:
         self._met.add(clip_id)
         if record and not known and not self._restore:
             return None
-        given = (
-            {self._taxonomy.find(label) or label for label in record.labels} if record else set()
-        )
+        given = {self._taxonomy.current(label) for label in record.labels} if record else set()
         fresh = [label for label in clip.labels if self._restore or label not in given]
         if not known:
             self._clips[clip_id] = clip

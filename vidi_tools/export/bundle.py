@@ -1,10 +1,8 @@
 """What a format is given, and what it gives."""
 
-import csv
-import io
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -72,9 +70,3 @@ class Bundle:
 def as_json(*documents: Any) -> bytes:
     """One line each."""
     return "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in documents).encode()
-
-
-def as_csv(rows: Iterable[Sequence[object]]) -> bytes:
-    """The caller guards free text with `format_text`."""
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
-    return text.getvalue().encode()

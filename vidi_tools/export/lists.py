@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 
 from vidi_tools.corpus.files import media_name
-from vidi_tools.export.bundle import Bundle, as_csv, as_json
+from vidi_tools.corpus.tables import as_csv
+from vidi_tools.export.bundle import Bundle, as_json
 from vidi_tools.records.cells import format_text
 from vidi_tools.records.rows import Clip
 from vidi_tools.records.times import format_time
@@ -29,7 +30,9 @@ def vidi(bundle: Bundle) -> None:
             files[_file_name(label).replace(" ", "_")].append([*_row(clip, label, source), *more])
         _add_media(bundle, clip, "videos")
     header = [*_COLUMNS, "lang", *["split"] * bool(parts)]
-    bundle.files |= {f"data/{name}.csv": as_csv([header, *rows]) for name, rows in files.items()}
+    bundle.files |= {
+        f"data/{name}.csv": as_csv([header, *rows]).encode() for name, rows in files.items()
+    }
 
 
 def kinetics(bundle: Bundle) -> None:
@@ -46,7 +49,8 @@ def kinetics(bundle: Bundle) -> None:
         files[part] += [[*_row(clip, label, _short_id(clip)), part] for label in clip.labels]
         _add_media(bundle, clip, part)
     bundle.files |= {
-        f"{part}.csv": as_csv([[*_COLUMNS, "split"], *rows]) for part, rows in files.items()
+        f"{part}.csv": as_csv([[*_COLUMNS, "split"], *rows]).encode()
+        for part, rows in files.items()
     }
     for note, applies in {
         "There is no split, so every clip is in train.": not chosen.parts,

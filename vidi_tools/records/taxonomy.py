@@ -56,6 +56,10 @@ class Taxonomy(BaseModel):
         """The class that `label` names, in any spelling."""
         return self._class_of.get(fold(label))
 
+    def current(self, label: str) -> str:
+        """What a stored label is now called. One that names no class stays as it is."""
+        return self.find(label) or label
+
     def resolve(self, label: str) -> str:
         """Like `find`, but an unknown label is an error that suggests the nearest class."""
         if name := self.find(label):

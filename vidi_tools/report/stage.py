@@ -14,7 +14,7 @@ from vidi_tools.corpus.balance import Item, measure
 from vidi_tools.corpus.files import failures, on_disk
 from vidi_tools.corpus.groups import disagreeing_copies, find_groups
 from vidi_tools.corpus.journal import write_output
-from vidi_tools.corpus.text import read_json, read_toml
+from vidi_tools.corpus.text import read_json
 from vidi_tools.jobs import Progress
 from vidi_tools.records.patches import Patch
 from vidi_tools.records.rows import Clip, Pair, Placement, split_name
@@ -110,19 +110,15 @@ def _splits(corpus: Corpus, clips: Sequence[Clip], groups: Mapping[str, str]) ->
     for name in sorted(
         set(map(split_name, {row.file: row for row in corpus.rows(Placement)}.values()))
     ):
-        settings = read_toml(splits.SplitSettings, corpus.root, splits.settings_file(name))
+        shares = splits.read_settings(corpus, name).shares
         if parts := splits.stored_parts(corpus, clips, name):
-            shares = (
-                dict.fromkeys(sorted(set(parts.values())), 0)
-                | (settings or splits.SplitSettings()).shares
-            )
-            order = [*(settings or splits.SplitSettings()).shares, *shares]
+            others = dict.fromkeys(sorted(set(parts.values()) - shares.keys()), 0)
             placed = (
                 (Item(groups[c.video], c.labels, c.lang or "und"), parts[c.id])
                 for c in clips
                 if c.id in parts
             )
-            balances[name] = measure(placed, {part: shares[part] for part in order})
+            balances[name] = measure(placed, shares | others)
     return balances
 
 
