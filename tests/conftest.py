@@ -48,6 +48,9 @@ class Vidi:
         assert result.exit_code == code, result.output
         return result
 
+    def copy(self, folder):
+        return Vidi(Path(shutil.copytree(self.root, folder)))
+
     def start(self, *args, **options):
         """The same in a process of its own, for tests that kill or limit it."""
         command = [sys.executable, "-m", "vidi_tools", "-C", self.root, *map(str, args)]
@@ -169,7 +172,7 @@ def coloured_corpus(tmp_path_factory):
 @pytest.fixture
 def colours(coloured_corpus, tmp_path):
     """A fetched and split corpus whose three classes are colours."""
-    return Vidi(Path(shutil.copytree(coloured_corpus.root, tmp_path / "corpus")))
+    return coloured_corpus.copy(tmp_path / "corpus")
 
 
 @pytest.fixture

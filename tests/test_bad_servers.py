@@ -13,7 +13,7 @@ from tests.standin import Video, dash_streams
 from tests.standin.faults import FAULTS
 from tests.standin.sentinel import Sentinel, Tile
 from tests.test_fetch import FETCH, A, assert_exact
-from tests.test_satellite import X, Y, expected, geojson, scenes
+from tests.test_satellite import X, Y, expected, fetch_command, geojson, scenes
 from vidi_tools.cli import cli
 from vidi_tools.satellite import cogs
 
@@ -90,16 +90,7 @@ def test_the_satellite_catalogue_and_its_files(vidi, tmp_path, fault, number):
     event = geojson(tmp_path / "flood.json", (1000, 1000, 2000, 2000))
     with Sentinel() as server:
         server.offer([Tile("2022-03-02T10:00:00Z", X - 60, Y + 5220, side=6000)])
-        command = (
-            "satellite",
-            "fetch",
-            "--event",
-            event,
-            "--date",
-            "2022-03-01",
-            "--catalogue",
-            server.url,
-        )
+        command = fetch_command(server, event)
         server.interfere = from_request(number, fault)
         survive(vidi, *command)
         server.interfere = lambda path: None

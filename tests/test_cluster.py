@@ -17,12 +17,11 @@ import numpy as np
 import pytest
 
 from tests import networks
-from tests.conftest import Vidi
 from tests.footage import make_video
 from tests.standin import Video, dash_streams
 from tests.standin.sentinel import Sentinel
 from tests.test_fetch import assert_exact
-from tests.test_satellite import geojson, scenes, season
+from tests.test_satellite import fetch_command, geojson, scenes, season
 from vidi_tools.bench.runs import Run
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -100,7 +99,7 @@ def test_cuts_are_exact_and_keep_the_pace_though_a_worker_is_killed(vidi, youtub
 
 
 def test_fingerprints_embeddings_and_features_equal_the_local_ones(colours, ray, weights, tmp_path):
-    local = Vidi(Path(shutil.copytree(colours.root, tmp_path / "local")))
+    local = colours.copy(tmp_path / "local")
     for command in (
         ["bench", "ensemble", "--weights", weights["ensemble"]],
         ["suggest", "--weights", weights["probe"]],
@@ -115,20 +114,11 @@ def test_fingerprints_embeddings_and_features_equal_the_local_ones(colours, ray,
 
 
 def test_satellite_patches_equal_the_local_ones(vidi, ray, tmp_path):
-    local = Vidi(Path(shutil.copytree(vidi.root, tmp_path / "local")))
+    local = vidi.copy(tmp_path / "local")
     with Sentinel() as server:
         server.offer(season())
         event = geojson(tmp_path / "flood.json", (1000, 1000, 2000, 2000))
-        command = (
-            "satellite",
-            "fetch",
-            "--event",
-            event,
-            "--date",
-            "2022-03-01",
-            "--catalogue",
-            server.url,
-        )
+        command = fetch_command(server, event)
         local(*command)
         finish(vidi.start(*command, *RAY, env=os.environ | ray))
     here, there = scenes(local), scenes(vidi)

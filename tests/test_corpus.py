@@ -2,7 +2,6 @@
 
 import itertools
 import pathlib
-import shutil
 
 import pytest
 from hypothesis import given
@@ -110,7 +109,7 @@ def test_a_write_killed_at_any_step_lands_whole_or_not_at_all(vidi, tmp_path, mo
     rows.write_text(f"video,start,end,labels,lang\n{A},6,9,flooded,en\n{B},6,9,flooded,tr\n")
     replace, counts = pathlib.Path.replace, set()
     for step in range(4):
-        copy = Vidi(pathlib.Path(shutil.copytree(vidi.root, tmp_path / f"killed{step}")))
+        copy = vidi.copy(tmp_path / f"killed{step}")
         renames = itertools.count()
 
         def die_or_replace(path, target, step=step, renames=renames):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests import scenes
-from tests.conftest import Vidi, new_corpus
+from tests.conftest import new_corpus
 from tests.footage import make_video
 from vidi_tools.export.stage import FORMATS
 
@@ -35,7 +35,7 @@ def built(tmp_path_factory):
 
 @pytest.fixture
 def vidi(built, tmp_path):
-    return Vidi(Path(shutil.copytree(built.root, tmp_path / "corpus")))
+    return built.copy(tmp_path / "corpus")
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import shutil
 import signal
 import urllib.error
 import urllib.request
@@ -11,7 +10,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.conftest import Vidi, new_corpus
+from tests.conftest import new_corpus
 from tests.footage import frame_numbers, make_video
 from vidi_tools import api
 from vidi_tools.corpus.suggestions import Suggestion, store_suggestions
@@ -43,7 +42,7 @@ def built(tmp_path_factory):
 
 @pytest.fixture
 def vidi(built, tmp_path):
-    return Vidi(Path(shutil.copytree(built.root, tmp_path / "corpus")))
+    return built.copy(tmp_path / "corpus")
 
 
 @pytest.fixture

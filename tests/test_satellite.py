@@ -71,9 +71,13 @@ def hub(server, monkeypatch):
     return config
 
 
+def fetch_command(server, product):
+    options = "--event", product, "--date", "2022-03-01", "--catalogue", server.url
+    return "satellite", "fetch", *options
+
+
 def fetch(vidi, server, product, *options, code=0):
-    command = "satellite", "fetch", "--event", product, "--date", "2022-03-01", "--json"
-    return vidi(*command, "--catalogue", server.url, *options, code=code)
+    return vidi(*fetch_command(server, product), "--json", *options, code=code)
 
 
 def scenes(vidi, patch="*"):
