@@ -50,6 +50,7 @@ def ray(tmp_path_factory):
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "nowhere",  # or it reports that reporting is off
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback only
+        "RAY_worker_niceness": "0",  # or the tests beside these starve its workers
     }
     with subprocess.Popen(
         [sys.executable, "-c", _NODES],
@@ -62,6 +63,16 @@ def ray(tmp_path_factory):
         assert address.startswith("127.0.0.1:")
         yield environment | {"RAY_ADDRESS": address}
     shutil.rmtree(environment["RAY_TMPDIR"], ignore_errors=True)
+
+
+@pytest.fixture(scope="module")
+def driver(ray):
+    """Join the cluster from this process, so that its commands share workers and imports."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in ray.items():
+            patch.setenv(name, value)
+        yield
+        sys.modules["ray"].shutdown()
 
 
 def finish(run, code=0):
@@ -98,7 +109,9 @@ def test_cuts_are_exact_and_keep_the_pace_though_a_worker_is_killed(vidi, youtub
     )
 
 
-def test_fingerprints_embeddings_and_features_equal_the_local_ones(colours, ray, weights, tmp_path):
+def test_fingerprints_embeddings_and_features_equal_the_local_ones(
+    colours, driver, weights, tmp_path
+):
     local = colours.copy(tmp_path / "local")
     for command in (
         ["bench", "ensemble", "--weights", weights["ensemble"]],
@@ -106,29 +119,29 @@ def test_fingerprints_embeddings_and_features_equal_the_local_ones(colours, ray,
         ["dedup", "--weights", networks.tiny_dino(tmp_path / "dino")],
     ):
         local(*command)
-        finish(colours.start(*command, *RAY, env=os.environ | ray))
+        colours(*command, *RAY)
     cached = [path.relative_to(local.root) for path in local.root.glob(".vidi/cache/*/*.npy")]
     assert len(cached) >= 5 * 60 and colours.texts() == local.texts()
     for name in cached:
         assert np.array_equal(np.load(colours.root / name), np.load(local.root / name)), name
 
 
-def test_satellite_patches_equal_the_local_ones(vidi, ray, tmp_path):
+def test_satellite_patches_equal_the_local_ones(vidi, driver, tmp_path):
     local = vidi.copy(tmp_path / "local")
     with Sentinel() as server:
         server.offer(season())
         event = geojson(tmp_path / "flood.json", (1000, 1000, 2000, 2000))
         command = fetch_command(server, event)
         local(*command)
-        finish(vidi.start(*command, *RAY, env=os.environ | ray))
+        vidi(*command, *RAY)
     here, there = scenes(local), scenes(vidi)
     assert here and here.keys() == there.keys() and vidi.texts() == local.texts()
     assert all(np.array_equal(here[name], there[name]) for name in here)
 
 
-def test_a_failure_on_a_worker_is_the_usual_message(colours, ray, weights):
-    run = colours.start("suggest", "--weights", weights["vit"], *RAY, env=os.environ | ray)
-    assert "another kind of model" in run.communicate()[1] and run.returncode == 1
+def test_a_failure_on_a_worker_is_the_usual_message(colours, driver, weights):
+    failed = colours("suggest", "--weights", weights["vit"], *RAY, code=1)
+    assert "another kind of model" in failed.stderr
 
 
 def test_a_cluster_that_is_down_is_refused_at_once(vidi):
