@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import faiss
 import numpy as np
 
 from vidi_tools.dedup.borders import Array
+from vidi_tools.dedup.index import VectorIndex
 
 _NEIGHBOURS = 32  # of each vector
-_EXACT_UP_TO = 5_000  # vectors
-_PROBES = 12
 
 
 class Candidate(NamedTuple):
@@ -32,11 +30,11 @@ def find_candidates(
     stacked = np.concatenate(keys)
     frame_of, vectors = stacked[:, 0].astype(int), stacked[:, 1:].astype(np.float32)
     asked = np.concatenate([np.arange(firsts[film], firsts[film + 1]) for film in queries])
-    likeness, found = _index(vectors).search(vectors[asked], _NEIGHBOURS)
-    likeness[(found < 0) | (source_of[found] == source_of[asked, None])] = -1
+    likeness, found = VectorIndex(vectors, source_of).search(asked, _NEIGHBOURS)
     ranked, row = [], 0
     for film in queries:
-        scores, hits = (each[row : row + counts[film]].ravel() for each in (likeness, found))
+        scores = likeness[row : row + counts[film]].ravel()
+        hits = found[row : row + counts[film]].ravel()
         row += counts[film]
         order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > 0)]
         best = order[np.sort(np.unique(film_of[hits[order]], return_index=True)[1])[:most]]
@@ -45,18 +43,3 @@ def find_candidates(
         rows = zip(*(column.tolist() for column in columns), strict=True)
         ranked.append([Candidate(score, film, b, (i, j)) for score, b, i, j in rows])
     return ranked
-
-
-def _index(vectors: Array) -> faiss.Index:
-    count, size = vectors.shape
-    layout = "Flat" if count <= _EXACT_UP_TO else f"IVF{int(2 * count**0.5)},Flat"
-    index = faiss.index_factory(size, layout, faiss.METRIC_INNER_PRODUCT)
-    if lists := faiss.try_extract_index_ivf(index):
-        lists.nprobe, lists.cp.max_points_per_centroid, lists.cp.min_points_per_centroid = (
-            _PROBES,
-            40,
-            1,
-        )
-        index.train(vectors)
-    index.add(vectors)
-    return index
