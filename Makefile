@@ -1,6 +1,8 @@
-PYTHON ?= python3
-TORCH ?= torch==2.13.0
+PYTHON_VERSION ?= $(shell cat .python-version)
+# The core must also run on the newest Python, for which some extras have no build yet.
+NEWEST_PYTHON := 3.15
 BIN := .venv/bin
+VENV := $(BIN)/python$(PYTHON_VERSION)
 BENCHMARKS ?= $(filter-out _% common edits,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
 .PHONY: install demo test test-wheel test-live lint bench schemas ffmpeg
@@ -10,17 +12,23 @@ install: .venv/core
 demo: .venv/core ffmpeg
 	$(BIN)/python -m tests.demo demo
 
+# Three workers fill two cores, since many tests wait for a server or a browser.
 test: .venv/dev .venv/actionlint ffmpeg
 	@scripts/install-program chromium
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/pytest -q -n 3 --dist loadgroup
 
-# The main job from a wheel with no extra, in a folder outside the checkout.
-PACKAGE ?= dist/*.whl
-test-wheel: ffmpeg | $(BIN)/python
-	rm -rf dist && $(BIN)/pip wheel -q --no-deps -w dist .
-	scratch=$$(mktemp -d) && trap 'rm -rf $$scratch' EXIT && $(PYTHON) -m venv $$scratch/venv \
-	&& $$scratch/venv/bin/pip install -q $(PACKAGE) \
-	&& $$scratch/venv/bin/python -m tests.demo $$scratch/corpus
+# The main job with no extra, outside the checkout: from a wheel, then from git's last commit.
+test-wheel: ffmpeg
+	@set -e; python=$$(scripts/find-python $(NEWEST_PYTHON)); \
+	scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	"$$python" -m venv "$$scratch/venv"; bin="$$scratch/venv/bin"; \
+	"$$bin/pip" wheel -q --no-deps -w "$$scratch" .; \
+	"$$bin/pip" install -q "$$scratch"/*.whl; \
+	"$$bin/python" -m tests.demo "$$scratch/from-wheel"; \
+	"$$bin/pip" uninstall -q -y vidi-tools; \
+	"$$bin/pip" install -q "git+file://$(CURDIR)"; \
+	"$$bin/python" -m tests.demo "$$scratch/from-git"; \
+	"$$bin/vidi" doctor
 
 test-live: .venv/dev
 	VIDI_LIVE=1 $(BIN)/pytest -m live tests/test_live.py
@@ -30,6 +38,7 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry vidi_tools
 	$(BIN)/vidi check --strict
 
 bench: .venv/dev ffmpeg
@@ -43,16 +52,17 @@ ffmpeg:
 	@scripts/install-program ffmpeg
 
 # Its test skips where there is neither micromamba nor an actionlint on PATH.
-.venv/actionlint: | $(BIN)/python
+.venv/actionlint: | $(VENV)
 	@-command -v micromamba >/dev/null && micromamba create -q -y -p $(CURDIR)/$@ -c conda-forge actionlint
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# A .venv that another version of Python made is replaced.
+$(VENV):
+	@python=$$(scripts/find-python $(PYTHON_VERSION)) && "$$python" -m venv --clear .venv
 
-.venv/core: pyproject.toml | $(BIN)/python
+.venv/core: pyproject.toml $(VENV)
 	$(BIN)/pip install -q -e .
 	@touch $@
 
-.venv/dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q $(TORCH) -e '.[dev]'
+.venv/dev: pyproject.toml $(VENV)
+	$(BIN)/pip install -q -e '.[dev]'
 	@touch $@ .venv/core

@@ -68,6 +68,7 @@ def main(corpus):
             "fetch --lang tr --pace 0 --plain --per-label 2 "
             + " ".join(f"--label {x}" for x in LABELS)
         )
+        vidi("dedup --plain")
         vidi("split --ratios 60/20/20")
         vidi("report")
         vidi("status")

@@ -11,6 +11,7 @@ import yaml
 
 from tests.conftest import new_corpus
 from tests.footage import ffmpeg, make_video
+from vidi_tools import extras
 
 EN = "annotations/clips/en.csv"
 NEW = ",https://youtu.be/video000000"
@@ -252,7 +253,9 @@ def test_init_ci_writes_a_workflow_a_hook_and_a_vidi_that_installs(tmp_path):
     ours, theirs = yaml.safe_load(hooks.read_text())["repos"]
     assert (ours["hooks"][0]["args"], theirs["repo"]) == (["-C", "my data", "check"], "meta")
     workflow = tmp_path / ".github/workflows/vidi.yml"
-    assert yaml.safe_load(workflow.read_text())["jobs"]["check"]["env"] == {"CORPUS": "my data"}
+    job = yaml.safe_load(workflow.read_text())["jobs"]["check"]
+    assert job["env"] == {"CORPUS": "my data"}
+    assert job["steps"][1]["with"] == {"python-version": extras.PYTHON}
     [wheel], site = (tmp_path / ".github/vidi").iterdir(), tmp_path / "site"
     assert "vidi_tools/shipped/taxonomy.toml" in zipfile.ZipFile(wheel).namelist()
     install = ["pip", "install", "-q", "--no-index", "--no-deps", "--no-compile", "-t", site, wheel]

@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 
 from vidi_tools import extras, jobs
 from vidi_tools.errors import UsageError, VidiError
-from vidi_tools.jobs import Arguments, Event
 from vidi_tools.records.cells import one_line
 
 
@@ -52,7 +51,9 @@ class _Ray(jobs.Engine):
         # Twice its cores, so that the next item is waiting when one ends.
         return 2 * max(int(self._ray.cluster_resources().get("CPU", 0)), 1)
 
-    def offload(self, work: Callable[Arguments, Event]) -> Callable[Arguments, Event]:
+    def offload[**Arguments, Event](
+        self, work: Callable[Arguments, Event]
+    ) -> Callable[Arguments, Event]:
         stored = [self._ray.put(work)]  # in a list, or Ray would unpack it for every item
 
         def remotely(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Any:

@@ -37,6 +37,6 @@ class InvalidError(VidiError):
         super().__init__(f"{file}:{line}: {message}" if file else message)
         self.rule, self.message, self.file, self.line = rule, message, file, line
 
-    def at(self, file: str, line: int) -> "InvalidError":
+    def at(self, file: str, line: int) -> InvalidError:
         """The same fault, with its place."""
         return InvalidError(self.rule, self.message, file, line)

@@ -7,11 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Generic, ParamSpec, TypeVar
-
-Item = TypeVar("Item")
-Event = TypeVar("Event")
-Arguments = ParamSpec("Arguments")
+from typing import Any
 
 
 class Progress:
@@ -42,7 +38,9 @@ class Engine:
         """How many threads keep it busy."""
         return cores()
 
-    def offload(self, work: Callable[Arguments, Event]) -> Callable[Arguments, Event]:
+    def offload[**Arguments, Event](
+        self, work: Callable[Arguments, Event]
+    ) -> Callable[Arguments, Event]:
         """The same function, run by the engine. It may be pickled, and run again after a kill."""
         return work
 
@@ -65,7 +63,7 @@ def using(engine: Engine) -> Iterator[None]:
         _ENGINE.reset(token)
 
 
-class Once(Generic[Item]):
+class Once[Item]:
     """Something costly, such as a network: made on first use in each process, and never pickled."""
 
     def __init__(self, make: Callable[[], Item]) -> None:
@@ -80,7 +78,7 @@ class Once(Generic[Item]):
         return Once, (self._make,)
 
 
-def run_all(
+def run_all[Item, Event](
     work: Callable[[Item], Event],
     items: Sequence[Item],
     progress: Progress,
@@ -99,7 +97,9 @@ def run_all(
     return [results[number] for number in range(len(items))]
 
 
-def on_processes(work: Callable[[Item], Event], items: Sequence[Item]) -> Iterator[Event]:
+def on_processes[Item, Event](
+    work: Callable[[Item], Event], items: Sequence[Item]
+) -> Iterator[Event]:
     """The results in order, for work that holds the interpreter's lock. One item starts none."""
     import joblib
 
@@ -107,7 +107,7 @@ def on_processes(work: Callable[[Item], Event], items: Sequence[Item]) -> Iterat
     yield from pool(map(joblib.delayed(work), items))
 
 
-def stream(
+def stream[Item, Event](
     work: Callable[[Item], Iterable[Event]], items: Sequence[Item], workers: int
 ) -> Iterator[list[Event]]:
     """Run `work` on each item, and yield its events in batches: all that came since the last.

@@ -16,7 +16,7 @@ from vidi_tools.jobs import Progress
 from vidi_tools.records.cells import parse_part
 from vidi_tools.records.patches import FLOODED, Patch
 
-Sample = tuple[torch.Tensor, torch.Tensor]
+type Sample = tuple[torch.Tensor, torch.Tensor]
 
 
 class ClipDataset(Dataset[Sample]):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas
 
 
-def dataframe(corpus: Corpus, only: Filter | None = None) -> "pandas.DataFrame":
+def dataframe(corpus: Corpus, only: Filter | None = None) -> pandas.DataFrame:
     """One row a clip, with the fields of `vidi list --json`."""
     extras.require("pandas", "A DataFrame")
     import pandas

@@ -114,7 +114,7 @@ class Fisher(Channel):
         self._parts, self._size = parts, size
 
     def learn(self, examples: Sequence[Example]) -> State:
-        sample, state, seed = self.sample(examples), State(), self.setting.options.seed
+        sample, state, seed = self.sample(examples), dict[str, Array](), self.setting.options.seed
         for number, part in enumerate(self._parts if len(sample) >= 200 else ()):
             rows = sample[:, part].astype(float)
             axes = (

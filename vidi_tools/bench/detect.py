@@ -91,7 +91,7 @@ def _stretches(label: str, spans: Sequence[Span], scores: Array, level: float) -
     edges = np.flatnonzero(np.diff(np.r_[0, scores >= level, 0])).reshape(-1, 2)
     return [
         Incident(label, spans[a][0], spans[b - 1][1], round(float(scores[a:b].max()), 3))
-        for a, b in edges
+        for a, b in edges.tolist()
     ]
 
 

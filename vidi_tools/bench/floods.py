@@ -19,7 +19,9 @@ from vidi_tools.corpus.sequences import placed_patches, scenes_of
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.records.patches import FLOODED, METRES, Patch
 
-Classify = Callable[[Array, Array, Array], Array]  # training features, their truth, new features
+type Classify = Callable[
+    [Array, Array, Array], Array
+]  # training features, their truth, new features
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from vidi_tools.models.hub import fast_numbers
 _SAVE_EVERY = 600  # seconds
 _SMALLEST_CROP = 0.8  # as scaling the shorter side from 256 up to 320 gives
 
-Batch = tuple[Tensor, Tensor]  # bytes as (clips, frames, height, width, 3); labels as 0 and 1
+type Batch = tuple[Tensor, Tensor]  # bytes as (clips, frames, height, width, 3); labels as 0 and 1
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 from vidi_tools.bench.metrics import Array, hits
 
-State = dict[str, Array]
+type State = dict[str, Array]
 MOST_CLIPS = 30_000  # whose matrix of all pairs takes 4 GB
 _COST, _RIDGE = 10.0, 0.1
 _PARTICLES, _MOVES = 20, 30
@@ -27,7 +27,7 @@ def fit_machine(
     seed: int = 0,
 ) -> State:
     """One against the rest for each class. Each of several `resamples` sees other negatives."""
-    features, state = features.astype(np.float32), State()
+    features, state = features.astype(np.float32), dict[str, Array]()
     if kernel == "chi2":
         distance = -additive_chi2_kernel(features)
         state = {"support": features, "width": np.array([distance.mean() or 1.0])}

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from vidi_tools.bench.data import truth_of
 from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
 
-Array = NDArray[Any]
-Interval = tuple[float, float]
+type Array = NDArray[Any]
+type Interval = tuple[float, float]
 _DRAWS = 2000
 _FALSE_ALARM = 0.999 / (
     80 * 0.001
@@ -35,7 +35,7 @@ class Predictions:
         """For each clip and class, whether the clip has it."""
         return truth_of(self.labels, self.classes)
 
-    def only(self, ids: Sequence[str]) -> "Predictions":
+    def only(self, ids: Sequence[str]) -> Predictions:
         """Those of some clips, in that order."""
         row = {clip_id: number for number, clip_id in enumerate(self.ids)}
         rows = [row[clip_id] for clip_id in ids]
@@ -44,7 +44,7 @@ class Predictions:
         )
         return Predictions(list(ids), labels, groups, langs, self.classes, self.scores[rows])  # type: ignore[arg-type]
 
-    def under(self, taxonomy: Taxonomy) -> "Predictions":
+    def under(self, taxonomy: Taxonomy) -> Predictions:
         """The same in today's classes, which may have been renamed or merged."""
         labels = [tuple(todays(each, taxonomy)) for each in self.labels]
         scores = merge_columns(self.scores, self.classes, taxonomy)

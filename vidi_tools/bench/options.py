@@ -83,7 +83,7 @@ class BenchOptions:
         """Whether the task is one class against the rest."""
         return bool(self.target) or self.model == FLOOD_LEVEL
 
-    def with_defaults(self, only_images: bool) -> "BenchOptions":
+    def with_defaults(self, only_images: bool) -> BenchOptions:
         """The same, with its frames and weights filled in."""
         if self.model not in MODELS or self.model == FUSE:
             names = ", ".join(name for name in MODELS if name != FUSE)

@@ -43,7 +43,7 @@ def draw_timeline(
     """A strip for each of the likeliest incidents: the windows' scores, and the threshold."""
     order = np.argsort(levels - scores.max(0), kind="stable")
     shown = [n for n in order if classes[n] != NEGATIVE][
-        : max(min((scores >= levels).any(0).sum(), _MOST_STRIPS), 3)
+        : max(min(int((scores >= levels).any(0).sum()), _MOST_STRIPS), 3)
     ]
     edges = [*(start for start, _ in spans), spans[-1][1]]
     with _style():
@@ -87,7 +87,7 @@ def _confusion(predictions: Predictions) -> Figure:
     figure = Figure(figsize=(2 + 0.22 * len(names),) * 2)
     axes, shares = figure.subplots(), counts / np.maximum(counts.sum(1, keepdims=True), 1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    for row, column in np.argwhere(counts):
+    for row, column in np.argwhere(counts).tolist():
         colour = "white" if shares[row, column] > 0.5 else "black"
         axes.text(column, row, counts[row, column], ha="center", va="center", color=colour, size=7)
     axes.set_xticks(range(len(names)), names, rotation=90)

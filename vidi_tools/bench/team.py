@@ -4,12 +4,10 @@ import atexit
 import os
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-Item = TypeVar("Item")
 
 
 def size() -> int:
@@ -27,7 +25,7 @@ def share() -> slice:
     return slice(int(os.environ["RANK"]) if size() > 1 else 0, None, size())
 
 
-def gather(own: Item) -> list[Item]:
+def gather[Item](own: Item) -> list[Item]:
     """What each one gives, once all have got here."""
     if size() == 1:
         return [own]
@@ -41,7 +39,7 @@ def wait() -> None:
     gather(None)
 
 
-def add_up(tensors: Sequence["Tensor"]) -> None:
+def add_up(tensors: Sequence[Tensor]) -> None:
     """Make each tensor the sum of everyone's."""
     for pending in [_group().all_reduce(each, async_op=True) for each in tensors if size() > 1]:
         pending.wait()

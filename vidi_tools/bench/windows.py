@@ -25,7 +25,7 @@ from vidi_tools.records.videos import is_local
 from vidi_tools.sources.local import LocalFiles
 
 SECONDS, COVERED = 5, 0.8
-Span = tuple[float, float]
+type Span = tuple[float, float]
 
 
 def spans_of(duration: float) -> list[Span]:

@@ -5,6 +5,7 @@ import importlib
 import os
 import sqlite3
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,9 @@ def main() -> None:
     """Run the command line."""
     # numpy's idle BLAS threads would spin for longer than most commands work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if not sys.warnoptions:  # A library's warning is for developers, who ask for it with -W.
+        warnings.simplefilter("ignore")
+        os.environ["PYTHONWARNINGS"] = "ignore"  # for worker processes
     # Imports and rows make many objects and few cycles, so frequent collections find nothing.
     gc.set_threshold(100_000)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

@@ -114,4 +114,6 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     """Print rows under a header, in columns."""
     lines = [list(header), *([str(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    click.echo("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+    click.echo(
+        "\n".join("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines)
+    )

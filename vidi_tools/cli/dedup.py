@@ -18,7 +18,7 @@ from vidi_tools.cli.common import (
 from vidi_tools.cli.progress import Bars
 from vidi_tools.records.videos import short_name
 
-Ids = tuple[str, str] | None
+type Ids = tuple[str, str] | None
 
 
 @click.command()

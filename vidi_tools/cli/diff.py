@@ -12,7 +12,7 @@ from vidi_tools.records.times import format_time
 from vidi_tools.records.videos import link_to, short_name
 
 _IN_MARKDOWN = 50  # rows a section, so that it fits in a pull request's comment
-Section = tuple[str, list[str], list[list[object]]]
+type Section = tuple[str, list[str], list[list[object]]]
 
 
 @click.command()

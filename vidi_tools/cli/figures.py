@@ -19,7 +19,7 @@ _PAPER_IMAGES = {"ResNet-18": (77.3, 95.9), "ViT": (78.5, 96.33), "TimeSformer":
 _HEADLINE = {"top1": "top-1", "top5": "top-5", "map": "mAP", "min_ndc": "MinNDC", "f1": "F1"}
 
 
-def print_results(results: list["api.BenchResult"], as_json: bool) -> None:
+def print_results(results: list[api.BenchResult], as_json: bool) -> None:
     """The first seed's run in full, with the headline figures as means over all."""
     first = results[0]
     values = {key: [v for r in results if (v := getattr(r, key)) is not None] for key in _HEADLINE}

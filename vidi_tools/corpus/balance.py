@@ -10,7 +10,7 @@ from vidi_tools.corpus.splits import TRAIN
 WORST_MISS = 3.5  # clips of a class
 WORST_LANG_MISS = 1.0  # points of a language's share
 
-Counts = dict[str, int]  # by part
+type Counts = dict[str, int]  # by part
 HELD_OUT_GROUPS = 2  # The groups that a class should have in validation, and in test.
 
 

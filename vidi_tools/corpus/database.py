@@ -3,16 +3,17 @@
 import json
 import sqlite3
 import sys
+import weakref
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, cast
 
 from vidi_tools.corpus.groups import ties_of
-from vidi_tools.corpus.tables import Heading, R
+from vidi_tools.corpus.tables import Heading
 from vidi_tools.records.row import Row
 from vidi_tools.records.rows import TABLES, Clip
 
@@ -48,6 +49,7 @@ class Index:
 
     def _connect(self, path: Path) -> None:
         self.db = sqlite3.connect(path, timeout=_WAIT_FOR_LOCK)
+        weakref.finalize(self, _close, self.db)
         if self._is_current():
             return
         with self.locked():
@@ -130,7 +132,7 @@ class Index:
             ties = {(c.video, tie) for c in cast(Sequence[Clip], rows) for tie in ties_of(c)}
             self.db.executemany("INSERT OR IGNORE INTO ties VALUES (?, ?)", ties)
 
-    def rows(self, model: type[R], where: str = "1", values: Sequence[Any] = ()) -> list[R]:
+    def rows[R: Row](self, model: type[R], where: str = "1", values: Sequence[Any] = ()) -> list[R]:
         """Rows in the order of their files."""
         fields, unpack, rows = model.field_names(), cache(json.loads), []
         packed = [fields[place] for place in _packed(fields)]
@@ -173,6 +175,11 @@ class Index:
 
     def _columns(self, table: str) -> list[str]:
         return [name for name, *_ in self.db.execute(f"SELECT * FROM {table} LIMIT 0").description]
+
+
+def _close(connection: sqlite3.Connection) -> None:
+    with suppress(sqlite3.ProgrammingError):  # Only the thread that opened it may close it.
+        connection.close()
 
 
 def among(keys: Sequence[str] | None, column: str = "key") -> tuple[str, list[str]]:

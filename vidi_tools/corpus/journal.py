@@ -14,7 +14,7 @@ from pathlib import Path
 from vidi_tools.corpus.layout import LOCAL_SETTINGS
 from vidi_tools.errors import UsageError, VidiError
 
-Change = tuple[bytes | None, bytes | None]  # the content as read, and to write; None: no file
+type Change = tuple[bytes | None, bytes | None]  # the content as read, and to write; None: no file
 _FOLDER = ".vidi/write"
 _LIST = "files.json"
 

@@ -14,7 +14,7 @@ from vidi_tools.records.cells import one_line
 from vidi_tools.records.taxonomy import fold
 from vidi_tools.records.times import AMBIGUOUS_COMMA
 
-Line = tuple[int, list[str]]
+type Line = tuple[int, list[str]]
 HEADER_WITHIN = 50  # lines
 MAX_LINES, MAX_CELLS = 5_000_000, 50_000_000
 _SEPARATORS = ",;\t|"

@@ -5,10 +5,12 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
+from pydantic import BaseModel
+
 from vidi_tools.corpus import layout, splits
 from vidi_tools.corpus.groups import find_groups
-from vidi_tools.corpus.tables import Parsed, R, is_table_file, parse_table
-from vidi_tools.corpus.text import Model, parse_toml, read_bytes
+from vidi_tools.corpus.tables import Parsed, is_table_file, parse_table
+from vidi_tools.corpus.text import parse_toml, read_bytes
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.row import Row
 from vidi_tools.records.rows import TABLES, Clip, FrozenClip, Pair, Placement
@@ -25,7 +27,7 @@ class _AnyLabel(Taxonomy):
 class Snapshot:
     """Files by their names in the corpus, parsed."""
 
-    def __init__(self, files: Mapping[str, bytes], like: "Snapshot | None" = None) -> None:
+    def __init__(self, files: Mapping[str, bytes], like: Snapshot | None = None) -> None:
         """The files that are the same in `like` are not parsed again."""
         self.files, self.faults = files, list[InvalidError]()
         self.taxonomy: Taxonomy = _AnyLabel()
@@ -73,7 +75,7 @@ class Snapshot:
         snapshot.faults += too_large
         return snapshot
 
-    def toml(self, model: type[Model], name: str) -> Model | None:
+    def toml[Model: BaseModel](self, model: type[Model], name: str) -> Model | None:
         """A TOML file, if it is there and sound. Its fault is noted."""
         try:
             return parse_toml(model, self.files[name], name) if name in self.files else None
@@ -81,7 +83,7 @@ class Snapshot:
             self.faults.append(fault)
             return None
 
-    def rows(self, model: type[R]) -> list[R]:
+    def rows[R: Row](self, model: type[R]) -> list[R]:
         """The rows of a table that could be read."""
         return [row for parsed in self.tables[model].values() for row in parsed.rows]
 

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
-from typing import Literal, TypeVar
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
@@ -22,7 +22,6 @@ _MARKS = {
     "frozen",
     "frozen_sequences",
 }  # what vidi notes of a split, beside its options
-SplitRow = TypeVar("SplitRow", Placement, FrozenClip)
 
 
 class SplitSettings(BaseModel):
@@ -96,7 +95,9 @@ def frozen_file(name: str) -> str:
     return f"annotations/frozen/{name}.csv"
 
 
-def rows_of(name: str, rows: Iterable[SplitRow]) -> list[SplitRow]:
+def rows_of[SplitRow: (Placement, FrozenClip)](
+    name: str, rows: Iterable[SplitRow]
+) -> list[SplitRow]:
     """The rows that belong to one split."""
     rows = list(rows)
     one_a_file = {row.file: row for row in rows}

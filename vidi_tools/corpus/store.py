@@ -11,7 +11,6 @@ from typing import Any, Self
 from vidi_tools.corpus import git, journal, layout
 from vidi_tools.corpus.database import Index, among
 from vidi_tools.corpus.tables import (
-    R,
     format_rows,
     format_table,
     parse_table,
@@ -53,7 +52,7 @@ class Corpus:
                 journal.finish(self.root)
         return layout.read_taxonomy(self.root)
 
-    def rows(
+    def rows[R: Row](
         self, model: type[R], keys: Sequence[str] | None = None, column: str = "key"
     ) -> list[R]:
         """A table's rows, or those with some keys. A broken file's error names its line."""
@@ -74,7 +73,7 @@ class Corpus:
         return {source.video: source for source in self.rows(Source, videos)}
 
     @contextmanager
-    def edit(self) -> Iterator["Edit"]:
+    def edit(self) -> Iterator[Edit]:
         """Change the corpus under its lock. The block's changes land together, or not at all."""
         with self.index.locked():
             journal.finish(self.root)
@@ -139,7 +138,7 @@ class Edit:
         self._updates: list[tuple[Row, Row]] = []
         self._tables: dict[type[Row], tuple[dict[str, Any], dict[str, Any]]] = {}
 
-    def table(self, model: type[R]) -> dict[str, R]:
+    def table[R: Row](self, model: type[R]) -> dict[str, R]:
         """The rows of a table by key. Set, replace or delete entries to change it."""
         if model not in self._tables:
             self._read = {**self._corpus._load(model), **self._read}
@@ -148,7 +147,7 @@ class Edit:
             self._tables[model] = (rows, rows | updates)
         return self._tables[model][1]
 
-    def where(self, model: type[R], column: str, values: Sequence[str]) -> list[R]:
+    def where[R: Row](self, model: type[R], column: str, values: Sequence[str]) -> list[R]:
         """The stored rows with one of some values in a column, without loading the others."""
         return self._corpus.rows(model, values, column)
 
@@ -156,7 +155,7 @@ class Edit:
         """Add a row, or replace the one with its key."""
         self.table(type(row))[row.key] = row
 
-    def update(self, old: R, new: R) -> None:
+    def update[R: Row](self, old: R, new: R) -> None:
         """Like `put` for a row that was read in this block, without loading the others."""
         if type(new) in self._tables:
             self.put(new)

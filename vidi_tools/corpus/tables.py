@@ -7,15 +7,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from vidi_tools.corpus.sheets import read_sheet
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.cells import parse_text
 from vidi_tools.records.row import Row
 from vidi_tools.records.taxonomy import Taxonomy
-
-R = TypeVar("R", bound=Row)
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class Heading:
 
 
 @dataclass
-class Parsed(Generic[R]):
+class Parsed[R: Row]:
     """The good rows of a file, and what is wrong with the others."""
 
     heading: Heading = Heading()
@@ -49,7 +47,7 @@ def table_files(root: Path, model: type[Row]) -> list[str]:
     return sorted(name for name in names if is_table_file(model, name))
 
 
-def parse_table(model: type[R], data: bytes, name: str, taxonomy: Taxonomy) -> Parsed[R]:
+def parse_table[R: Row](model: type[R], data: bytes, name: str, taxonomy: Taxonomy) -> Parsed[R]:
     """Read every row that can be read, and collect every fault."""
     if not data.strip():
         return Parsed()

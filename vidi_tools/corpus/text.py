@@ -6,7 +6,7 @@ import tomllib
 from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import chardet
 from pydantic import BaseModel, ValidationError
@@ -20,8 +20,6 @@ _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _ENCODINGS = [*_UNICODE, "ascii", "cp1254", "cp1251", "cp1256", "gb18030"]
 _KEY = r"""("[^"]*"|'[^']*'|[\w-]+)"""
 _KEYS = re.compile(rf"[ \t]*(?:\[ *)?{_KEY} *(?:\. *{_KEY} *)?[=.\]]")
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_bytes(path: Path, name: str) -> bytes:
@@ -74,7 +72,7 @@ def conflict_error(name: str, line: int) -> InvalidError:
     return InvalidError("merge-conflict", message, name, line)
 
 
-def parse_toml(model: type[Model], data: bytes, name: str) -> Model:
+def parse_toml[Model: BaseModel](model: type[Model], data: bytes, name: str) -> Model:
     """A TOML file as `model`. The error names the line."""
     text = decode(data)
     if marker := CONFLICT_MARKER.search(text):
@@ -93,7 +91,7 @@ def parse_toml(model: type[Model], data: bytes, name: str) -> Model:
         raise InvalidError(rule, message, name, line_of(text, *keys)) from None
 
 
-def read_toml(model: type[Model], root: Path, name: str) -> Model | None:
+def read_toml[Model: BaseModel](model: type[Model], root: Path, name: str) -> Model | None:
     """The file `name` of a corpus, if there is one."""
     path = root / name
     return parse_toml(model, read_bytes(path, name), name) if path.exists() else None
@@ -103,7 +101,7 @@ def read_json(path: Path) -> Any:
     """A JSON file that vidi wrote."""
     try:
         return json.loads(path.read_bytes())
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise VidiError(f"{path} is damaged. Delete it, and run what made it again.") from None
 
 

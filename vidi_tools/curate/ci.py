@@ -8,6 +8,7 @@ import zipfile
 from importlib import metadata
 from pathlib import Path
 
+from vidi_tools import extras
 from vidi_tools.corpus import Corpus, git, layout
 from vidi_tools.corpus.create import create_file
 from vidi_tools.errors import UsageError
@@ -34,7 +35,7 @@ jobs:
           fetch-depth: 2
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "{python}"
       # The vidi that wrote this file. Run `vidi init --ci` again to upgrade it.
       - run: pip install .github/vidi/*.whl
       - run: vidi -C "$CORPUS" check --format github
@@ -61,7 +62,7 @@ def set_up_ci(corpus: Corpus) -> list[Path]:
     top = corpus.root.parents[folder.count("/") - 1] if folder else corpus.root
     quoted = json.dumps(folder.rstrip("/") or ".", ensure_ascii=False)
     workflow = top / ".github/workflows/vidi.yml"
-    create_file(workflow, _WORKFLOW.format(corpus=quoted).encode())
+    create_file(workflow, _WORKFLOW.format(corpus=quoted, python=extras.PYTHON).encode())
     hooks = top / ".pre-commit-config.yaml"
     _add_hook(hooks, _HOOK.format(corpus=quoted))
     return [workflow, _write_wheel(top / ".github/vidi"), hooks]

@@ -8,7 +8,7 @@ from vidi_tools.corpus.snapshot import Snapshot
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.rows import Clip
 
-Versions = tuple[Clip, Clip]  # before and after
+type Versions = tuple[Clip, Clip]  # before and after
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,7 @@ def _locate(beside: str, typed: str) -> Path | None:
             try:
                 if (path := folder / Path(spelling).expanduser()).is_file():
                     return path.parent.resolve() / path.name
-            except (OSError, RuntimeError):  # too long for a path, or ~nobody
+            except OSError, RuntimeError:  # too long for a path, or ~nobody
                 return None
     return None
 

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
-Box = tuple[slice, slice]
+type Array = NDArray[Any]
+type Box = tuple[slice, slice]
 
 _SMALLEST = 0.22  # the share of a side that the footage fills, at least
 _BLACK = 19

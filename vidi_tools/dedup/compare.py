@@ -15,7 +15,7 @@ from vidi_tools.dedup.borders import Array
 from vidi_tools.dedup.fingerprint import RATE, unit
 from vidi_tools.dedup.overlay import WHOLE, Overlay, search
 
-Kind = Literal["copy", "scene"]
+type Kind = Literal["copy", "scene"]
 
 SPEEDS = (1, 1.25, 0.8, 1.1, 1 / 1.1, 1.5, 1 / 1.5, 2, 0.5)
 SHORTEST = 7  # frames: what is left of 2 s, since both ends are blurred
@@ -131,8 +131,10 @@ def _fit(a: Array, b: Array, overlay: Overlay) -> Fit | None:
         frames,
         alike,
         float(motion[in_a, frames].mean()),
-        min(each.std() for each in changes) < _STILL
-        and max(changes[0][in_a].std(), changes[1][frames].std()) < 3 * _STILL,
+        bool(
+            min(each.std() for each in changes) < _STILL
+            and max(changes[0][in_a].std(), changes[1][frames].std()) < 3 * _STILL
+        ),
         _spread(first[in_a], second[frames]),
         _spread(*(np.median(film, 0)[None] for film in (first, second))) if alike > 0.6 else 0,
     )

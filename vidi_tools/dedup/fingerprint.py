@@ -19,7 +19,9 @@ KEY_SIDE = 112
 _WORKING_SIDE, _FILM_PIXELS = 256, 64 * 40
 _NEW_VIEW = 0.6  # A frame less like the last key frame than this is the next.
 
-Describe = Callable[[Array], Array]  # from square grey key frames to one or more unit vectors each
+type Describe = Callable[
+    [Array], Array
+]  # from square grey key frames to one or more unit vectors each
 
 
 def fingerprint(path: Path, describe: Describe) -> Iterator[tuple[Array, Array]]:

@@ -72,7 +72,9 @@ WHOLE = Overlay(), Overlay((1, -1), (0, 1))  # plain, and mirrored
 
 def _edges(frames: Array, box: Array, grid: tuple[int, int]) -> Array:
     """Each frame's detail on a grid, divided by the contrast nearby so that grading drops out."""
-    (fine_y, coarse_y), (fine_x, coarse_x) = map(_samplers, box, grid, frames.shape[1:])
+    (fine_y, coarse_y), (fine_x, coarse_x) = map(
+        _samplers, box, grid, frames.shape[1:], strict=True
+    )
     pixels = frames.astype(np.float32)
     detail = fine_y @ pixels @ fine_x.T - coarse_y @ pixels @ coarse_x.T
     nearby = _blur(grid[0]) @ np.abs(detail) @ _blur(grid[1]).T

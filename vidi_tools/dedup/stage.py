@@ -131,7 +131,7 @@ class _Run:
             read = jobs.run_all(is_read, lacking, self._progress, "fingerprinting")
         return {key for (key, _), is_sound in zip(lacking, read, strict=True) if not is_sound}
 
-    def match(self, clips: Mapping[str, Clip], new: set[str]) -> Iterator["Match"]:
+    def match(self, clips: Mapping[str, Clip], new: set[str]) -> Iterator[Match]:
         """The matches of the new clips."""
         from vidi_tools.dedup.matching import Film, match
 
@@ -146,7 +146,7 @@ class _Run:
         return match(self._films, films, keys, new, self._progress)
 
 
-def _store(edit: Edit, clips: Mapping[str, Clip], matches: Iterable["Match"]) -> None:
+def _store(edit: Edit, clips: Mapping[str, Clip], matches: Iterable[Match]) -> None:
     """The best match of each two clips. A row that is there keeps its order and its verdict."""
     pairs, known = edit.table(Pair), edit.table(Clip)
     for match in sorted(matches, key=lambda match: (match.kind == "copy", match.score)):

@@ -20,7 +20,7 @@ from vidi_tools.sources.streams import Stream
 from vidi_tools.sources.youtube import Hit, Sites
 
 LONGEST_VIDEO = 3600  # seconds; longer ones are streams and compilations, and slow to scan
-Span = tuple[float, float]
+type Span = tuple[float, float]
 _PROPOSED, _JUDGED = 3, 16  # shots of a video
 _DRY_QUERIES = 3  # in a row with no new result end a class's search
 

@@ -95,7 +95,7 @@ def _translate(texts: list[str], lang: str, timeout: float) -> list[str]:
     if ERROR_PAGE.search(answer) and not ERROR_PAGE.search(request):
         raise VidiError(_failure(lang, "the service sent an error page"))
     lines = [_one_line(line) for line in answer.splitlines() if line.strip()]
-    if len(lines) == len(texts) and all(map(_is_plausible, texts, lines)):
+    if len(lines) == len(texts) and all(map(_is_plausible, texts, lines, strict=True)):
         found = lines
     elif len(texts) > 1:
         found = [_translate([text], lang, timeout)[0] for text in texts]

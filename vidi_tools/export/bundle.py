@@ -13,7 +13,9 @@ from vidi_tools.corpus.splits import TRAIN
 from vidi_tools.records.rows import Clip
 from vidi_tools.records.videos import youtube_id
 
-Content = bytes | Path | Callable[[BinaryIO], None]  # as it is; a file to link; or how to write it
+type Content = (
+    bytes | Path | Callable[[BinaryIO], None]
+)  # as it is; a file to link; or how to write it
 
 
 @dataclass

@@ -16,7 +16,7 @@ from vidi_tools.export.bundle import Bundle, as_json
 from vidi_tools.records.markup import markdown, markdown_table
 from vidi_tools.records.rows import Clip
 
-Parts = Mapping[str, Sequence[Clip]]
+type Parts = Mapping[str, Sequence[Clip]]
 _FIELDS = {
     "id": "Text",
     "source": "Text",

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -79,7 +78,7 @@ def _stage(each: Content, staged: Path) -> None:
         try:
             staged.hardlink_to(each)
         except OSError:  # another disk, or one with no links
-            shutil.copyfile(each, staged)
+            each.copy(staged)
     else:
         with staged.open("wb") as file:
             each(file)

@@ -1,7 +1,6 @@
 """Make clips from copies that people pass around, instead of downloading them."""
 
 import re
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -67,7 +66,7 @@ class Copies:
                 copies.append(copy)
         return copies
 
-    def fill(self, worker: "Worker", clips: Sequence[Clip]) -> Iterator["Event"]:
+    def fill(self, worker: Worker, clips: Sequence[Clip]) -> Iterator[Event]:
         """Make each of one source's clips from the first of its copies that is sound."""
         from vidi_tools.fetch.work import Learned, Outcome
         from vidi_tools.media.probe import MediaError
@@ -92,7 +91,7 @@ class Copies:
             else:
                 yield Outcome(clip, failure)
 
-    def _make(self, worker: "Worker", clip: Clip, copy: _Copy, name: str) -> Path:
+    def _make(self, worker: Worker, clip: Clip, copy: _Copy, name: str) -> Path:
         from vidi_tools.media.cut import Track
         from vidi_tools.media.probe import MediaError, probe
 
@@ -100,7 +99,7 @@ class Copies:
         if media.is_image != (start is None):
             raise MediaError
         if start is None or end is None:
-            return worker.stage(clip, lambda to: shutil.copyfile(copy.path, to))
+            return worker.stage(clip, copy.path.copy)
         known = self._sources.get(clip.video, Source(video=clip.video)).duration
         if span := (start, end) if copy.is_clip else copy.span:
             fits = media.lasts(min(span[1], known or span[1]) - span[0])
@@ -113,6 +112,6 @@ class Copies:
                 "wrong length", f"{name} lasts {media.duration:.1f} s, which is wrong"
             )
         if copy.is_clip and is_whole_mp4(copy.path):
-            return worker.stage(clip, lambda to: shutil.copyfile(copy.path, to))
+            return worker.stage(clip, copy.path.copy)
         track = Track(copy.path, Fraction(str(span[0])) if span else Fraction(0))
         return worker.stage(clip, lambda to: worker.cut(track, None, start, end, to))

@@ -123,7 +123,7 @@ class Fetcher:
         self,
         sources: Sequence[list[Clip]],
         advance: Callable[[], None] = lambda: None,
-        work: Callable[["Worker", list[Clip]], Iterable["Event"]] | None = None,
+        work: Callable[[Worker, list[Clip]], Iterable[Event]] | None = None,
     ) -> None:
         """Fetch the clips of each source, or give them to another kind of `work`."""
         from vidi_tools.fetch.work import Outcome, Worker
@@ -149,7 +149,7 @@ class Fetcher:
             cutters.shutdown(wait=False, cancel_futures=True)
             self._save_facts()
 
-    def _store(self, outcomes: list["Outcome"], advance: Callable[[], None]) -> None:
+    def _store(self, outcomes: list[Outcome], advance: Callable[[], None]) -> None:
         sizes: dict[str, int] = {}
         reasons: dict[str, str | None] = {}
         for outcome in outcomes:

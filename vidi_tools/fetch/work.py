@@ -1,6 +1,5 @@
 """Make the clips of one source. Nothing here touches the corpus."""
 
-import shutil
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -40,7 +39,7 @@ class Outcome:
     result: Path | SourceError
 
 
-Event = Learned | Outcome
+type Event = Learned | Outcome
 
 
 @dataclass
@@ -120,7 +119,7 @@ class Worker:
 
     def _image(self, clip: Clip) -> Path:
         if is_local(clip.video):
-            return self.stage(clip, lambda to: shutil.copyfile(self.files.find(clip.video), to))
+            return self.stage(clip, lambda to: self.files.find(clip.video).copy(to))
         data = self.sites.client.get(clip.video, _MAX_IMAGE_BYTES)
         staged = self.stage(clip, lambda to: to.write_bytes(data))
         if not probe(staged).is_image:

@@ -75,7 +75,7 @@ class TrackHeader:
     sample_flags: int
 
     @classmethod
-    def parse(cls, header: bytes) -> "TrackHeader":
+    def parse(cls, header: bytes) -> TrackHeader:
         if len(find_all(header, "moov/trak")) != 1:
             raise LayoutError("not a single track")
         sizes = fields(header, "moov/trak/mdia/minf/stbl/stsz")

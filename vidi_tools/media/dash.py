@@ -16,7 +16,7 @@ from vidi_tools.media.boxes import (
 )
 from vidi_tools.media.timing import exact
 
-Read = Callable[[int, int], bytes]
+type Read = Callable[[int, int], bytes]
 
 _FIRST_READ = 1024  # Reaches the size of the index in a usual file.
 _OPENING = 192  # Reaches the second sample of a fragment.

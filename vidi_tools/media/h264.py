@@ -27,7 +27,7 @@ class Configuration:
     extension: bytes
 
     @classmethod
-    def parse(cls, record: bytes) -> "Configuration":
+    def parse(cls, record: bytes) -> Configuration:
         """ValueError unless this is an avcC record of a stream with four-byte unit lengths."""
         if len(record) < 7 or record[0] != 1 or record[4] & 3 != 3:
             raise ValueError("not a usual avcC record")
@@ -48,7 +48,7 @@ class Configuration:
         used |= {_golomb(unit[1:]) for unit in self.picture_sets}
         return min(set(range(31)) - used)
 
-    def joined(self, other: "Configuration") -> "Configuration":
+    def joined(self, other: Configuration) -> Configuration:
         """A record with the sets of both, which announces the more demanding profile."""
         return replace(
             max(self, other, key=lambda configuration: configuration.profile[0]),

@@ -12,7 +12,7 @@ from rasterio.transform import from_origin
 from vidi_tools.corpus.journal import write_whole
 from vidi_tools.records.patches import BANDS, PIXEL_METRES, PIXELS, Patch
 
-Raster = NDArray[Any]
+type Raster = NDArray[Any]
 _WHITE = 3000  # a reflectance of 0.3
 
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias, cast
+from typing import Any, Literal, Self, cast
 
 import av
 from av.container import InputContainer
@@ -15,7 +15,7 @@ from av.stream import Discard, Disposition, Stream
 from vidi_tools.errors import VidiError
 from vidi_tools.media.timing import fraction
 
-Packet: TypeAlias = "av.Packet[Any]"
+type Packet = "av.Packet[Any]"
 
 IMAGE_FORMATS = ["image2", *(f"{name}_pipe" for name in ("jpeg", "png", "webp", "bmp", "tiff"))]
 # Only formats that hold their own media: a playlist could make us open any file or address.

@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from vidi_tools.media.reader import damaged
 from vidi_tools.media.video import Video
 
-Floats = NDArray[np.float32]
-Flags = NDArray[np.bool_]
-Frame = tuple[int, int, NDArray[Any]]  # Its start and end in milliseconds, and its thumbnail.
+type Floats = NDArray[np.float32]
+type Flags = NDArray[np.bool_]
+type Frame = tuple[int, int, NDArray[Any]]  # Its start and end in milliseconds, and its thumbnail.
 
 WIDTH, HEIGHT = 48, 27
 BLACK, WHITE = 16, 235
@@ -128,7 +128,7 @@ def _judge(frames: list[Frame]) -> NDArray[np.void]:
         "detail": (block.slopes != 0).mean(1, np.float32),
     }
     layout = [(name, np.asarray(column).dtype) for name, column in columns.items()]
-    return np.rec.fromarrays(columns.values(), dtype=layout)
+    return np.rec.fromarrays(list(columns.values()), dtype=layout)
 
 
 class _Block:
@@ -195,7 +195,7 @@ class _Block:
         # Only a picture brighter than those around it may last as long as lightning does.
         back, ahead = (near, far) if luma[last] > luma[first] else (far, near)
         before, after = slice(max(first - back, 0), first + 1), slice(last, last + ahead + 1)
-        limit = max(CUT_DISTANCE, self.distance(first, last) / 2)
+        limit = max(CUT_DISTANCE, float(self.distance(first, last)) / 2)
         if any(self.distance(a, after).min() < limit for a in range(before.start, before.stop)):
             return True
         # Motion or darkness can hide the edges. Then look at where the light first returns.
@@ -218,8 +218,8 @@ def _dot(a: Floats, b: Floats) -> Floats:
 def _cuts(block: _Block) -> Flags:
     """The frames that follow a cut: a sudden, lasting change that no camera shift explains."""
     earlier, later = slice(0, -1), slice(1, None)
-    distance = np.append(0, block.distance(earlier, later))
-    change = np.append(0, block.difference(earlier, later))
+    distance = np.concatenate([[0], block.distance(earlier, later)])
+    change = np.concatenate([[0], block.difference(earlier, later)])
     visible = change > 0.8 + block.colour[:, 0] / 70  # Coding noise is larger where it is bright.
     reach = max(block.frames(NEIGHBOUR_SECONDS), 4)
     cuts = np.zeros(block.size, bool)
@@ -306,7 +306,7 @@ def _ramp(block: _Block, first: int, last: int, shot_number: NDArray[np.int_]) -
     """The last frame before a blend and the first after it, given two frames in or around it."""
     middle, reach = (first + last) // 2, block.frames(BLEND_SECONDS / 2)
     same_shot = np.flatnonzero(shot_number == shot_number[middle])
-    low, high = max(middle - reach, same_shot[0]), min(middle + reach, same_shot[-1])
+    low, high = max(middle - reach, int(same_shot[0])), min(middle + reach, int(same_shot[-1]))
     direction = block.slopes[last] - block.slopes[first]
     progress = _dot(block.slopes[low : high + 1], direction) / _dot(direction, direction)
     pace = 0.3 / (last - first)
@@ -314,7 +314,7 @@ def _ramp(block: _Block, first: int, last: int, shot_number: NDArray[np.int_]) -
     end = middle + 1 + _rise(progress[middle - low + 1 :], pace)
     # Motion hides the outer part of that progress, but not that the edges are still firming up.
     strength = np.sqrt(block.energy)
-    pace = 0.2 * strength[[first, last]].max() / (last - first)
+    pace = 0.2 * float(strength[[first, last]].max()) / (last - first)
     start -= _rise(strength[low : start + 1][::-1], pace)
     return start, end + _rise(strength[end : high + 1], pace)
 

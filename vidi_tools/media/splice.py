@@ -34,7 +34,7 @@ class Splice:
     copied: range
 
     @classmethod
-    def plan(cls, video: Video, start: int, end: int) -> "Splice | None":
+    def plan(cls, video: Video, start: int, end: int) -> Splice | None:
         """Read the span without decoding it. None if it cannot be copied, even in part."""
         decoder, frame = video.decoder, video.first_frame
         if decoder.name != "h264" or not video.has_display_times:
@@ -146,7 +146,11 @@ def _copyable(samples: list[_Sample]) -> range:
     times = [sample.time for sample in samples]
     earliest_from = [*accumulate(reversed(times), min)][::-1]
     # A clean break: all that is decoded before it is also displayed before it.
-    is_break = [True, *map(int.__lt__, accumulate(times, max), earliest_from[1:]), True]
+    is_break = [
+        True,
+        *map(int.__lt__, accumulate(times, max), earliest_from[1:], strict=False),
+        True,
+    ]
     idrs = [place for place, sample in enumerate(samples) if sample.is_idr]
     first = next((place for place in idrs if samples[place].is_wanted), None)
     if first is None or len(set(times)) < len(times):

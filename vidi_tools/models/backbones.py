@@ -25,7 +25,7 @@ class Blueprint:
     spread: list[float]
 
     @classmethod
-    def read(cls, kind: str, weights: Weights) -> "Blueprint":
+    def read(cls, kind: str, weights: Weights) -> Blueprint:
         """The blueprint of a model's files, which must suit `kind`."""
         import transformers
 

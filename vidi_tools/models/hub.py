@@ -37,7 +37,7 @@ class Weights:
             return dict(json.loads((self.folder / name).read_bytes()))
         except FileNotFoundError:
             return {}
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise VidiError(f"{self.folder / name} is damaged. Get the model again.") from None
 
     @property
@@ -57,8 +57,8 @@ class Weights:
         """The model as one of transformers' classes. None of its code is run."""
         import transformers
 
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         try:
             model, report = kind.from_pretrained(
                 self.folder, output_loading_info=True, trust_remote_code=False, **options

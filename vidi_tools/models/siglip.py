@@ -17,7 +17,7 @@ from vidi_tools.corpus.cache import Cache
 from vidi_tools.media.frames import spread_frames
 from vidi_tools.models.hub import fast_numbers, find_weights, one_thread_each
 
-Vectors = NDArray[np.float32]
+type Vectors = NDArray[np.float32]
 _WORDS = 64  # tokens; it was trained with every text padded to this
 _TEXT_BATCH = 32
 

@@ -80,6 +80,6 @@ class Patch(Row):
         """The event's."""
         return Day.fromisoformat(self.date)
 
-    def touches(self, other: "Patch") -> bool:
+    def touches(self, other: Patch) -> bool:
         """Whether two patches share ground, a side or a corner."""
         return self.crs == other.crs and max(abs(self.x - other.x), abs(self.y - other.y)) <= METRES

@@ -14,7 +14,7 @@ from vidi_tools.records import cells
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.times import format_time
 
-Parsers = dict[str, Callable[[str], Any]]
+type Parsers = dict[str, Callable[[str], Any]]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -91,7 +91,7 @@ class Cogs:
             return [
                 item for item in found.items_as_dicts() if item["collection"] == self._collection
             ]
-        except (ValueError, KeyError, TypeError, STACTypeError, DoesNotConformTo):
+        except ValueError, KeyError, TypeError, STACTypeError, DoesNotConformTo:
             raise VidiError(
                 "--catalogue did not answer as a STAC API does. Check its address."
             ) from None

@@ -32,7 +32,7 @@ class Grid:
     floods: shapely.STRtree
 
     @classmethod
-    def over(cls, chart: FloodMap, crs: str | None) -> "Grid":
+    def over(cls, chart: FloodMap, crs: str | None) -> Grid:
         """In `crs`, or else in the zone of the area's middle."""
         west, south, east, north = chart.area.bounds
         if east - west > 12 or north - south > 12:

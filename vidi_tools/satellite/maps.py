@@ -17,7 +17,7 @@ from pyproj import Transformer
 from vidi_tools.errors import VidiError
 from vidi_tools.sources.local import files_under
 
-Shape = Any  # shapely's
+type Shape = Any  # shapely's
 _MAX_UNPACKED = 2**30
 _PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".json", ".geojson")
 _OBSERVED = re.compile(r"observed_event_a|observedEventA", re.IGNORECASE)
@@ -70,7 +70,7 @@ def _unpack(path: Path, folder: Path) -> list[Path]:
             if sum(member.file_size for member in members) > _MAX_UNPACKED:
                 raise VidiError(f"{path} unpacks to more than the limit of 1 GiB. Give one area.")
             archive.extractall(folder, members)
-    except (zipfile.BadZipFile, RuntimeError):
+    except zipfile.BadZipFile, RuntimeError:
         raise VidiError(f"{path} is a damaged or locked zip. Download it again.") from None
     return files_under(folder)
 
@@ -153,7 +153,7 @@ def _rows(path: Path) -> list[dict[str, Any]]:
     """Each feature's fields, and as `shape` its polygons in degrees."""
     try:
         about, _, shapes, columns = pyogrio.raw.read(path, force_2d=True)
-    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError):
+    except pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError:
         raise VidiError(f"{path} is no shapefile or GeoJSON, or lacks one of its parts.") from None
     fields = dict(zip(map(str.lower, about["fields"]), columns, strict=True))
     if shapes is not None:

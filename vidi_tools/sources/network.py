@@ -9,14 +9,13 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from vidi_tools.corpus.settings import local_settings
 from vidi_tools.errors import RateLimitError, UsageError, VidiError
 from vidi_tools.jobs import Progress
 from vidi_tools.sources.failures import SourceError, classify
 
-T = TypeVar("T")
 PACE = 12.0  # a guest gets about 300 videos an hour
 _TIMEOUT = 20
 _TRIES = 3
@@ -123,7 +122,7 @@ class Client:
         if self._stopped.wait(max(seconds, 0)):
             raise self._limit or VidiError("the run was stopped.")
 
-    def in_turn(self, request: Callable[[], T], paced: bool) -> T:
+    def in_turn[T](self, request: Callable[[], T], paced: bool) -> T:
         """`retry` an extraction: one at a time, as yt-dlp needs, and YouTube's at the pace."""
 
         def request_at_pace() -> T:
@@ -135,7 +134,7 @@ class Client:
         with self._turn:
             return self.retry(request_at_pace)
 
-    def retry(self, request: Callable[[], T]) -> T:
+    def retry[T](self, request: Callable[[], T]) -> T:
         """Make a request, again after a passing fault or a limit, each time waiting longer."""
         from yt_dlp.utils import YoutubeDLError
 

@@ -9,7 +9,7 @@ from vidi_tools.records.videos import YOUTUBE, YOUTUBE_ID, youtube_id
 from vidi_tools.sources.failures import SourceError
 from vidi_tools.sources.network import Client
 
-Format = dict[str, Any]  # yt-dlp's; it holds a signed URL, so it is never stored or logged
+type Format = dict[str, Any]  # yt-dlp's; it holds a signed URL, so it is never stored or logged
 _REAL = "[format_note!*=?AI-upscaled]"
 _EXTRACTING = {
     "format": f"bv{_REAL}+ba/b{_REAL}/bv{_REAL}",

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from vidi_tools.models.head import Head
     from vidi_tools.models.siglip import Siglip
 
-Span = tuple[float, float]
+type Span = tuple[float, float]
 _SHOWS_IT, _ORDINARY = 0.3, 0.5
 
 
@@ -41,7 +41,7 @@ class ShotJudge:
         return [spans[number] for number in (-shows).argsort() if keep[number]]
 
     @cached_property
-    def _model(self) -> tuple["Siglip", "Head"] | None:
+    def _model(self) -> tuple[Siglip, Head] | None:
         from vidi_tools.models.head import Head
         from vidi_tools.models.siglip import Siglip
 

@@ -73,7 +73,7 @@ def find(
 
 def _embed(
     corpus: Corpus, weights: str | None, device: str | None, progress: Progress | None
-) -> tuple["Siglip", list[Clip], "Vectors"]:
+) -> tuple[Siglip, list[Clip], Vectors]:
     extras.require("models", "SigLIP 2")
     clips = sorted((c for c in corpus.clips() if c.status != "rejected"), key=lambda c: c.order)
     if not (files := on_disk(corpus, clips)):

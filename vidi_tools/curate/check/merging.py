@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from vidi_tools.corpus.tables import Heading, Parsed, R, format_rows, format_table, parse_table
+from vidi_tools.corpus.tables import Heading, Parsed, format_rows, format_table, parse_table
 from vidi_tools.corpus.text import CONFLICT_MARKER
+from vidi_tools.records.row import Row
 from vidi_tools.records.rows import Clip, Imported
 from vidi_tools.records.taxonomy import Taxonomy
 
@@ -12,7 +13,7 @@ _MARKERS = ("<<<<<<< ours", "||||||| base", "=======", ">>>>>>> theirs")
 _NEXT_MARKERS = {">": "<", "<": "|=", "|": "=", "=": ">"}
 
 
-def merge_file(
+def merge_file[R: Row](
     model: type[R], text: str, ancestor: bytes | None, name: str, taxonomy: Taxonomy
 ) -> str | None:
     """The file with markers only around the rows in dispute. None if a side cannot be read.
@@ -54,7 +55,7 @@ def merge_file(
     return format_table(model, settled, heading).decode() + "".join(hunks)
 
 
-def combine(a: R, b: R, old: R | None, is_new: bool) -> R | None:
+def combine[R: Row](a: R, b: R, old: R | None, is_new: bool) -> R | None:
     """One row from two versions, or None if they disagree. `is_new`: if no `old`, both added it."""
     changes: dict[str, Any] = {}
     extra = dict(a.extra)
@@ -79,7 +80,7 @@ def combine(a: R, b: R, old: R | None, is_new: bool) -> R | None:
     return a.replace(**changes, extra=extra)
 
 
-def _are_proposals(a: R, b: R) -> bool:
+def _are_proposals(a: Row, b: Row) -> bool:
     return isinstance(a, Clip) and a.cell("status") == b.cell("status") == "proposed"
 
 
@@ -98,15 +99,15 @@ def _sides(text: str) -> list[bytes] | None:
     return ["\n".join(lines).encode() for lines in sides.values()] if state == ">" else None
 
 
-def _is_unsound(side: Parsed[R], by_key: dict[str, R]) -> bool:
+def _is_unsound[R: Row](side: Parsed[R], by_key: dict[str, R]) -> bool:
     return bool(side.faults) or any(_cells(row) != _cells(by_key[row.key]) for row in side.rows)
 
 
-def _cells(row: R) -> dict[str, str]:
+def _cells(row: Row) -> dict[str, str]:
     return {c: cell for c in [*row.columns(), *row.extra] if (cell := row.cell(c))}
 
 
-def _hunk(versions: Sequence[R | None], heading: Heading, has_base: bool) -> str:
+def _hunk(versions: Sequence[Row | None], heading: Heading, has_base: bool) -> str:
     parts = [
         f"{marker}\n{format_rows([row] if row else [], heading.columns)}"
         for marker, row in zip(_MARKERS, versions, strict=False)

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 
 from vidi_tools.corpus import Corpus, Edit, layout
 from vidi_tools.corpus.git import git
-from vidi_tools.corpus.tables import Heading, Parsed, R, format_table, parse_table, table_files
+from vidi_tools.corpus.tables import Heading, Parsed, format_table, parse_table, table_files
 from vidi_tools.corpus.text import CONFLICT_MARKER, decode
 from vidi_tools.curate.check.merging import combine, merge_file
 from vidi_tools.errors import InvalidError
+from vidi_tools.records.row import Row
 from vidi_tools.records.rows import TABLES
 from vidi_tools.records.taxonomy import Taxonomy
 
@@ -25,7 +26,7 @@ def repair(corpus: Corpus) -> list[str]:
         return [name for name, (old, new) in edit.changes().items() if old != new]
 
 
-def _repair_table(corpus: Corpus, edit: Edit, model: type[R], taxonomy: Taxonomy) -> None:
+def _repair_table[R: Row](corpus: Corpus, edit: Edit, model: type[R], taxonomy: Taxonomy) -> None:
     sound: dict[str, Parsed[R]] = {}
     listed = git(corpus.root, "diff", "--name-only", "--relative", "-z", "--diff-filter=U") or b""
     unmerged = listed.decode(errors="replace").split("\0")
@@ -64,7 +65,7 @@ def _mark_binary_conflict(corpus: Corpus, name: str) -> str | None:
     return f"<<<<<<< ours\n{decode(ours)}\n=======\n{decode(theirs)}\n>>>>>>> theirs\n"
 
 
-def _without_repeats(files: Mapping[str, Parsed[R]]) -> dict[str, list[R]]:
+def _without_repeats[R: Row](files: Mapping[str, Parsed[R]]) -> dict[str, list[R]]:
     """The rows of each file. Of two with one key that do not disagree, the first stays."""
     first: dict[str, R] = {}
     disputed = []

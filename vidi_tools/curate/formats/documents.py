@@ -15,7 +15,7 @@ from vidi_tools.records.taxonomy import NEGATIVE
 from vidi_tools.records.videos import YOUTUBE_ID
 
 # One record of a file: its line, what to call it, and how to read it, given an entry's place.
-Record = tuple[int, str, Callable[[Callable[..., Entry]], Iterable[Read]]]
+type Record = tuple[int, str, Callable[[Callable[..., Entry]], Iterable[Read]]]
 _DECODER = json.JSONDecoder()
 _MAX_CONTAINERS = 10_000_000
 

@@ -33,8 +33,8 @@ class Remark:
     text: str
 
 
-Read = Entry | InvalidError | Remark
-Entries = Iterator[Read]
+type Read = Entry | InvalidError | Remark
+type Entries = Iterator[Read]
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ def read_csv(text: str, name: str) -> Entries:
                 )
         except InvalidError as fault:
             yield fault.at(name, line)
-        except (LookupError, TypeError, ValueError, AttributeError, RecursionError, csv.Error):
+        except LookupError, TypeError, ValueError, AttributeError, RecursionError, csv.Error:
             yield InvalidError("unreadable", "this is no row of a VIA export.", name, line)
 
 
