@@ -89,5 +89,8 @@ def main() -> None:
             # Do not wait for threads that are mid-request: nothing that they hold counts yet.
             sys.stdout.flush()
             os._exit(130)
-        gc.freeze()  # or the exit would walk every object once more
+        # Spare the exit a last walk over every object. torch's extensions need that walk, or they
+        # print a notice for each object that they think has leaked.
+        if "torch" not in sys.modules:
+            gc.freeze()
         raise
