@@ -20,8 +20,8 @@ import numpy as np
 from benchmarks.common import DATA, compile_source, need_data, row, vidi
 from benchmarks.edits import EDITS, make_copies
 from vidi_tools import api
-from vidi_tools.corpus.files import MEDIA, media_name
-from vidi_tools.records.rows import Pair
+from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
+from vidi_tools.records.pairs import Pair
 
 HD = ["mist.mp4", "forest_fire.mp4", "thuderstormday.mp4", "heavy_trafic.mp4"]
 
@@ -201,7 +201,7 @@ def scale(folder, arguments):
     (folder / "rows.csv").write_text(f"video,start,end,labels\n{rows}")
     api.import_files(corpus, [folder / "rows.csv"])
     caches = [corpus.root / ".vidi/cache" / path.name for path in sorted(real_cache.iterdir())]
-    for path in *caches, corpus.root / MEDIA:
+    for path in *caches, corpus.root / CLIPS_FOLDER:
         path.mkdir(parents=True)
     for clip in corpus.clips():
         parts = (
@@ -215,7 +215,9 @@ def scale(folder, arguments):
         vectors[:, 1:] /= np.linalg.norm(vectors[:, 1:], axis=1, keepdims=True)
         vectors[:, 0] = 2, 17, 32
         np.save(caches[1] / f"{clip.media_key}-0.npy", vectors.astype("f2"))
-        (corpus.root / MEDIA / media_name(clip)).write_bytes(b"\0\0\0\x08moov\0\0\0\x08mdat")
+        (corpus.root / CLIPS_FOLDER / clip_file_name(clip)).write_bytes(
+            b"\0\0\0\x08moov\0\0\0\x08mdat"
+        )
     cost = vidi(corpus.root, "dedup")
     print(f"{arguments.clips:,} clips matched in {cost.wall:.0f} s and {cost.megabytes:.0f} MB")
     shutil.rmtree(corpus.root)

@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.common import compile_source, need_data, row, run, vidi
 from benchmarks.dedup import hd_corpus
 from vidi_tools import api
-from vidi_tools.corpus.files import MEDIA, media_name
+from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
 
 COPIES = 2000
 DECODE = "ls {}/*.mp4 | xargs -P {} -I @ ffmpeg -v error -threads 1 -i @ -f null -"
@@ -27,9 +27,9 @@ def many_clips(few, folder):
     rows = "".join(f"v{number:010},0,8,fog\n" for number in range(COPIES))
     (folder / "rows.csv").write_text(f"video,start,end,labels\n{rows}")
     api.import_files(corpus, [folder / "rows.csv"])
-    (folder / MEDIA).mkdir(exist_ok=True)
+    (folder / CLIPS_FOLDER).mkdir(exist_ok=True)
     for number, clip in enumerate(corpus.clips()):
-        os.link(files[number % len(files)], folder / MEDIA / media_name(clip))
+        os.link(files[number % len(files)], folder / CLIPS_FOLDER / clip_file_name(clip))
     api.split(corpus)
     api.fetch(corpus)
     return folder
@@ -46,7 +46,7 @@ def main():
         few = hd_corpus(Path(scratch, "few"))
         sizes = [Path(clip.file).stat().st_size for clip in api.list_clips(few)]
         print(f"{len(sizes)} clips of 8 s at 720p, of {sum(sizes) / len(sizes) / 1e6:.1f} MB each")
-        decode = run("sh", "-c", DECODE.format(few.root / MEDIA, os.cpu_count()))
+        decode = run("sh", "-c", DECODE.format(few.root / CLIPS_FOLDER, os.cpu_count()))
         for command in "check --media", "report", "suggest":
             show(command, vidi(few.root, *command.split(), codes=(0, 1)), "decoding", decode)
         load = run(sys.executable, "-c", LOAD)
@@ -56,8 +56,14 @@ def main():
         print(f"{COPIES} such clips")
         many, out = many_clips(few, Path(scratch, "many")), Path(scratch, "out")
         for layout, floor in {
-            "videofolder": ["cp", "-rl", many / MEDIA, out / "copy"],
-            "webdataset": ["tar", "--hard-dereference", "-cf", out / "copy.tar", many / MEDIA],
+            "videofolder": ["cp", "-rl", many / CLIPS_FOLDER, out / "copy"],
+            "webdataset": [
+                "tar",
+                "--hard-dereference",
+                "-cf",
+                out / "copy.tar",
+                many / CLIPS_FOLDER,
+            ],
         }.items():
             cost = vidi(many, "export", layout, out)
             run("sync")

@@ -16,8 +16,8 @@ from playwright.sync_api import sync_playwright
 from benchmarks.common import VIDI, row
 from tests.footage import make_video
 from vidi_tools import api
-from vidi_tools.corpus.files import MEDIA, media_name
-from vidi_tools.corpus.suggestions import Suggestion, store_suggestions
+from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
+from vidi_tools.corpus.local.suggestions import Suggestion, store_suggestions
 
 PRESSES = 30
 TIME_ONE = """() => new Promise(resolve => {
@@ -41,10 +41,10 @@ def build(folder, count, video):
     api.import_files(corpus, [folder / "rows.csv"])
     titles = "".join(f"v{n:010},Generated footage {n + 1},vidi\n" for n in range(count // 3 + 1))
     (folder / "annotations/sources.csv").write_text(f"video,title,channel\n{titles}")
-    (folder / MEDIA).mkdir()
+    (folder / CLIPS_FOLDER).mkdir()
     clips = corpus.clips()
     for clip in clips:
-        os.link(video, folder / MEDIA / media_name(clip))
+        os.link(video, folder / CLIPS_FOLDER / clip_file_name(clip))
     scores = {"flooded": 0.62, "storm surge": 0.21, "heavy rainfall": 0.09, "none": 0.04}
     store_suggestions(corpus, {clip.media_key: Suggestion("made up", scores) for clip in clips})
     return corpus

@@ -18,10 +18,10 @@ import shapely
 from benchmarks.common import VIDI, compile_source, row, run, vidi
 from tests.standin.sentinel import ASSETS, CRS, Sentinel, Tile, land
 from vidi_tools.media.rasters import write_raster
-from vidi_tools.records.patches import BANDS, METRES, Patch
+from vidi_tools.records.patches import BANDS, PATCH_METRES, Patch
 from vidi_tools.satellite.maps import reproject
 
-X, Y, DAYS = 120 * METRES, 984 * METRES, (2, 7, 12)
+X, Y, DAYS = 120 * PATCH_METRES, 984 * PATCH_METRES, (2, 7, 12)
 
 
 def rough(band, x, y):
@@ -31,7 +31,9 @@ def rough(band, x, y):
 
 
 def degrees(side):
-    square = shapely.box(X + 400, Y + 400, X + side * METRES - 400, Y + side * METRES - 400)
+    square = shapely.box(
+        X + 400, Y + 400, X + side * PATCH_METRES - 400, Y + side * PATCH_METRES - 400
+    )
     return reproject(square, CRS, "EPSG:4326")
 
 
@@ -40,13 +42,16 @@ def peer(name, url, folder, side):
         bbox=degrees(side).bounds, datetime="2022-01/2022-04"
     )
     corners = list(
-        product(range(X, X + side * METRES, METRES), range(Y, Y + side * METRES, METRES))
+        product(
+            range(X, X + side * PATCH_METRES, PATCH_METRES),
+            range(Y, Y + side * PATCH_METRES, PATCH_METRES),
+        )
     )
     for item in found.items():
         if name == "odc-stac":
             import odc.stac
 
-            bounds = {"x": (X, X + side * METRES), "y": (Y, Y + side * METRES)}
+            bounds = {"x": (X, X + side * PATCH_METRES), "y": (Y, Y + side * PATCH_METRES)}
             loaded = odc.stac.load([item], ASSETS, crs=CRS, resolution=10, pool=13, **bounds)
             whole = loaded.to_array().values[:, 0]
         for x, y in corners:

@@ -21,13 +21,13 @@ from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from vidi_tools import api
-from vidi_tools.corpus.balance import (
+from vidi_tools.corpus.splits.balance import (
     HELD_OUT_GROUPS,
     WORST_LANG_MISS,
     WORST_MISS,
-    Item,
-    gaps,
-    measure,
+    SplitItem,
+    coverage_gaps,
+    measure_balance,
 )
 from vidi_tools.split.placing import as_item
 from vidi_tools.split.solver import solve
@@ -57,7 +57,7 @@ def generated(videos, classes, longest, seed=0):
         lang = rng.choices(langs, lang_odds)[0]
         for _ in range(min(longest, int(rng.paretovariate(1.1)))):
             clip_labels = {main, other} if rng.random() < 0.1 else {main}
-            items.append(Item(f"video{video}", tuple(sorted(clip_labels)), lang))
+            items.append(SplitItem(f"video{video}", tuple(sorted(clip_labels)), lang))
     return items
 
 
@@ -110,7 +110,9 @@ def run(method, items, shares, seed):
     started = time.process_time()
     parts = method(items, shares, seed)
     seconds, names = time.process_time() - started, list(shares)
-    return measure(zip(items, (names[part] for part in parts), strict=True), shares), seconds
+    return measure_balance(
+        zip(items, (names[part] for part in parts), strict=True), shares
+    ), seconds
 
 
 def count_gaps(balance):
@@ -140,7 +142,9 @@ def compare(title, items, shares, seeds):
 def sweep(items, seeds):
     limits = {"mean_miss": MEAN_MISS, "worst_miss": WORST_MISS, "language_miss": WORST_LANG_MISS}
     balances = [run(vidi, items, HOLD_OUT, seed)[0] for seed in range(seeds)]
-    print(f"seeds with a gap: {sum(bool(gaps(balance, HOLD_OUT)) for balance in balances)}")
+    print(
+        f"seeds with a gap: {sum(bool(coverage_gaps(balance, HOLD_OUT)) for balance in balances)}"
+    )
     for field, limit in limits.items():
         values = [getattr(balance, field) for balance in balances]
         over = sum(value > limit for value in values)

@@ -13,9 +13,9 @@ import numpy as np
 
 from benchmarks.common import DATA, need_data, row
 from vidi_tools import api
-from vidi_tools.corpus.suggestions import Suggestion
+from vidi_tools.corpus.local.suggestions import Suggestion
 from vidi_tools.models import SIGLIP, SIGLIP_FRAMES
-from vidi_tools.models.head import Head
+from vidi_tools.models.head import ClassifierHead
 from vidi_tools.models.siglip import Siglip
 from vidi_tools.records.taxonomy import Incident
 
@@ -77,7 +77,9 @@ def main():
         bare = taxonomy.model_copy(
             update={"classes": dict.fromkeys(taxonomy.classes, Incident()), "ordinary": []}
         )
-        ours, plain = (Head.from_words(encoder, each, classes) for each in (taxonomy, bare))
+        ours, plain = (
+            ClassifierHead.from_words(encoder, each, classes) for each in (taxonomy, bare)
+        )
         (videos, of_videos), (photos, of_photos) = load(encoder, "footage"), load(encoder, "images")
     vectors = np.concatenate([videos, photos])
     truth = np.array([[name in labels for name in classes] for labels in of_videos + of_photos])

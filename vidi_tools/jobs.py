@@ -23,7 +23,7 @@ class Progress:
         """Steps of the phase have ended."""
 
 
-def cores() -> int:
+def available_cores() -> int:
     """The cores that this process may use, which on a cluster are not all of the machine's."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -36,7 +36,7 @@ class Engine:
     @property
     def workers(self) -> int:
         """How many threads keep it busy."""
-        return cores()
+        return available_cores()
 
     def offload[**Arguments, Event](
         self, work: Callable[Arguments, Event]
@@ -63,7 +63,7 @@ def using(engine: Engine) -> Iterator[None]:
         _ENGINE.reset(token)
 
 
-class Once[Item]:
+class Lazy[Item]:
     """Something costly, such as a network: made on first use in each process, and never pickled."""
 
     def __init__(self, make: Callable[[], Item]) -> None:
@@ -75,10 +75,10 @@ class Once[Item]:
         return self._made[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Once, (self._make,)
+        return Lazy, (self._make,)
 
 
-def run_all[Item, Event](
+def map_on_engine[Item, Event](
     work: Callable[[Item], Event],
     items: Sequence[Item],
     progress: Progress,
@@ -91,23 +91,23 @@ def run_all[Item, Event](
     engine, results = current_engine(), dict[int, Event]()
     run = engine.offload(work)
     progress.start(title, len(items), unit)
-    for batch in stream(lambda n: [(n, run(items[n]))], range(len(items)), engine.workers):
+    for batch in stream_events(lambda n: [(n, run(items[n]))], range(len(items)), engine.workers):
         results.update(batch)
         progress.advance(len(batch))
     return [results[number] for number in range(len(items))]
 
 
-def on_processes[Item, Event](
+def map_on_processes[Item, Event](
     work: Callable[[Item], Event], items: Sequence[Item]
 ) -> Iterator[Event]:
     """The results in order, for work that holds the interpreter's lock. One item starts none."""
     import joblib
 
-    pool = joblib.Parallel(max(min(cores(), len(items)), 1), return_as="generator")
+    pool = joblib.Parallel(max(min(available_cores(), len(items)), 1), return_as="generator")
     yield from pool(map(joblib.delayed(work), items))
 
 
-def stream[Item, Event](
+def stream_events[Item, Event](
     work: Callable[[Item], Iterable[Event]], items: Sequence[Item], workers: int
 ) -> Iterator[list[Event]]:
     """Run `work` on each item, and yield its events in batches: all that came since the last.

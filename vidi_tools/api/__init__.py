@@ -1,24 +1,172 @@
 """What Python users call, and the command line too.
 
-`__init__.pyi` lists the names. Each is imported on first use, so that no command waits for the
-libraries of another.
+Each name is imported on first use, so that no command waits for the libraries of another. The
+imports below are for type checkers and editors; a test keeps them equal to `_EXPORTS`.
 """
 
 import importlib
-import re
-from pathlib import Path
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING
 
-_STUB = Path(__file__).with_suffix(".pyi").read_text(encoding="utf-8")
-_HOMES = {name: module for module, name in re.findall(r"from (\S+) import \(?\s*(\w+)", _STUB)}
-__all__ = sorted(_HOMES)
+from vidi_tools import extras
+
+if TYPE_CHECKING:
+    from vidi_tools.api.dataframes import dataframe as dataframe
+    from vidi_tools.api.datasets import (
+        ClipDataset as ClipDataset,
+        SequenceDataset as SequenceDataset,
+    )
+    from vidi_tools.api.fetching import (
+        FetchOptions as FetchOptions,
+        FetchPlan as FetchPlan,
+        FetchResult as FetchResult,
+        fetch as fetch,
+        plan_fetch as plan_fetch,
+    )
+    from vidi_tools.api.health import Diagnosis as Diagnosis, doctor as doctor
+    from vidi_tools.api.reviewing import review as review
+    from vidi_tools.bench.detect import Detection as Detection, detect as detect
+    from vidi_tools.bench.explain import Explanation as Explanation, explain as explain
+    from vidi_tools.bench.floods import FloodResult as FloodResult, bench_floods as bench_floods
+    from vidi_tools.bench.fuse import fuse_runs as fuse_runs
+    from vidi_tools.bench.options import BenchOptions as BenchOptions
+    from vidi_tools.bench.results import BenchResult as BenchResult
+    from vidi_tools.bench.stage import (
+        Comparison as Comparison,
+        bench as bench,
+        compare_runs as compare_runs,
+        evaluate_run as evaluate_run,
+    )
+    from vidi_tools.bench.trained import predict as predict
+    from vidi_tools.cluster import engine as engine
+    from vidi_tools.corpus import Corpus as Corpus
+    from vidi_tools.corpus.query.filters import Filter as Filter
+    from vidi_tools.corpus.query.listing import ListedClip as ListedClip, list_clips as list_clips
+    from vidi_tools.corpus.query.summary import Summary as Summary, summarise as summarise
+    from vidi_tools.corpus.store.create import init as init
+    from vidi_tools.curate.check import CheckResult as CheckResult, check as check
+    from vidi_tools.curate.check.findings import Finding as Finding
+    from vidi_tools.curate.ci import set_up_ci as set_up_ci
+    from vidi_tools.curate.classes import (
+        merge_classes as merge_classes,
+        rename_class as rename_class,
+    )
+    from vidi_tools.curate.diff import Diff as Diff, diff as diff
+    from vidi_tools.curate.importing import (
+        ImportResult as ImportResult,
+        add_clip as add_clip,
+        import_files as import_files,
+        import_published as import_published,
+    )
+    from vidi_tools.curate.labelling import Change as Change, label as label
+    from vidi_tools.dedup.stage import (
+        DedupResult as DedupResult,
+        dedup as dedup,
+        judge_pair as judge_pair,
+    )
+    from vidi_tools.errors import (
+        InvalidError as InvalidError,
+        RateLimitError as RateLimitError,
+        UsageError as UsageError,
+        VidiError as VidiError,
+    )
+    from vidi_tools.export.stage import ExportResult as ExportResult, export as export
+    from vidi_tools.jobs import Progress as Progress
+    from vidi_tools.records.clips import Clip as Clip
+    from vidi_tools.records.pairs import Pair as Pair
+    from vidi_tools.report.stage import report as report
+    from vidi_tools.review.agreement import Agreement as Agreement, agreement as agreement
+    from vidi_tools.satellite.options import SatelliteOptions as SatelliteOptions
+    from vidi_tools.satellite.plan import (
+        SatellitePlan as SatellitePlan,
+        plan_sequences as plan_sequences,
+    )
+    from vidi_tools.satellite.show import show_sequence as show_sequence
+    from vidi_tools.satellite.stage import (
+        SatelliteResult as SatelliteResult,
+        fetch_sequences as fetch_sequences,
+    )
+    from vidi_tools.sources.network import Network as Network
+    from vidi_tools.split.stage import SplitResult as SplitResult, split as split
+    from vidi_tools.suggest.stage import Suggested as Suggested, find as find, suggest as suggest
+
+# The exported names of each module of `vidi_tools`.
+_EXPORTS = {
+    "api.datasets": ["ClipDataset", "SequenceDataset"],
+    "api.fetching": ["FetchOptions", "FetchPlan", "FetchResult", "fetch", "plan_fetch"],
+    "api.health": ["Diagnosis", "doctor"],
+    "api.reviewing": ["review"],
+    "api.dataframes": ["dataframe"],
+    "bench.detect": ["Detection", "detect"],
+    "bench.explain": ["Explanation", "explain"],
+    "bench.floods": ["FloodResult", "bench_floods"],
+    "bench.fuse": ["fuse_runs"],
+    "bench.options": ["BenchOptions"],
+    "bench.results": ["BenchResult"],
+    "bench.stage": ["Comparison", "bench", "compare_runs", "evaluate_run"],
+    "bench.trained": ["predict"],
+    "cluster": ["engine"],
+    "corpus": ["Corpus"],
+    "corpus.query.filters": ["Filter"],
+    "corpus.query.listing": ["ListedClip", "list_clips"],
+    "corpus.query.summary": ["Summary", "summarise"],
+    "corpus.store.create": ["init"],
+    "curate.check": ["CheckResult", "check"],
+    "curate.check.findings": ["Finding"],
+    "curate.ci": ["set_up_ci"],
+    "curate.classes": ["merge_classes", "rename_class"],
+    "curate.diff": ["Diff", "diff"],
+    "curate.importing": ["ImportResult", "add_clip", "import_files", "import_published"],
+    "curate.labelling": ["Change", "label"],
+    "dedup.stage": ["DedupResult", "dedup", "judge_pair"],
+    "errors": ["InvalidError", "RateLimitError", "UsageError", "VidiError"],
+    "export.stage": ["ExportResult", "export"],
+    "jobs": ["Progress"],
+    "records.clips": ["Clip"],
+    "records.pairs": ["Pair"],
+    "report.stage": ["report"],
+    "review.agreement": ["Agreement", "agreement"],
+    "satellite.options": ["SatelliteOptions"],
+    "satellite.plan": ["SatellitePlan", "plan_sequences"],
+    "satellite.show": ["show_sequence"],
+    "satellite.stage": ["SatelliteResult", "fetch_sequences"],
+    "sources.network": ["Network"],
+    "split.stage": ["SplitResult", "split"],
+    "suggest.stage": ["Suggested", "find", "suggest"],
+}
+# The modules that cannot be imported without an extra.
+_EXTRA_OF_MODULE = {
+    "api.datasets": "models",
+    "bench.detect": "models",
+    "bench.explain": "models",
+    "bench.floods": "satellite",
+    "bench.fuse": "models",
+    "satellite.plan": "satellite",
+    "satellite.show": "satellite",
+    "satellite.stage": "satellite",
+}
+_MODULE_OF_NAME = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_MODULE_OF_NAME)
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+def _load(name: str) -> object:
+    """Return an exported object. If its extra is missing, return a function that says so."""
+    if name not in _MODULE_OF_NAME:
         raise AttributeError(f"vidi_tools.api has no {name!r}")
-    return getattr(importlib.import_module(_HOMES[name]), name)
+    module = _MODULE_OF_NAME[name]
+    extra = _EXTRA_OF_MODULE.get(module)
+    if extra and not extras.is_installed(extra):
+        return partial(_refuse, name, extra)
+    return getattr(importlib.import_module(f"vidi_tools.{module}"), name)
+
+
+def _refuse(name: str, extra: str, /, *args: object, **kwargs: object) -> None:
+    extras.require(extra, f"`{name}`")
 
 
 def __dir__() -> list[str]:
     return __all__
+
+
+if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.
+    __getattr__ = _load

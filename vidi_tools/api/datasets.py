@@ -10,7 +10,8 @@ from vidi_tools import extras
 from vidi_tools.bench.data import gather, truth_of, with_fold
 from vidi_tools.bench.frames import Frames
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.sequences import placed_patches, scenes_of
+from vidi_tools.corpus.local.scenes import scenes_of
+from vidi_tools.corpus.splits.sequences import placed_patches
 from vidi_tools.errors import UsageError
 from vidi_tools.jobs import Progress
 from vidi_tools.records.cells import parse_part

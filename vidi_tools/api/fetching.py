@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vidi_tools import extras, jobs
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.listing import Filter
+from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.discover.plan import Search, plan_classes, plan_query
 from vidi_tools.discover.stage import Finds, Searcher
 from vidi_tools.errors import UsageError, VidiError

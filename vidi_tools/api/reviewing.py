@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from vidi_tools import extras
 from vidi_tools.api.fetching import FetchOptions, fetch
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.git import git
-from vidi_tools.corpus.listing import Filter
+from vidi_tools.corpus.query.filters import Filter
+from vidi_tools.corpus.store.git import git
 from vidi_tools.curate.labelling import Change, change_each
 from vidi_tools.fetch.narrowing import narrow
 from vidi_tools.records.cells import one_line
-from vidi_tools.records.rows import Clip
-from vidi_tools.review.desk import Decision, Desk
+from vidi_tools.records.clips import Clip
+from vidi_tools.review.session import Decision, ReviewSession
 
 
 def review(
@@ -42,7 +42,9 @@ def review(
         ).start()
 
     serve(
-        Desk(own, one_line(name) or getpass.getuser(), only, second, apply, refetch), port, announce
+        ReviewSession(own, one_line(name) or getpass.getuser(), only, second, apply, refetch),
+        port,
+        announce,
     )
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from vidi_tools.corpus.config import Settings
-from vidi_tools.corpus.listing import ListedClip
-from vidi_tools.corpus.settings import LocalSettings
-from vidi_tools.corpus.splits import SplitSettings
+from vidi_tools.corpus.local.settings import LocalSettings
+from vidi_tools.corpus.query.listing import ListedClip
+from vidi_tools.corpus.splits.settings import SplitSettings
+from vidi_tools.corpus.store.team_settings import Settings
 from vidi_tools.records.lexicon import Lexicon
-from vidi_tools.records.rows import TABLES
+from vidi_tools.records.tables import TABLES
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.sources.published import Pin
 

@@ -17,8 +17,8 @@ from vidi_tools.bench.data import Example
 from vidi_tools.bench.learner import Setting
 from vidi_tools.bench.machines import State
 from vidi_tools.bench.metrics import Array
-from vidi_tools.corpus.cache import Cache
-from vidi_tools.models.hub import one_thread_each
+from vidi_tools.corpus.local.cache import Cache
+from vidi_tools.models.hub import single_threaded_torch
 
 _SAMPLE = 60_000  # descriptors that a codebook is learnt from
 _WORDS, _NEAREST, _GAUSSIANS = 1000, 4, 256
@@ -48,8 +48,8 @@ class Channel:
         """One clip's rows at a time."""
         cache, measure, stored = self._cache, self._measure, self._cache.stored()
         lacking = [example for example in examples if example.key not in stored]
-        with one_thread_each():
-            jobs.run_all(
+        with single_threaded_torch():
+            jobs.map_on_engine(
                 lambda e: cache.save(e.key, measure(e.path)),
                 lacking,
                 self.setting.progress,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.selection import select
+from vidi_tools.corpus.splits.selection import load_split
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.records.taxonomy import NEGATIVE
 
@@ -43,7 +43,7 @@ class Data:
 
 def gather(corpus: Corpus, name: str, fold: int | None) -> Data:
     """The clips of a split that are on disk."""
-    chosen = select(corpus, name)
+    chosen = load_split(corpus, name)
     part_of, groups, files = with_fold(chosen.parts, fold), chosen.groups, chosen.files
     clips = [clip for clip in chosen.clips if clip.id in part_of]
     parts = {part: list[Example]() for part in ("train", "val", "test")}

@@ -11,7 +11,7 @@ from scipy.signal import savgol_filter
 from transformers import audio_utils
 
 from vidi_tools.bench.metrics import Array
-from vidi_tools.media.frames import frames_at, sound_of, spread_frames
+from vidi_tools.media.frames import frames_at, read_audio, sample_frames
 from vidi_tools.media.probe import probe
 
 HOG_HOF, MBH = slice(0, 204), slice(204, 396)
@@ -24,7 +24,7 @@ _RATE = 16_000
 def dense_sift(path: Path) -> Array:
     """Where each point is, in shares of the height and width; then its 128 values."""
     rows, sift = [], cv2.SIFT.create()
-    for picture in spread_frames(path, lambda _: _KEY_FRAMES, _STILL_SIDE)[1]:
+    for picture in sample_frames(path, lambda _: _KEY_FRAMES, _STILL_SIDE)[1]:
         grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         height, width = grey.shape
         points = [
@@ -98,7 +98,7 @@ def _oriented(across: Array, down: Array) -> Array:
 
 def mfcc(path: Path) -> Array:
     """13 coefficients with both derivatives, for 25 ms in steps of 10. None, for a silent clip."""
-    sound = sound_of(path, _RATE, _LONGEST)
+    sound = read_audio(path, _RATE, _LONGEST)
     if len(sound) < _RATE // 5 or np.abs(sound).max() < 1e-4:
         return np.zeros((0, 39), np.float16)
     bank = audio_utils.mel_filter_bank(257, 26, 0, _RATE / 2, _RATE)

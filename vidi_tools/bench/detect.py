@@ -13,12 +13,12 @@ from vidi_tools.bench.pictures import draw_timeline
 from vidi_tools.bench.trained import Trained
 from vidi_tools.bench.windows import Span, cut_windows, spans_of
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.adding import new_clip
-from vidi_tools.corpus.settings import remember_folders
+from vidi_tools.corpus.local.settings import remember_folders
+from vidi_tools.corpus.store.new_clips import new_clip
 from vidi_tools.errors import UsageError
 from vidi_tools.jobs import Progress
 from vidi_tools.media.probe import probe
-from vidi_tools.records.rows import Clip
+from vidi_tools.records.clips import Clip
 from vidi_tools.records.taxonomy import NEGATIVE
 from vidi_tools.records.times import USUAL_LENGTH, floor_time
 from vidi_tools.records.videos import local_hash, local_video

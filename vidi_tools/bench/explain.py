@@ -12,11 +12,11 @@ from vidi_tools.bench.loop import levels
 from vidi_tools.bench.metrics import Array
 from vidi_tools.bench.trained import Trained
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.files import on_disk
-from vidi_tools.corpus.journal import write_output
+from vidi_tools.corpus.local.clip_files import files_on_disk
 from vidi_tools.errors import UsageError
-from vidi_tools.media.frames import spread_frames
-from vidi_tools.records.rows import Clip
+from vidi_tools.fileio.atomic import write_user_file
+from vidi_tools.media.frames import sample_frames
+from vidi_tools.records.clips import Clip
 from vidi_tools.records.taxonomy import NEGATIVE
 
 _KEY_FRAMES, _SHOWN, _SIDE = 8, 4, 224
@@ -58,13 +58,13 @@ def explain(
         raise UsageError(
             "only a fine-tuned network has gradients: devnet, timesformer, vit or resnet18."
         )
-    path = on_disk(corpus, corpus.rows(Clip, [clip])).get(clip, Path(clip))
+    path = files_on_disk(corpus, corpus.rows(Clip, [clip])).get(clip, Path(clip))
     if not path.is_file():
         raise UsageError(f"{clip[:200]!r} is no file, and no clip with that id is on disk.")
     if label and corpus.taxonomy.find(label) not in classes:
         raise UsageError(f"the run has no class {label!r}. It has: {', '.join(classes)}.")
     count = learner.frames if learner.frames > 1 else _KEY_FRAMES
-    duration, frames = spread_frames(path, lambda _: count, _SIDE)
+    duration, frames = sample_frames(path, lambda _: count, _SIDE)
     frames *= learner.frames if len(frames) == 1 else 1
     wanted = corpus.taxonomy.resolve(label) if label else None
     allowed = [
@@ -90,7 +90,7 @@ def explain(
         )
         columns.append(_column(frames[key], heat, region, found[-1]))
     picture = picture or run.folder / f"{Path(clip).stem}.evidence.png"
-    write_output(picture, cv2.imencode(".png", np.hstack(columns))[1].tobytes(), ".png")
+    write_user_file(picture, cv2.imencode(".png", np.hstack(columns))[1].tobytes(), ".png")
     return Explanation(classes[number], found, picture)
 
 

@@ -16,7 +16,7 @@ from vidi_tools.bench.loop import Recipe, Trainer, batches, levels
 from vidi_tools.bench.metrics import hits
 from vidi_tools.errors import UsageError
 from vidi_tools.models.backbones import Blueprint, Classifier
-from vidi_tools.models.hub import fast_numbers, find_weights, pick_device
+from vidi_tools.models.hub import autocast, find_weights, pick_device
 
 # Table 3, for videos and for images. The last two rows are not in it.
 _RECIPES = {
@@ -123,7 +123,7 @@ class FineTuner(Learner):
             [(n, None) for n in own[first : first + step]] for first in range(0, len(own), step)
         ]
         rows: list[torch.Tensor] = []
-        with torch.inference_mode(), fast_numbers(self.device):
+        with torch.inference_mode(), autocast(self.device):
             for pixels, _ in batches(clips, plan, self.device):
                 views = levels(pixels.view(-1, self.frames, *pixels.shape[2:]))
                 rows += run(views).float().unflatten(0, (len(pixels), -1)).mean(1).cpu().unbind()

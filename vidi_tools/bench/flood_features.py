@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from skimage.feature import graycomatrix, graycoprops
 
-from vidi_tools.corpus.sequences import Scene
+from vidi_tools.corpus.local.scenes import Scene
 from vidi_tools.media.rasters import Raster, read_bands, true_colour
 from vidi_tools.records.patches import CLOUD_CLASSES, SHADOW_CLASS
 

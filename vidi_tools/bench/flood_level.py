@@ -10,8 +10,8 @@ from vidi_tools.bench.data import Example, as_target
 from vidi_tools.bench.learner import Learner, Setting
 from vidi_tools.bench.metrics import Array
 from vidi_tools.bench.probe import Probe
-from vidi_tools.media.frames import spread_frames
-from vidi_tools.models.pose import Poses
+from vidi_tools.media.frames import sample_frames
+from vidi_tools.models.pose import PoseEstimator
 from vidi_tools.records.patches import FLOODED
 from vidi_tools.records.taxonomy import NEGATIVE
 
@@ -39,7 +39,7 @@ class FloodLevel(Learner):
         options = replace(setting.options, weights=siglip)
         self.label = setting.taxonomy.resolve(FLOODED)
         self.flood = Probe(replace(setting, options=options, classes=[self.label, NEGATIVE]))
-        self.poses = Poses(detector, pose, options.device)
+        self.poses = PoseEstimator(detector, pose, options.device)
 
     def fit(self, train: Sequence[Example], val: Sequence[Example]) -> dict[str, Any]:
         return self.flood.fit(
@@ -56,7 +56,7 @@ class FloodLevel(Learner):
         scores = self.flood.scores(examples)[:, 0]
         for number, example in enumerate(examples):
             if scores[number] >= 0.5:
-                picture = spread_frames(example.path, lambda _: 1, 512)[1][0]
+                picture = sample_frames(example.path, lambda _: 1, 512)[1][0]
                 if not any(
                     has_hidden_knees(joints, len(picture)) for joints in self.poses(picture)
                 ):

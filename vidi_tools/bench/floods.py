@@ -15,9 +15,10 @@ from vidi_tools.bench.data import with_fold
 from vidi_tools.bench.metrics import Array, Predictions, best_threshold, f1
 from vidi_tools.bench.runs import Run
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.sequences import placed_patches, scenes_of
+from vidi_tools.corpus.local.scenes import scenes_of
+from vidi_tools.corpus.splits.sequences import placed_patches
 from vidi_tools.errors import UsageError, VidiError
-from vidi_tools.records.patches import FLOODED, METRES, Patch
+from vidi_tools.records.patches import FLOODED, PATCH_METRES, Patch
 
 type Classify = Callable[
     [Array, Array, Array], Array
@@ -56,7 +57,7 @@ def bench_floods(
         )
     sequences = [(scenes[patch.id], patch.day) for patch in patches]
     features = np.stack(
-        jobs.run_all(lambda each: measure(*each), sequences, jobs.Progress(), "measuring")
+        jobs.map_on_engine(lambda each: measure(*each), sequences, jobs.Progress(), "measuring")
     )
     train = [patch for patch, is_test in zip(patches, test, strict=True) if not is_test]
     chosen = _tune(settings, features[~test], truth[~test], train)
@@ -110,7 +111,9 @@ def _tune(
     """Folds are by event; or, of one event, by blocks of four patches."""
     groups = [patch.event for patch in patches]
     if len(set(groups)) == 1:
-        groups = [f"{patch.x // (2 * METRES)} {patch.y // (2 * METRES)}" for patch in patches]
+        groups = [
+            f"{patch.x // (2 * PATCH_METRES)} {patch.y // (2 * PATCH_METRES)}" for patch in patches
+        ]
     if len(set(groups)) == 1:
         return next(iter(settings))
     folds = list(GroupKFold(min(len(set(groups)), 5)).split(truth, groups=groups))

@@ -13,8 +13,8 @@ from torch.utils.data import Dataset
 
 from vidi_tools import jobs
 from vidi_tools.bench.data import Example
-from vidi_tools.corpus.cache import Cache
-from vidi_tools.media.frames import spread_frames
+from vidi_tools.corpus.local.cache import Cache
+from vidi_tools.media.frames import sample_frames
 
 Sampling = Literal["spread", "original"]
 WINDOW = 8 * 32 / 30  # seconds
@@ -66,7 +66,7 @@ class Frames(Dataset[tuple[torch.Tensor, torch.Tensor]]):
             return 1 if count == 1 else max(min(int(seconds * _RATE) | 1, _MOST), fewest)
 
         def decode(example: Example) -> int:
-            duration, pictures = spread_frames(example.path, how_many, side)
+            duration, pictures = sample_frames(example.path, how_many, side)
             quality = [cv2.IMWRITE_JPEG_QUALITY, _QUALITY]
             files = [cv2.imencode(".jpg", picture[..., ::-1], quality)[1] for picture in pictures]
             # The milliseconds, the number of frames, and where each ends; then the frames.
@@ -75,7 +75,7 @@ class Frames(Dataset[tuple[torch.Tensor, torch.Tensor]]):
             return len(packed)
 
         lacking = [example for example in examples if example.key not in stored]
-        if written := sum(jobs.run_all(decode, lacking, progress, "decoding")):
+        if written := sum(jobs.map_on_engine(decode, lacking, progress, "decoding")):
             progress.say(f"Stored {written / 1e6:,.0f} MB of frames in {cache.folder}.")
         return cache
 

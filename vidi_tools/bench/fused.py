@@ -18,7 +18,7 @@ from vidi_tools.bench.machines import (
     swarm_weights,
 )
 from vidi_tools.bench.metrics import Array
-from vidi_tools.models.features import Features
+from vidi_tools.models.features import FeatureExtractor
 
 LEARNT, EQUAL, EARLY = "fused, learnt weights", "fused, equal weights", "fused early"
 
@@ -98,6 +98,6 @@ class Ensemble(Fused):
         options = setting.options
         self.channels = {}
         for number, name in enumerate(options.all_weights, 1):
-            each = Features(name, options.frames or 1, options.device)
+            each = FeatureExtractor(name, options.frames or 1, options.device)
             title = f"{each.name} {number}" if each.name in self.channels else each.name
             self.channels[title] = Channel(setting, f"features {each.mark}", each)

@@ -14,8 +14,9 @@ from torch.utils.data import DataLoader, Dataset
 
 from vidi_tools.bench import team
 from vidi_tools.errors import VidiError
-from vidi_tools.jobs import Progress, cores
-from vidi_tools.models.hub import fast_numbers
+from vidi_tools.fileio.atomic import atomic_file
+from vidi_tools.jobs import Progress, available_cores
+from vidi_tools.models.hub import autocast
 
 _SAVE_EVERY = 600  # seconds
 _SMALLEST_CROP = 0.8  # as scaling the shorter side from 256 up to 320 gives
@@ -119,7 +120,7 @@ class Trainer:
         for first in range(0, len(truth), self.at_once):
             piece = slice(first, first + self.at_once)
             views = augment(pixels[piece], chance[piece], self.recipe.flips)
-            with fast_numbers(self.device):
+            with autocast(self.device):
                 logits = self._forward(views)
             loss = self.recipe.cost(logits.float(), truth[piece]) / batch
             loss.backward()  # type: ignore[no-untyped-call]
@@ -204,10 +205,8 @@ class Trainer:
         if not team.leads():
             return time.monotonic()
         parts = {"network": self.network.state_dict(), "optimiser": self.optimiser.state_dict()}
-        with path.with_suffix(".part").open("wb") as file:
+        with atomic_file(path, path.with_suffix(".part")) as staged, staged.open("wb") as file:
             torch.save(state | parts, file)
-            os.fsync(file.fileno())
-        path.with_suffix(".part").replace(path)
         return time.monotonic()
 
 
@@ -233,7 +232,11 @@ def batches(
 ) -> Iterator[Batch]:
     """The planned batches on the device. For CUDA, workers and the copy run ahead of the model."""
     on_cuda = device.type == "cuda"
-    workers = min(cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1, 8) if on_cuda else 0
+    workers = (
+        min(available_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1, 8)
+        if on_cuda
+        else 0
+    )
     loader: Iterable[Batch] = DataLoader(
         clips, batch_sampler=list(map(list, plan)), num_workers=max(workers, 0), pin_memory=on_cuda
     )

@@ -12,8 +12,8 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from vidi_tools.bench.metrics import Array, Metrics, Predictions, hits
-from vidi_tools.corpus.journal import write_output
-from vidi_tools.media.frames import spread_frames
+from vidi_tools.fileio.atomic import write_user_file
+from vidi_tools.media.frames import sample_frames
 from vidi_tools.records.taxonomy import NEGATIVE
 
 _MISTAKES, _MOST_CLASSES, _MOST_STRIPS = 8, 60, 20
@@ -73,7 +73,7 @@ def _style() -> Iterator[None]:
 
 def _save(figure: Figure, path: Path) -> None:
     figure.savefig(picture := io.BytesIO(), format="png", dpi=110, bbox_inches="tight")
-    write_output(path, picture.getvalue(), ".png")
+    write_user_file(path, picture.getvalue(), ".png")
 
 
 def _confusion(predictions: Predictions) -> Figure:
@@ -116,7 +116,7 @@ def _mistakes(predictions: Predictions, files: Mapping[str, Path]) -> Figure:
     figure.suptitle("The most confident mistakes" if len(worst) else "No mistakes", y=1)
     for place, row in enumerate(worst):
         axes, clip_id = figure.add_subplot(len(worst), 1, place + 1), predictions.ids[row]
-        axes.imshow(np.hstack(spread_frames(files[clip_id], lambda _: 3, 144)[1]))
+        axes.imshow(np.hstack(sample_frames(files[clip_id], lambda _: 3, 144)[1]))
         axes.set_axis_off()
         said = f"{predictions.classes[scores[row].argmax()]} ({scores[row].max():.2f})"
         lines = [clip_id, f"labelled: {'; '.join(predictions.labels[row])}", f"predicted: {said}"]

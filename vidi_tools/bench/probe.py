@@ -10,11 +10,11 @@ from safetensors.torch import load_file, save_file
 from vidi_tools.bench.data import Example, sure_scores
 from vidi_tools.bench.learner import WEIGHTS_FILE, Learner, Setting
 from vidi_tools.bench.metrics import hits
-from vidi_tools.models.head import RESTRAINT, Head
+from vidi_tools.models.head import L2_PENALTY, ClassifierHead
 from vidi_tools.models.siglip import Siglip, Vectors
 from vidi_tools.records.taxonomy import NEGATIVE
 
-_RESTRAINTS = (RESTRAINT, RESTRAINT / 10, RESTRAINT * 10)
+_RESTRAINTS = (L2_PENALTY, L2_PENALTY / 10, L2_PENALTY * 10)
 
 
 class Probe(Learner):
@@ -27,19 +27,19 @@ class Probe(Learner):
 
     def fit(self, train: Sequence[Example], val: Sequence[Example]) -> dict[str, Any]:
         setting, restraint = self.setting, None
-        self.head = Head.from_words(self.encoder, setting.taxonomy, setting.classes)
+        self.head = ClassifierHead.from_words(self.encoder, setting.taxonomy, setting.classes)
         if not setting.options.zero_shot:
             known = self._vectors(train), self.truth(train)
             heads = {
                 each: self.head.fitted(*known, each) for each in _RESTRAINTS[: 3 if val else 1]
             }
-            restraint = self._best(heads, val) if val else RESTRAINT
+            restraint = self._best(heads, val) if val else L2_PENALTY
             self.head = heads[restraint]
         save_file(vars(self.head), setting.folder / WEIGHTS_FILE)
         return {"restraint": restraint, "sure": sure_scores(self.truth(train))}
 
     def load(self, notes: dict[str, Any]) -> None:
-        self.head = Head(**load_file(self.setting.folder / WEIGHTS_FILE))
+        self.head = ClassifierHead(**load_file(self.setting.folder / WEIGHTS_FILE))
 
     def scores(self, examples: Sequence[Example]) -> NDArray[Any]:
         return self.head.scores(self._vectors(examples))
@@ -49,10 +49,10 @@ class Probe(Learner):
         taxonomy, scores = self.setting.taxonomy, self.scores(examples)
         if NEGATIVE in self.setting.classes:
             return scores
-        words = Head.from_words(self.encoder, taxonomy, [*taxonomy.classes, NEGATIVE])
+        words = ClassifierHead.from_words(self.encoder, taxonomy, [*taxonomy.classes, NEGATIVE])
         return np.asarray(scores * (1 - words.scores(self._vectors(examples))[:, -1:]))
 
-    def _best(self, heads: dict[float, Head], val: Sequence[Example]) -> float:
+    def _best(self, heads: dict[float, ClassifierHead], val: Sequence[Example]) -> float:
         vectors, truth = self._vectors(val), self.truth(val)
 
         def merit(restraint: float) -> tuple[float, float]:

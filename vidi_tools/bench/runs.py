@@ -12,11 +12,11 @@ from typing import Any, Self
 import numpy as np
 
 from vidi_tools.bench.metrics import Predictions
-from vidi_tools.corpus.journal import write_whole
-from vidi_tools.corpus.tables import as_csv
-from vidi_tools.corpus.text import read_json
+from vidi_tools.corpus.store.tables import as_csv
+from vidi_tools.corpus.store.text_files import read_json
 from vidi_tools.errors import UsageError
-from vidi_tools.records.cells import format_text, parse_text
+from vidi_tools.fileio.atomic import write_atomically
+from vidi_tools.records.cells import escape_formula, parse_text
 
 RUNS = "runs"
 _FACTS = ["id", "labels", "group", "lang"]
@@ -48,7 +48,7 @@ class Run:
 
     def write(self, name: str, content: Any) -> None:
         """Replace one of its JSON files."""
-        write_whole(self.folder / f"{name}.json", json.dumps(content, indent=1).encode())
+        write_atomically(self.folder / f"{name}.json", json.dumps(content, indent=1).encode())
 
     def predictions(self, part: str) -> Predictions:
         """The stored scores of `val` or `test`."""
@@ -71,11 +71,11 @@ class Run:
         """One row a clip, and one column a class."""
         facts = zip(each.ids, map(";".join, each.labels), each.groups, each.langs, strict=True)
         rows = (
-            [*map(format_text, row), *scores]
+            [*map(escape_formula, row), *scores]
             for row, scores in zip(facts, each.scores.tolist(), strict=True)
         )
-        text = as_csv([[*_FACTS, *map(format_text, each.classes)], *rows])
-        write_whole(self.folder / f"{part}.csv", text.encode())
+        text = as_csv([[*_FACTS, *map(escape_formula, each.classes)], *rows])
+        write_atomically(self.folder / f"{part}.csv", text.encode())
 
 
 def versions() -> dict[str, str]:

@@ -16,7 +16,8 @@ from vidi_tools.bench.results import BenchResult, as_predictions, conclude
 from vidi_tools.bench.runs import Run, versions
 from vidi_tools.bench.tasks import data_for
 from vidi_tools.bench.trained import Trained
-from vidi_tools.corpus import Corpus, layout
+from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.store import layout
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.jobs import Progress
 

@@ -13,7 +13,8 @@ from vidi_tools.bench.learner import Learner, Setting, learner_for
 from vidi_tools.bench.metrics import Array, Predictions, merge_columns, thresholds, todays
 from vidi_tools.bench.options import MODELS, BenchOptions
 from vidi_tools.bench.runs import Run
-from vidi_tools.corpus import Corpus, layout
+from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.store import layout
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.jobs import Progress
 from vidi_tools.sources.local import content_hash

@@ -1,6 +1,5 @@
 """Long videos as windows of 5 s: to learn from, and to detect in."""
 
-import uuid
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,13 +11,13 @@ from vidi_tools import jobs
 from vidi_tools.bench.data import Data, Example
 from vidi_tools.bench.metrics import Array
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.journal import flush_to_disk
-from vidi_tools.corpus.settings import local_folders
+from vidi_tools.corpus.local.settings import local_folders
 from vidi_tools.errors import UsageError
-from vidi_tools.media.cut import Track, cut
+from vidi_tools.fileio.atomic import atomic_file
+from vidi_tools.media.cut import Track, cut_clip
 from vidi_tools.media.probe import probe
 from vidi_tools.records.cells import derive_id
-from vidi_tools.records.rows import Clip
+from vidi_tools.records.clips import Clip
 from vidi_tools.records.taxonomy import NEGATIVE
 from vidi_tools.records.times import floor_time
 from vidi_tools.records.videos import is_local
@@ -43,12 +42,11 @@ def cut_windows(path: Path, video: str, spans: Sequence[Span], folder: Path) -> 
 
     def work(number: int) -> None:
         if not (target := folder / f"{keys[number]}.mp4").exists():
-            cut(Track(path), None, *spans[number], staged := folder / f"{uuid.uuid4().hex}.part")
-            flush_to_disk(staged)
-            staged.replace(target)
+            with atomic_file(target) as staged:
+                cut_clip(Track(path), None, *spans[number], staged)
 
     folder.mkdir(parents=True, exist_ok=True)
-    jobs.run_all(work, range(len(spans)), jobs.Progress(), "cutting")
+    jobs.map_on_engine(work, range(len(spans)), jobs.Progress(), "cutting")
     return [Example(key, key, folder / f"{key}.mp4") for key in keys]
 
 

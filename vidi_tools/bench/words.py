@@ -17,18 +17,18 @@ from vidi_tools.bench.machines import (
     save_states,
 )
 from vidi_tools.bench.metrics import Array
-from vidi_tools.corpus import layout
-from vidi_tools.corpus.text import read_toml
+from vidi_tools.corpus.store import layout
+from vidi_tools.corpus.store.text_files import read_toml
 from vidi_tools.errors import VidiError
 from vidi_tools.records.lexicon import Lexicon
-from vidi_tools.records.taxonomy import NEGATIVE, fold
+from vidi_tools.records.taxonomy import NEGATIVE, normalise_name
 
 # Runs of letters rather than words: Chinese has no spaces, and Turkish words take endings.
 _COUNTER = HashingVectorizer(
     analyzer="char_wb",
     ngram_range=(2, 4),
     n_features=2**14,
-    preprocessor=fold,
+    preprocessor=normalise_name,
     alternate_sign=False,
     norm=None,
     dtype=np.float32,
@@ -66,9 +66,10 @@ class Words(Learner):
         names = layout.lexicon_files(root)
         lexicons = [each for name in names if (each := read_toml(Lexicon, root, name))]
         terms = [
-            {fold(t) for each in lexicons for t in each.terms.get(name, [])} for name in classes
+            {normalise_name(t) for each in lexicons for t in each.terms.get(name, [])}
+            for name in classes
         ]
-        texts = (fold(example.text) for example in examples)
+        texts = (normalise_name(example.text) for example in examples)
         found = np.array(
             [
                 [max((len(t) for t in each if t in text), default=0) for each in terms]

@@ -10,7 +10,7 @@ import click
 from vidi_tools import api
 from vidi_tools.cli.common import count, open_corpus, say
 from vidi_tools.cli.progress import Bars
-from vidi_tools.corpus.git import path_in_repository
+from vidi_tools.corpus.store.git import path_in_repository
 from vidi_tools.records.markup import markdown, markdown_table, workflow_command
 
 _IN_SUMMARY = 200  # findings; GitHub takes 1 MiB

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from vidi_tools import api
-from vidi_tools.records.rows import STATUSES
+from vidi_tools.records.clips import STATUSES
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 siglip_option = click.option(

@@ -6,8 +6,8 @@ import click
 
 from vidi_tools import api
 from vidi_tools.cli.common import open_corpus, print_table
+from vidi_tools.records.clips import Clip
 from vidi_tools.records.markup import markdown, markdown_table
-from vidi_tools.records.rows import Clip
 from vidi_tools.records.times import format_time
 from vidi_tools.records.videos import link_to, short_name
 

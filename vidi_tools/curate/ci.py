@@ -9,8 +9,9 @@ from importlib import metadata
 from pathlib import Path
 
 from vidi_tools import extras
-from vidi_tools.corpus import Corpus, git, layout
-from vidi_tools.corpus.create import create_file
+from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.store import git, layout
+from vidi_tools.corpus.store.create import create_file
 from vidi_tools.errors import UsageError
 
 _WORKFLOW = """\
@@ -82,7 +83,7 @@ def _add_hook(path: Path, hook: str) -> None:
 
 def _write_wheel(folder: Path) -> Path:
     """vidi is in no package index, where its name could be a stranger's, so CI gets this copy."""
-    installed, package = metadata.distribution("vidi-tools"), Path(layout.__file__).parents[1]
+    installed, package = metadata.distribution("vidi-tools"), Path(__file__).parents[1]
     info = f"vidi_tools-{installed.version}.dist-info"
     files = {
         f"{prefix}/{path.relative_to(base).as_posix()}": path.read_bytes()

@@ -7,13 +7,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from vidi_tools.corpus import Corpus, Edit, layout, splits
-from vidi_tools.corpus.text import find_key, read_toml
+from vidi_tools.corpus import Corpus, Edit
+from vidi_tools.corpus.splits.frozen import frozen_checksum
+from vidi_tools.corpus.splits.parts import rows_of_split
+from vidi_tools.corpus.splits.settings import settings_file
+from vidi_tools.corpus.store import layout
+from vidi_tools.corpus.store.text_files import find_key, read_toml
 from vidi_tools.errors import UsageError
 from vidi_tools.records.cells import one_line
+from vidi_tools.records.clips import Clip, Span
 from vidi_tools.records.lexicon import Lexicon
-from vidi_tools.records.rows import Clip, FrozenClip, Span, split_name
-from vidi_tools.records.taxonomy import Taxonomy, fold
+from vidi_tools.records.splits import FrozenClip, split_name
+from vidi_tools.records.taxonomy import Taxonomy, normalise_name
 
 MAX_CLASSES = 10_000
 
@@ -21,7 +26,7 @@ MAX_CLASSES = 10_000
 def class_name(typed: str) -> str:
     """A name that survives in a cell, where `;` and `|` divide labels. "" if nothing is left."""
     name = one_line(re.sub("[;|]", " ", typed))
-    return name if fold(name) else ""
+    return name if normalise_name(name) else ""
 
 
 def add_classes(
@@ -33,7 +38,7 @@ def add_classes(
     new: dict[str, str] = {}
     for label in labels:
         if not taxonomy.find(label):
-            new.setdefault(fold(label), label)
+            new.setdefault(normalise_name(label), label)
     if not new:
         return taxonomy, []
     if len(taxonomy.classes) + len(new) > MAX_CLASSES:
@@ -64,7 +69,9 @@ def rename_class(corpus: Corpus, old: str, new: str) -> int:
         _rename_key(edit, layout.TAXONOMY, "classes", old, new)
         with _document(edit, layout.TAXONOMY) as document:
             names = [*taxonomy.classes[old].aliases, old]
-            if aliases := [alias for alias in names if fold(alias) != fold(new)]:
+            if aliases := [
+                alias for alias in names if normalise_name(alias) != normalise_name(new)
+            ]:
                 document["classes"][new]["aliases"] = aliases
     return clips
 
@@ -103,9 +110,9 @@ def _relabel(edit: Edit, old: str, new: str) -> int:
         edit.put(row.replace(labels=tuple(sorted({*row.labels} - {old} | {new}))))
     for name in set(map(split_name, before)):
         after = edit.table(FrozenClip).values()
-        was, now = (splits.seal(splits.rows_of(name, each)) for each in (before, after))
-        if was != now and (text := edit.read(splits.settings_file(name))):
-            edit.write(splits.settings_file(name), text.replace(was, now))
+        was, now = (frozen_checksum(rows_of_split(name, each)) for each in (before, after))
+        if was != now and (text := edit.read(settings_file(name))):
+            edit.write(settings_file(name), text.replace(was, now))
     return sum(isinstance(row, Clip) for row in rows)
 
 

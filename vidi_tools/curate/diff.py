@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from vidi_tools.corpus import Corpus, git
-from vidi_tools.corpus.snapshot import Snapshot
+from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.query.snapshot import Snapshot
+from vidi_tools.corpus.store import git
 from vidi_tools.errors import InvalidError
-from vidi_tools.records.rows import Clip
+from vidi_tools.records.clips import Clip
 
 type Versions = tuple[Clip, Clip]  # before and after
 

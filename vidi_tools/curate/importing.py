@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from vidi_tools.corpus import Corpus, Edit
-from vidi_tools.corpus.adding import new_clip
-from vidi_tools.corpus.settings import remember_folders
+from vidi_tools.corpus.local.settings import remember_folders
+from vidi_tools.corpus.store.new_clips import new_clip
 from vidi_tools.curate.classes import add_classes, class_name
 from vidi_tools.curate.formats import read_path
 from vidi_tools.curate.formats.entry import Context, Entry, Read, Remark
@@ -19,7 +19,8 @@ from vidi_tools.errors import InvalidError, UsageError
 from vidi_tools.jobs import Progress
 from vidi_tools.records.boxes import DEPTHS, Box
 from vidi_tools.records.cells import derive_id, split_labels
-from vidi_tools.records.rows import Clip, Imported, check_labels
+from vidi_tools.records.clips import Clip, check_labels
+from vidi_tools.records.ledgers import Imported
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.times import is_usual_length
 from vidi_tools.records.videos import is_local, local_hash, short_name

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from vidi_tools.corpus import Corpus, Edit
-from vidi_tools.corpus.listing import Filter
+from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.errors import InvalidError, StaleError, UsageError, VidiError
 from vidi_tools.records.cells import one_line, parse_event, parse_labels
-from vidi_tools.records.rows import Clip, FrozenClip, Status, check_labels, split_name
+from vidi_tools.records.clips import Clip, Status, check_labels
+from vidi_tools.records.splits import FrozenClip, split_name
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.times import check_span, parse_time
 

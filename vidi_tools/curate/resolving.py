@@ -9,7 +9,7 @@ from vidi_tools import jobs
 from vidi_tools.curate.formats.entry import Entry
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.cells import parse_lang
-from vidi_tools.records.rows import Clip, parse_status
+from vidi_tools.records.clips import Clip, parse_status
 from vidi_tools.records.times import floor_time, parse_time
 from vidi_tools.records.videos import (
     IMAGE_SUFFIXES,
@@ -17,8 +17,8 @@ from vidi_tools.records.videos import (
     is_path,
     local_video,
     parse_video,
-    plain_name,
-    suffix,
+    printable_name,
+    source_suffix,
 )
 from vidi_tools.sources.local import content_hash
 
@@ -40,7 +40,7 @@ class Resolver:
         )
         self._locate = cache(_locate)
         found = sorted({path for path in map(self._found, entries) if path})
-        with ThreadPoolExecutor(jobs.cores()) as pool:
+        with ThreadPoolExecutor(jobs.available_cores()) as pool:
             self._files = dict(zip(found, pool.map(_inspect, found), strict=True))
         self.folders: set[Path] = set()
 
@@ -49,10 +49,10 @@ class Resolver:
         start, end = self._time(entry.start), self._time(entry.end)
         timeless = start is None and end is None
         if entry.may_be_absent and "://" not in entry.video and not self._found(entry):
-            if not (name := plain_name(PureWindowsPath(entry.video).name)):
+            if not (name := printable_name(PureWindowsPath(entry.video).name)):
                 raise _no_file(entry)
             video = local_video(None, name)
-            if timeless and suffix(video) not in IMAGE_SUFFIXES:
+            if timeless and source_suffix(video) not in IMAGE_SUFFIXES:
                 raise _no_file(entry)
         elif is_path(entry.video):
             file = self._local_file(entry)
@@ -64,7 +64,7 @@ class Resolver:
         else:
             video = self._video(entry.video)
             if timeless and not (
-                is_local(video) or entry.is_image or suffix(video) in IMAGE_SUFFIXES
+                is_local(video) or entry.is_image or source_suffix(video) in IMAGE_SUFFIXES
             ):
                 raise InvalidError("span", "a link needs a start and an end. Give both times.")
         status = parse_status(entry.status) if labels or entry.status else "proposed"

@@ -36,5 +36,5 @@ def learned(weights: str, device: str | None) -> Iterator[Describe]:
     from vidi_tools.models import dino, hub
 
     model = dino.Dino(hub.find_weights(weights), device)
-    with hub.one_thread_each():
+    with hub.single_threaded_torch():
         yield lambda pictures: model(pictures[:, KEY_SIDE // 16 :][:, :_CROP])

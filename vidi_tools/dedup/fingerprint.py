@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from vidi_tools.dedup.borders import Array, content_box
-from vidi_tools.media.picture import convert
+from vidi_tools.media.picture import normalise_frames
 from vidi_tools.media.video import Video
 
 RATE = 5  # frames a second of a film
@@ -56,7 +56,7 @@ def _of_piece(frames: Array, describe: Describe) -> tuple[Array, Array]:
 
 def _tenths(video: Video) -> Iterator[Array]:
     """The mean picture of each tenth of a second. One with no frame repeats the last."""
-    frames = convert(video, video.decode(video.from_start()))
+    frames = normalise_frames(video, video.decode(video.from_start()))
     per_tick, done = video.tick * 2 * RATE, 0
     picture: Array = np.empty(0)
     for tenth, members in groupby(frames, lambda f: int(((f.pts or 0) - video.origin) * per_tick)):

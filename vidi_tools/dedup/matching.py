@@ -7,7 +7,7 @@ from functools import partial
 from itertools import combinations
 
 from vidi_tools import jobs
-from vidi_tools.corpus.cache import Cache
+from vidi_tools.corpus.local.cache import Cache
 from vidi_tools.dedup.borders import Array
 from vidi_tools.dedup.candidates import Candidate, find_candidates
 from vidi_tools.dedup.compare import Kind, best_fit
@@ -68,7 +68,7 @@ def match(
         batches = [tasks[first : first + _BATCH] for first in range(0, len(tasks), _BATCH)]
         progress.start("comparing", len(tasks), "pair")
         pairs = iter(pending)
-        for batch in jobs.on_processes(partial(_compare, cache, very_alike), batches):
+        for batch in jobs.map_on_processes(partial(_compare, cache, very_alike), batches):
             results.update({next(pairs): found for found in batch})
             progress.advance(len(batch))
 

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Literal
 
 from vidi_tools import extras, jobs
 from vidi_tools.corpus import Corpus, Edit
-from vidi_tools.corpus.compared import compared, note_compared
-from vidi_tools.corpus.files import on_disk
-from vidi_tools.corpus.groups import disagreeing_copies, find_groups, giant_groups
+from vidi_tools.corpus.local.clip_files import files_on_disk
+from vidi_tools.corpus.local.comparisons import compared, note_compared
+from vidi_tools.corpus.splits.groups import disagreeing_copies, find_groups, giant_groups
 from vidi_tools.errors import VidiError
-from vidi_tools.records.rows import Clip, Pair
+from vidi_tools.records.clips import Clip
+from vidi_tools.records.pairs import Pair
 
 if TYPE_CHECKING:
     from vidi_tools.dedup.matching import Match
@@ -51,7 +52,7 @@ def dedup(
     method = PLAIN if plain or not extras.is_installed("models") else weights or WEIGHTS
     everything = corpus.clips()
     clips = [clip for clip in everything if clip.status != "rejected"]
-    files = on_disk(corpus, clips)
+    files = files_on_disk(corpus, clips)
     present = {c.media_key: c for c in sorted(clips, key=lambda c: c.order) if c.id in files}
     done = compared(corpus, present)
     # What a model has compared, the plain method cannot improve on.
@@ -94,7 +95,7 @@ class _Run:
     """The heavy work, which touches no database."""
 
     def __init__(self, root: Path, method: str, progress: jobs.Progress) -> None:
-        from vidi_tools.corpus.cache import Cache
+        from vidi_tools.corpus.local.cache import Cache
 
         self._method, self._progress = method, progress
         self._films: Cache = Cache.named(root, f"films {_VERSION}")
@@ -128,7 +129,7 @@ class _Run:
             if is_plain
             else describers.learned(self._method, device) as describe
         ):
-            read = jobs.run_all(is_read, lacking, self._progress, "fingerprinting")
+            read = jobs.map_on_engine(is_read, lacking, self._progress, "fingerprinting")
         return {key for (key, _), is_sound in zip(lacking, read, strict=True) if not is_sound}
 
     def match(self, clips: Mapping[str, Clip], new: set[str]) -> Iterator[Match]:

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vidi_tools.corpus import Corpus, layout
-from vidi_tools.corpus.text import read_toml
+from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.store import layout
+from vidi_tools.corpus.store.text_files import read_toml
 from vidi_tools.discover.queries import queries
 from vidi_tools.discover.translate import complete
 from vidi_tools.jobs import Progress

@@ -3,7 +3,7 @@
 from itertools import chain, zip_longest
 
 from vidi_tools.records.lexicon import Lexicon
-from vidi_tools.records.taxonomy import Incident, Taxonomy, fold
+from vidi_tools.records.taxonomy import Incident, Taxonomy, normalise_name
 
 
 def queries(taxonomy: Taxonomy, lexicon: Lexicon, label: str) -> list[str]:
@@ -20,8 +20,12 @@ def queries(taxonomy: Taxonomy, lexicon: Lexicon, label: str) -> list[str]:
         for turn, place in enumerate(filter(str.strip, places))
     ]
     # "forest fire" already says where.
-    crossed = [lexicon.phrase(t, p) for t, p in pairs if f" {fold(p)} " not in f" {fold(t)} "]
+    crossed = [
+        lexicon.phrase(t, p)
+        for t, p in pairs
+        if f" {normalise_name(p)} " not in f" {normalise_name(t)} "
+    ]
     unique: dict[str, str] = {}
     for query in filter(None, chain.from_iterable(zip_longest(terms, crossed))):
-        unique.setdefault(fold(query), " ".join(query.split()))
+        unique.setdefault(normalise_name(query), " ".join(query.split()))
     return list(unique.values())

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.adding import new_clip
+from vidi_tools.corpus.store.new_clips import new_clip
 from vidi_tools.discover.plan import VIDEOS_A_QUERY, Search
 from vidi_tools.errors import VidiError
 from vidi_tools.jobs import Progress
-from vidi_tools.records.rows import Clip
+from vidi_tools.records.clips import Clip
 from vidi_tools.records.times import USUAL_LENGTH, floor_time
 from vidi_tools.records.videos import short_name
 from vidi_tools.sources.failures import SourceError

@@ -8,7 +8,7 @@ from urllib.parse import quote_plus
 
 from vidi_tools.errors import RateLimitError, UsageError, VidiError
 from vidi_tools.records.lexicon import Lexicon
-from vidi_tools.records.taxonomy import Incident, Taxonomy, fold
+from vidi_tools.records.taxonomy import Incident, Taxonomy, normalise_name
 
 # The text travels in a URL, which is a tighter limit than the library's 5,000 characters.
 BATCH_BYTES = 1800
@@ -65,7 +65,7 @@ def complete(
         for batch in _batches(list(words)):
             words.update(zip(batch, _translate(batch, lang, timeout), strict=True))
     new_terms = {
-        label: list({fold(words[term]): words[term] for term in group}.values())
+        label: list({normalise_name(words[term]): words[term] for term in group}.values())
         for label, group in terms.items()
     }
     new_places = {place: words[name] for place, name in places.items()}

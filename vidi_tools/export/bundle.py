@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.selection import Selection
-from vidi_tools.corpus.splits import TRAIN
-from vidi_tools.records.rows import Clip
+from vidi_tools.corpus.splits.selection import LoadedSplit
+from vidi_tools.corpus.splits.settings import TRAIN
+from vidi_tools.records.clips import Clip
 from vidi_tools.records.videos import youtube_id
 
 type Content = (
@@ -24,7 +24,7 @@ class Bundle:
 
     corpus: Corpus
     split: str
-    selection: Selection
+    selection: LoadedSplit
     media: bool
     files: dict[str, Content] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)

@@ -3,11 +3,11 @@
 import re
 from collections import defaultdict
 
-from vidi_tools.corpus.files import media_name
-from vidi_tools.corpus.tables import as_csv
+from vidi_tools.corpus.local.clip_files import clip_file_name
+from vidi_tools.corpus.store.tables import as_csv
 from vidi_tools.export.bundle import Bundle, as_json
-from vidi_tools.records.cells import format_text
-from vidi_tools.records.rows import Clip
+from vidi_tools.records.cells import escape_formula
+from vidi_tools.records.clips import Clip
 from vidi_tools.records.times import format_time
 from vidi_tools.records.videos import youtube_id
 
@@ -73,7 +73,7 @@ def mmaction(bundle: Bundle) -> None:
     bundle.files["classes.txt"] = "".join(f"{name}\n" for name in numbers).encode()
     for part, clips in parts.items():
         lines = (
-            f"videos/{media_name(c)} {' '.join(numbers[label] for label in c.labels)}\n"
+            f"videos/{clip_file_name(c)} {' '.join(numbers[label] for label in c.labels)}\n"
             for c in clips
         )
         bundle.files[f"{part}.txt"] = "".join(lines).encode()
@@ -105,9 +105,11 @@ def fiftyone(bundle: Bundle) -> None:
 
 def _add_clips(bundle: Bundle, clips: list[Clip], folder: str, index: str) -> None:
     """The media, and what each file is a clip of."""
-    bundle.files[index] = as_json(*({"file": media_name(c), **bundle.record(c)} for c in clips))
+    bundle.files[index] = as_json(*({"file": clip_file_name(c), **bundle.record(c)} for c in clips))
     if bundle.media:
-        bundle.files |= {f"{folder}/{media_name(c)}": bundle.selection.files[c.id] for c in clips}
+        bundle.files |= {
+            f"{folder}/{clip_file_name(c)}": bundle.selection.files[c.id] for c in clips
+        }
 
 
 def _add_media(bundle: Bundle, clip: Clip, folder: str) -> None:
@@ -127,7 +129,7 @@ def _add_media(bundle: Bundle, clip: Clip, folder: str) -> None:
 
 def _row(clip: Clip, label: str, source: str) -> list[str]:
     # An id that starts with a dash stays as it is: the readers know no guard.
-    return [format_text(label), source, format_time(clip.start), format_time(clip.end)]
+    return [escape_formula(label), source, format_time(clip.start), format_time(clip.end)]
 
 
 def _short_id(clip: Clip) -> str:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import BinaryIO
 
 from vidi_tools.export.bundle import Bundle, as_json
-from vidi_tools.records.rows import Clip
+from vidi_tools.records.clips import Clip
 
 _SHARD_BYTES, _SHARD_CLIPS = 2**29, 10_000
 

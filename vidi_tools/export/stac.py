@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from vidi_tools.corpus.sequences import MASK, SEQUENCES, folder_of, placed_patches, scenes_of
-from vidi_tools.corpus.text import read_json
+from vidi_tools.corpus.local.scenes import MASK_FILE, SEQUENCES_FOLDER, patch_folder, scenes_of
+from vidi_tools.corpus.splits.sequences import placed_patches
+from vidi_tools.corpus.store.text_files import read_json
 from vidi_tools.export.bundle import Bundle, as_json
 from vidi_tools.records.patches import Patch
 
@@ -23,7 +24,7 @@ def stac(bundle: Bundle) -> None:
         added = {
             f"vidi:{key}": facts[key] for key in ("event", "labels", "flood_fraction", "split")
         }
-        folder = folder_of(root, patch)
+        folder = patch_folder(root, patch)
         collection = read_json(folder / "collection.json") | added
         items = [{"rel": "item", "href": f"./{scene.path.stem}.json"} for scene in scenes]
         collection["links"] = [
@@ -31,7 +32,7 @@ def stac(bundle: Bundle) -> None:
         ] + items
         bundle.files |= {
             f"{patch.id}/collection.json": as_json(collection),
-            f"{patch.id}/{MASK}": folder / MASK,
+            f"{patch.id}/{MASK_FILE}": folder / MASK_FILE,
         }
         for scene in scenes:
             item = read_json(scene.path.with_suffix(".json"))
@@ -43,7 +44,7 @@ def stac(bundle: Bundle) -> None:
         children.add(f"./{patch.id}/collection.json")
     bundle.files["sequences.jsonl"], bundle.count = as_json(*rows), len(rows)
     if children:
-        catalogue = read_json(root / SEQUENCES / "catalog.json")
+        catalogue = read_json(root / SEQUENCES_FOLDER / "catalog.json")
         catalogue["links"] = [
             link
             for link in catalogue["links"]

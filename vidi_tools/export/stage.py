@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.selection import select
+from vidi_tools.corpus.splits.selection import load_split
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.export import lists, shards, stac, videofolder
 from vidi_tools.export.bundle import Bundle
@@ -50,7 +50,7 @@ def export(
     bundle = Bundle(
         corpus,
         split,
-        select(corpus, split if format != "stac" else "default", needs_split=False),
+        load_split(corpus, split if format != "stac" else "default", needs_split=False),
         media,
     )
     FORMATS[format](bundle)

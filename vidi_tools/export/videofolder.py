@@ -7,14 +7,14 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from vidi_tools.corpus import layout
-from vidi_tools.corpus.config import Dataset, Settings
-from vidi_tools.corpus.files import media_name
-from vidi_tools.corpus.git import git
-from vidi_tools.corpus.text import read_toml
+from vidi_tools.corpus.local.clip_files import clip_file_name
+from vidi_tools.corpus.store import layout
+from vidi_tools.corpus.store.git import git
+from vidi_tools.corpus.store.team_settings import Dataset, Settings
+from vidi_tools.corpus.store.text_files import read_toml
 from vidi_tools.export.bundle import Bundle, as_json
+from vidi_tools.records.clips import Clip
 from vidi_tools.records.markup import markdown, markdown_table
-from vidi_tools.records.rows import Clip
 
 type Parts = Mapping[str, Sequence[Clip]]
 _FIELDS = {
@@ -42,13 +42,15 @@ def videofolder(bundle: Bundle) -> None:
     index = "metadata.jsonl" if bundle.media else "clips.jsonl"
     digests = {}
     for part, clips in named.items():
-        names = ({"file_name": media_name(clip)} if bundle.media else {} for clip in clips)
+        names = ({"file_name": clip_file_name(clip)} if bundle.media else {} for clip in clips)
         bundle.files[f"{part}/{index}"] = lines = as_json(
             *(n | bundle.record(c) for n, c in zip(names, clips, strict=True))
         )
         digests[part] = hashlib.sha256(lines).hexdigest()
         if bundle.media:
-            bundle.files |= {f"{part}/{media_name(c)}": bundle.selection.files[c.id] for c in clips}
+            bundle.files |= {
+                f"{part}/{clip_file_name(c)}": bundle.selection.files[c.id] for c in clips
+            }
     about = (read_toml(Settings, bundle.corpus.root, layout.SETTINGS) or Settings()).dataset
     if about.license == Dataset().license:
         bundle.notes.append("The card names no licence. Set it under [dataset] in vidi.toml.")

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from vidi_tools.corpus.journal import write_whole
-from vidi_tools.corpus.text import read_json
+from vidi_tools.corpus.store.text_files import read_json
 from vidi_tools.errors import UsageError
 from vidi_tools.export.bundle import Content
+from vidi_tools.fileio.atomic import write_atomically
 from vidi_tools.jobs import Progress
 
 _OWNED = ".vidi-export"  # each file's name with its mark, so that an edit is seen
@@ -67,7 +67,7 @@ def _mark(each: bytes | Path) -> str:
 
 
 def _save(folder: Path, owned: Mapping[str, list[str]]) -> None:
-    write_whole(folder / _OWNED, json.dumps(owned, sort_keys=True).encode())
+    write_atomically(folder / _OWNED, json.dumps(owned, sort_keys=True).encode())
 
 
 def _stage(each: Content, staged: Path) -> None:

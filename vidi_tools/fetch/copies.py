@@ -9,15 +9,17 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vidi_tools.corpus.files import is_whole_mp4, media_name
-from vidi_tools.records.rows import Clip, Source
+from vidi_tools.corpus.local.clip_files import clip_file_name
+from vidi_tools.fileio.mp4 import is_whole_mp4
+from vidi_tools.records.clips import Clip
+from vidi_tools.records.sources import Source
 from vidi_tools.records.videos import (
     IMAGE_SUFFIXES,
     VIDEO_SUFFIXES,
     is_local,
     local_hash,
-    piece_of,
-    plain_name,
+    parse_span_name,
+    printable_name,
     short_name,
     youtube_id,
 )
@@ -50,15 +52,15 @@ class Copies:
         for path in files_under(self._folder):
             if path.suffix.lower() not in VIDEO_SUFFIXES + IMAGE_SUFFIXES:
                 continue
-            self._by_name[plain_name(path.name)].append(path)
-            if piece := piece_of(path.name):
+            self._by_name[printable_name(path.name)].append(path)
+            if piece := parse_span_name(path.name):
                 self._by_id[youtube_id(piece[0])].append(_Copy(path, piece[1:]))
             elif (whole := _WHOLE.fullmatch(path.stem)) and path.suffix.lower() in VIDEO_SUFFIXES:
                 self._by_id[whole[1] or whole[2]].append(_Copy(path))
 
     def of(self, clip: Clip) -> list[_Copy]:
         """The files that should hold a clip, the most faithful first."""
-        copies = [_Copy(path, is_clip=True) for path in self._by_name.get(media_name(clip), [])]
+        copies = [_Copy(path, is_clip=True) for path in self._by_name.get(clip_file_name(clip), [])]
         if is_local(clip.video):
             copies += map(_Copy, self._by_name.get(short_name(clip.video), []))
         for copy in sorted(self._by_id.get(youtube_id(clip.video), []), key=lambda c: bool(c.span)):
@@ -85,7 +87,7 @@ class Copies:
                 except MediaError:
                     failure = SourceError("damaged", f"{name} cannot be decoded")
                 else:
-                    yield Learned(clip.video, {"copied_from": plain_name(name)})
+                    yield Learned(clip.video, {"copied_from": printable_name(name)})
                     yield Outcome(clip, staged)
                     break
             else:

@@ -12,10 +12,15 @@ from typing import TYPE_CHECKING, Any
 
 from vidi_tools import jobs
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.files import MEDIA, failures, media_name, on_disk
-from vidi_tools.corpus.settings import local_folders
+from vidi_tools.corpus.local.clip_files import (
+    CLIPS_FOLDER,
+    clip_file_name,
+    fetch_failures,
+    files_on_disk,
+)
+from vidi_tools.corpus.local.settings import local_folders
 from vidi_tools.errors import InvalidError, VidiError
-from vidi_tools.records.rows import Clip
+from vidi_tools.records.clips import Clip
 from vidi_tools.records.videos import short_name, youtube_id
 from vidi_tools.sources.failures import GONE_FROM_HERE, SourceError
 from vidi_tools.sources.local import LocalFiles
@@ -60,9 +65,9 @@ class Plan:
 
 def plan(corpus: Corpus, clips: Sequence[Clip], vantage: str, retry: bool) -> Plan:
     """Leave out what is on disk and, unless `retry`, what is known to be gone."""
-    files = on_disk(corpus, clips)
+    files = files_on_disk(corpus, clips)
     missing = sorted((clip for clip in clips if clip.id not in files), key=lambda clip: clip.order)
-    reasons, sources = failures(corpus, missing), corpus.sources()
+    reasons, sources = fetch_failures(corpus, missing), corpus.sources()
     tried = corpus.index.state("failures")
     wanted, gone = defaultdict(list), Counter[str]()
     for clip in missing:
@@ -87,7 +92,7 @@ def workspace(corpus: Corpus, progress: jobs.Progress) -> Iterator[Path]:
     """A folder for unfinished files, held by one run at a time: two would double the pace."""
     import filelock
 
-    (corpus.root / MEDIA).mkdir(exist_ok=True)
+    (corpus.root / CLIPS_FOLDER).mkdir(exist_ok=True)
     (corpus.root / ".vidi").mkdir(exist_ok=True)
     lock = filelock.FileLock(corpus.root / ".vidi/fetch.lock")
     try:
@@ -95,7 +100,9 @@ def workspace(corpus: Corpus, progress: jobs.Progress) -> Iterator[Path]:
     except filelock.Timeout:
         progress.say("Another fetch is running in this corpus. Waiting for it to end.")
         lock.acquire()
-    scratch = corpus.root / MEDIA / ".partial"  # on the clips' own disk, so that a rename works
+    scratch = (
+        corpus.root / CLIPS_FOLDER / ".partial"
+    )  # on the clips' own disk, so that a rename works
     try:
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(exist_ok=True)
@@ -127,17 +134,17 @@ class Fetcher:
     ) -> None:
         """Fetch the clips of each source, or give them to another kind of `work`."""
         from vidi_tools.fetch.work import Outcome, Worker
-        from vidi_tools.media.cut import cut
+        from vidi_tools.media.cut import cut_clip
 
         files = LocalFiles(local_folders(self.corpus.root))
         cutters = ThreadPoolExecutor(self._cutters)
         worker = Worker(
-            self._sites, files, cutters, self._scratch, jobs.current_engine().offload(cut)
+            self._sites, files, cutters, self._scratch, jobs.current_engine().offload(cut_clip)
         )
         try:
             # More sources under way than cutters, so that none waits for the network.
             each = (lambda clips: work(worker, clips)) if work else worker
-            for events in jobs.stream(each, sources, self._cutters + 2):
+            for events in jobs.stream_events(each, sources, self._cutters + 2):
                 outcomes = []
                 for event in events:
                     if isinstance(event, Outcome):
@@ -165,9 +172,9 @@ class Fetcher:
             self._next_save = began + 10 * spent if spent > 0.1 else 0
         for outcome in outcomes:
             if isinstance(outcome.result, Path):
-                name = media_name(outcome.clip)
+                name = clip_file_name(outcome.clip)
                 sizes[name], reasons[outcome.clip.media_key] = outcome.result.stat().st_size, None
-                outcome.result.replace(self.corpus.root / MEDIA / name)
+                outcome.result.replace(self.corpus.root / CLIPS_FOLDER / name)
                 self.downloads.fetched += 1
                 self._unreachable.clear()
             advance()

@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from vidi_tools.media.cut import Track
-from vidi_tools.media.dash import Index, Run, read_index
+from vidi_tools.media.dash import FragmentRun, SegmentIndex, read_index
 from vidi_tools.media.probe import probe
-from vidi_tools.records.rows import Clip
+from vidi_tools.records.clips import Clip
 from vidi_tools.sources.network import Client
 from vidi_tools.sources.streams import NoRangesError, Stream
 from vidi_tools.sources.youtube import Format
@@ -41,14 +41,14 @@ def open_stream(client: Client, format: Format, clips: Sequence[Clip], path: Pat
     return whole_file(path)
 
 
-def _fragments(stream: Stream, index: Index, clips: Sequence[Clip], path: Path) -> Tracks:
+def _fragments(stream: Stream, index: SegmentIndex, clips: Sequence[Clip], path: Path) -> Tracks:
     needs = {
         clip.media_key: index.cover(clip.start, clip.end)
         for clip in clips
         if clip.start is not None and clip.end is not None
     }
     # Clips that share a fragment share a file, so no byte is downloaded twice.
-    runs: list[Run] = []
+    runs: list[FragmentRun] = []
     for need in sorted(needs.values(), key=lambda run: run.first):
         if runs and need.first < runs[-1].stop:
             runs[-1] = replace(runs[-1], stop=max(runs[-1].stop, need.stop))
@@ -58,7 +58,7 @@ def _fragments(stream: Stream, index: Index, clips: Sequence[Clip], path: Path) 
     save_whole = cache(stream.save_whole)
 
     @cache
-    def download(run: Run) -> Track:
+    def download(run: FragmentRun) -> Track:
         with suppress(NoRangesError):  # A server may stop honouring them at any request.
             if index.confirms(run, stream.read):
                 stream.save(

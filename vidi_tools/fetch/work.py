@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vidi_tools.corpus.files import media_name
-from vidi_tools.corpus.journal import flush_to_disk
+from vidi_tools.corpus.local.clip_files import clip_file_name
 from vidi_tools.fetch.tracks import Tracks, open_stream, whole_file
+from vidi_tools.fileio.atomic import flush_to_disk
 from vidi_tools.media.cut import NoFramesError, Track
 from vidi_tools.media.probe import MediaError, probe
-from vidi_tools.records.rows import Clip, Source
+from vidi_tools.records.clips import Clip
+from vidi_tools.records.sources import Source
 from vidi_tools.records.times import floor_time
 from vidi_tools.records.videos import is_local
 from vidi_tools.sources.failures import SourceError
@@ -128,7 +129,7 @@ class Worker:
 
     def stage(self, clip: Clip, write: Callable[[Path], object]) -> Path:
         """Write a clip's file where it does not yet count as done."""
-        path = self.scratch / media_name(clip)
+        path = self.scratch / clip_file_name(clip)
         write(path)
         flush_to_disk(path)
         return path

@@ -13,14 +13,14 @@ from av import VideoStream
 from av.container import OutputContainer
 
 from vidi_tools.media.encode import ENCODER_SETTINGS, encode, open_encoder
-from vidi_tools.media.picture import convert
+from vidi_tools.media.picture import normalise_frames
 from vidi_tools.media.reader import MediaError, Packet, Reader, find_stream
 from vidi_tools.media.sound import add_sound
 from vidi_tools.media.splice import Splice
-from vidi_tools.media.timing import exact
+from vidi_tools.media.timing import as_fraction
 from vidi_tools.media.video import Video
 
-__all__ = ["ENCODER_SETTINGS", "NoFramesError", "Track", "cut"]
+__all__ = ["ENCODER_SETTINGS", "NoFramesError", "Track", "cut_clip"]
 
 
 class NoFramesError(MediaError):
@@ -35,7 +35,7 @@ class Track:
     starts_at: Fraction = Fraction(0)  # The source time of the file's first frame or sample.
 
 
-def cut(video: Track, audio: Track | None, start: float, end: float, target: Path) -> None:
+def cut_clip(video: Track, audio: Track | None, start: float, end: float, target: Path) -> None:
     """Write the frames with `start <= t < end`, and their sound, to `target`.
 
     Without `audio`, the sound is the video file's own. A failure leaves no `target`.
@@ -43,7 +43,7 @@ def cut(video: Track, audio: Track | None, start: float, end: float, target: Pat
     with Video(video.path) as source, ExitStack() as stack:
         # Where time 0 of the source falls on the video file's clock, in seconds.
         zero = source.origin * source.tick - video.starts_at
-        first, stop = (ceil((zero + exact(time)) / source.tick) for time in (start, end))
+        first, stop = (ceil((zero + as_fraction(time)) / source.tick) for time in (start, end))
         output = stack.enter_context(_mp4(target))
         stream, packets, begins = _add_video(output, source, max(first, source.origin), stop)
         if begins is None:
@@ -69,7 +69,7 @@ def _add_video(
         return *splice.add_to(output), splice.first_time
     stream = output.add_stream("libx264", video.rate, time_base=video.tick)
     open_encoder(stream.codec_context, video)
-    packets = encode(stream.codec_context, convert(video, video.frames(start, end)))
+    packets = encode(stream.codec_context, normalise_frames(video, video.frames(start, end)))
     first = next(packets, None)
     return (
         (stream, packets, None) if first is None else (stream, chain([first], packets), first.pts)

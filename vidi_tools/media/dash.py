@@ -5,16 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from vidi_tools.media.boxes import (
-    Box,
-    Fields,
-    LayoutError,
-    TrackHeader,
-    boxes,
-    find_all,
-    fragment_time,
-)
-from vidi_tools.media.timing import exact
+from vidi_tools.fileio.mp4 import Box, LayoutError, read_boxes
+from vidi_tools.media.fragments import Fields, TrackHeader, find_all, fragment_time
+from vidi_tools.media.timing import as_fraction
 
 type Read = Callable[[int, int], bytes]
 
@@ -26,7 +19,7 @@ _ROUNDING = Fraction(1, 2000)
 
 
 @dataclass(frozen=True)
-class Run:
+class FragmentRun:
     """Whole fragments: bytes [first, stop), and the source time at which they begin."""
 
     first: int
@@ -35,7 +28,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Index:
+class SegmentIndex:
     """A stream's fragments. `header` followed by the bytes of any run is a playable file."""
 
     header: bytes
@@ -47,14 +40,14 @@ class Index:
     def duration(self) -> float:
         return float(self.times[-1])
 
-    def cover(self, start: float, end: float) -> Run:
+    def cover(self, start: float, end: float) -> FragmentRun:
         """The fewest fragments that hold [start, end); the last one if the stream ends sooner."""
         count = len(self.times) - 1
-        first = bisect_right(self.times, exact(start), 1, count) - 1
-        stop = bisect_left(self.times, exact(end), first + 1, count)
-        return Run(self.offsets[first], self.offsets[stop], self.times[first])
+        first = bisect_right(self.times, as_fraction(start), 1, count) - 1
+        stop = bisect_left(self.times, as_fraction(end), first + 1, count)
+        return FragmentRun(self.offsets[first], self.offsets[stop], self.times[first])
 
-    def confirms(self, run: Run, read: Read) -> bool:
+    def confirms(self, run: FragmentRun, read: Read) -> bool:
         """Whether the fragments at both ends of a run begin when the index says that they do."""
         inner = (at for at in (run.first, run.stop) if self.offsets[0] < at < self.offsets[-2])
         try:
@@ -70,7 +63,7 @@ class Index:
             return False
 
 
-def read_index(read: Read) -> Index | None:
+def read_index(read: Read) -> SegmentIndex | None:
     """The index of the file whose bytes [first, stop) `read` returns, in four small reads or so.
 
     None unless one `sidx` box covers the whole file and agrees with the fragments at both ends.
@@ -81,7 +74,7 @@ def read_index(read: Read) -> Index | None:
         return None
 
 
-def _read_index(read: Read) -> Index:
+def _read_index(read: Read) -> SegmentIndex:
     head, sidx = _read_head(read)
     header = head[: sidx.first]
     track = TrackHeader.parse(header)
@@ -108,7 +101,9 @@ def _read_index(read: Read) -> Index:
     elif hidden or uncounted:
         raise LayoutError("the index does not give the times of the frames")
     zero = begins - times[0]
-    return Index(_without_edits(header), tuple(offsets), tuple(times), lambda at: clock(at) - zero)
+    return SegmentIndex(
+        _without_edits(header), tuple(offsets), tuple(times), lambda at: clock(at) - zero
+    )
 
 
 def _read_head(read: Read) -> tuple[bytes, Box]:
@@ -117,7 +112,7 @@ def _read_head(read: Read) -> tuple[bytes, Box]:
     if head[4:8] != b"ftyp":
         raise LayoutError("not MP4")
     while True:
-        for box in boxes(head):
+        for box in read_boxes(head):
             if box.kind in (b"moof", b"mdat") or box.stop > _LARGEST_HEAD:
                 raise LayoutError("no index comes before the media")
             if box.kind == b"sidx":

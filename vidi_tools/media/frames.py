@@ -11,15 +11,15 @@ from av import AudioResampler, VideoFrame
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
-from vidi_tools.media.picture import convert
+from vidi_tools.media.picture import normalise_frames
 from vidi_tools.media.probe import probe
-from vidi_tools.media.reader import Reader, damaged
+from vidi_tools.media.reader import Reader, damaged_error
 from vidi_tools.media.video import Video
 
 _WORTH_A_SEEK = 5  # seconds
 
 
-def spread_frames(
+def sample_frames(
     path: Path, count: Callable[[float], int], side: int
 ) -> tuple[float, list[NDArray[Any]]]:
     """The duration, and the middle frame of each of `count(duration)` equal stretches.
@@ -37,7 +37,7 @@ def frames_at(path: Path, times: Sequence[float], side: int) -> Iterator[NDArray
     scaler = VideoReformatter()
     with Video(path) as video:
         ticks = [video.origin + int(Fraction(time) / video.tick) for time in times]
-        for frame in convert(video, _on_screen(video, ticks)):
+        for frame in normalise_frames(video, _on_screen(video, ticks)):
             scale = side / min(frame.width, frame.height)
             width, height = round(frame.width * scale), round(frame.height * scale)
             small = scaler.reformat(
@@ -58,11 +58,11 @@ def _on_screen(video: Video, ticks: Sequence[int]) -> Iterator[VideoFrame]:
         while upcoming is not None and (upcoming.pts or 0) <= tick:
             shown, upcoming, reached = upcoming, next(frames, None), tick
         if shown.is_corrupt:
-            raise damaged(video.path)
+            raise damaged_error(video.path)
         yield shown
 
 
-def sound_of(path: Path, rate: int, seconds: float) -> NDArray[Any]:
+def read_audio(path: Path, rate: int, seconds: float) -> NDArray[Any]:
     """A file's first seconds of sound, as one channel. Empty if it has none."""
     parts, resampler = [np.zeros(0, np.float32)], AudioResampler("flt", "mono", rate)
     if probe(path).has_audio:

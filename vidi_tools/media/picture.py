@@ -56,7 +56,7 @@ def clip_colorspace(frame: VideoFrame) -> int:
     return _BT601_MATRIX if is_rgb else frame.colorspace
 
 
-def convert(video: Video, frames: Iterable[VideoFrame]) -> Iterator[VideoFrame]:
+def normalise_frames(video: Video, frames: Iterable[VideoFrame]) -> Iterator[VideoFrame]:
     """The frames upright, at the clip's size, in 8-bit 4:2:0 of limited range."""
     graph, layout = None, None
     for frame in frames:

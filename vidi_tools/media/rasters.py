@@ -9,21 +9,26 @@ import rasterio
 from numpy.typing import NDArray
 from rasterio.transform import from_origin
 
-from vidi_tools.corpus.journal import write_whole
-from vidi_tools.records.patches import BANDS, PIXEL_METRES, PIXELS, Patch
+from vidi_tools.fileio.atomic import write_atomically
+from vidi_tools.records.patches import BANDS, PATCH_PIXELS, PIXEL_METRES, Patch
 
 type Raster = NDArray[Any]
 _WHITE = 3000  # a reflectance of 0.3
 
 
-def transform_of(patch: Patch) -> Any:
+def patch_transform(patch: Patch) -> Any:
     """From pixels to metres."""
     return from_origin(patch.x, patch.bounds[3], PIXEL_METRES, PIXEL_METRES)
 
 
 def write_raster(path: Path, patch: Patch, bands: Raster, names: Sequence[str], nodata: int) -> int:
     """Write a compressed GeoTIFF, whole or not at all, and return its size."""
-    layout = {"width": PIXELS, "height": PIXELS, "count": len(bands), "dtype": bands.dtype}
+    layout = {
+        "width": PATCH_PIXELS,
+        "height": PATCH_PIXELS,
+        "count": len(bands),
+        "dtype": bands.dtype,
+    }
     packing = {
         "compress": "deflate",
         "predictor": 2,
@@ -31,12 +36,12 @@ def write_raster(path: Path, patch: Patch, bands: Raster, names: Sequence[str], 
         "interleave": "band",
         "tiled": True,
     }
-    place = {"crs": patch.crs, "transform": transform_of(patch), "nodata": nodata}
+    place = {"crs": patch.crs, "transform": patch_transform(patch), "nodata": nodata}
     with rasterio.MemoryFile() as memory:
         with memory.open("GTiff", **layout, **packing, **place) as file:
             file.write(bands)
             file.descriptions = tuple(names)
-        write_whole(path, data := memory.read())
+        write_atomically(path, data := memory.read())
     return len(data)
 
 

@@ -32,7 +32,7 @@ class MediaError(VidiError):
     """A file is unreadable or damaged."""
 
 
-def damaged(path: Path) -> MediaError:
+def damaged_error(path: Path) -> MediaError:
     return MediaError(f"{path} is damaged or cut short. Get a new copy of it.")
 
 
@@ -50,7 +50,7 @@ def open_media(path: Path) -> Iterator[InputContainer]:
         with container:
             yield container
     except av.FFmpegError as error:
-        raise damaged(path) from error
+        raise damaged_error(path) from error
 
 
 def find_stream(container: InputContainer, kind: Literal["video", "audio"]) -> Stream | None:
@@ -134,7 +134,7 @@ class Reader:
             if entry.pos + entry.size <= size:
                 return
             if entry.timestamp * self.tick < until:
-                raise damaged(self.path)
+                raise damaged_error(self.path)
 
     def _seek(self, time: Fraction) -> Iterator[Packet]:
         self._untouched = False

@@ -15,7 +15,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
-from vidi_tools.media.reader import damaged
+from vidi_tools.media.reader import damaged_error
 from vidi_tools.media.video import Video
 
 type Floats = NDArray[np.float32]
@@ -86,7 +86,7 @@ def _thumbnails(video: Video, strict: bool) -> Iterator[Frame]:
     per_tick, ticks = (video.tick * 1000).as_integer_ratio()
     for frame in video.decode(video.from_start()):
         if frame.is_corrupt and strict:
-            raise damaged(video.path)
+            raise damaged_error(video.path)
         assert frame.pts is not None
         start = frame.pts - video.origin
         end = start + video.usual_gap

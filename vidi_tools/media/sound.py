@@ -10,7 +10,7 @@ from av import AudioFrame, AudioStream
 from av.container import OutputContainer
 from av.filter import Graph
 
-from vidi_tools.media.reader import Packet, Reader, damaged
+from vidi_tools.media.reader import Packet, Reader, damaged_error
 
 _AAC_SAMPLES = 1024
 _AAC_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
@@ -77,7 +77,7 @@ def _copy(stream: AudioStream, sound: Reader, start: Fraction, end: Fraction) ->
         # AAC frames overlap, so the one before the first that is heard comes along.
         if position > -2 * _AAC_SAMPLES:
             if source.is_corrupt:
-                raise damaged(sound.path)
+                raise damaged_error(sound.path)
             packet = av.Packet(bytes(source))  # Without the source's notes on what to skip.
             packet.stream, packet.time_base, packet.is_keyframe = stream, tick, True
             packet.pts = packet.dts = position
@@ -105,7 +105,7 @@ def _frames(sound: Reader, start: Fraction, end: Fraction) -> Iterator[AudioFram
             frames = sound.decoder.decode(packet)
         except av.InvalidDataError:
             if time > start:
-                raise damaged(sound.path) from None
+                raise damaged_error(sound.path) from None
             continue  # A seek may land inside a frame.
         for frame in frames:
             time = time if frame.pts is None else frame.pts * sound.tick

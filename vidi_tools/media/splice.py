@@ -11,7 +11,7 @@ from av.container import OutputContainer
 from vidi_tools.media import h264
 from vidi_tools.media.encode import encode, open_encoder
 from vidi_tools.media.picture import needs_conversion
-from vidi_tools.media.reader import Packet, damaged
+from vidi_tools.media.reader import Packet, damaged_error
 from vidi_tools.media.video import Video
 
 
@@ -90,14 +90,14 @@ class Splice:
         found = 0
         for frame in self.video.decode(packets, times[0]) if times else ():
             if frame.is_corrupt:
-                raise damaged(self.video.path)
+                raise damaged_error(self.video.path)
             if found < len(times) and frame.pts == times[found]:
                 found += 1
                 yield frame
         for _ in packets:  # A head with no wanted frame is passed over.
             pass
         if found < len(times):
-            raise damaged(self.video.path)
+            raise damaged_error(self.video.path)
 
     def _timed(self, packets: Iterator[Packet]) -> Iterator[Packet]:
         """Give all three parts one decoding delay, so that decoding times rise across joins."""

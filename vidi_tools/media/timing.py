@@ -10,6 +10,6 @@ def fraction(ratio: AVRational) -> Fraction:
     return Fraction(ratio.numerator, ratio.denominator)
 
 
-def exact(seconds: float) -> Fraction:
+def as_fraction(seconds: float) -> Fraction:
     """The whole number of milliseconds that the float stands for."""
     return Fraction(round(seconds * 1000), 1000)

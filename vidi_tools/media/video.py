@@ -9,7 +9,7 @@ from typing import Self
 
 from av import VideoFrame
 
-from vidi_tools.media.reader import MediaError, Packet, Reader, damaged
+from vidi_tools.media.reader import MediaError, Packet, Reader, damaged_error
 from vidi_tools.media.timing import fraction
 
 _MOST_REORDERED = 16  # No codec holds back more frames than this.
@@ -37,7 +37,7 @@ class Video(Reader):
         packets = self.from_start()
         opening = list(islice(packets, _MOST_REORDERED))
         if not opening:
-            raise damaged(self.path)
+            raise damaged_error(self.path)
         first = opening[0]
         self._first_dts = first.dts or 0
         # AVI, and files copied from it, record when to decode a frame but not when to show it.
@@ -90,7 +90,7 @@ class Video(Reader):
             past = packet.dts is not None and packet.dts >= end
             if packet.is_corrupt:
                 if not past and (packet.pts is None or packet.pts < end):
-                    raise damaged(self.path)
+                    raise damaged_error(self.path)
                 break
             yield packet
             if past:
@@ -109,7 +109,7 @@ class Video(Reader):
             if frame.pts >= end:
                 return
             if frame.is_corrupt:
-                raise damaged(self.path)
+                raise damaged_error(self.path)
             shown = frame if frame.pts >= start else None
         if shown is not None:
             shown.duration = self.usual_gap
@@ -140,7 +140,7 @@ class Video(Reader):
         for packets, _ in self.approaches(claimed):
             with suppress(ValueError):  # No packet: the seek went too far.
                 return (max(self._end_times(_from_keyframe(packets))) - origin) * self.tick
-        raise damaged(self.path)
+        raise damaged_error(self.path)
 
     def _end_times(self, packets: Iterable[Packet]) -> Iterator[int]:
         for packet in packets:

@@ -6,7 +6,7 @@ import torch
 from numpy.typing import NDArray
 from torch.nn.functional import normalize
 
-from vidi_tools.models.hub import Weights, fast_numbers
+from vidi_tools.models.hub import Weights, autocast
 
 _MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -22,6 +22,6 @@ class Dino:
         grey = torch.from_numpy(pictures).float()[:, None] / 255
         pixels = (grey - torch.tensor(_MEAN)[:, None, None]) / torch.tensor(_SPREAD)[:, None, None]
         model = self._model()
-        with torch.inference_mode(), fast_numbers(model.device):
+        with torch.inference_mode(), autocast(model.device):
             tokens = model(pixels.to(model.device)).last_hidden_state.float()
         return normalize(normalize(tokens[:, 0]) + normalize(tokens[:, 1:].mean(1))).cpu().numpy()

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from vidi_tools.media.frames import spread_frames
-from vidi_tools.models.hub import Weights, fast_numbers, find_weights
+from vidi_tools.media.frames import sample_frames
+from vidi_tools.models.hub import Weights, autocast, find_weights
 
 
 def as_input(weights: Weights, pictures: list[NDArray[Any]], size: tuple[int, int]) -> torch.Tensor:
@@ -21,7 +21,7 @@ def as_input(weights: Weights, pictures: list[NDArray[Any]], size: tuple[int, in
     return ((torch.from_numpy(resized) / 255 - mean) / spread).permute(0, 3, 1, 2)
 
 
-class Features:
+class FeatureExtractor:
     """Call it with a file, for a row a frame. Threads may share it."""
 
     def __init__(self, name: str, frames: int, device: str | None) -> None:
@@ -36,9 +36,9 @@ class Features:
     def __call__(self, path: Path) -> NDArray[Any]:
         model, size = self._model(), self._weights.size
         pixels = as_input(
-            self._weights, spread_frames(path, lambda _: self._frames, size)[1], (size, size)
+            self._weights, sample_frames(path, lambda _: self._frames, size)[1], (size, size)
         )
-        with torch.inference_mode(), fast_numbers(model.device):
+        with torch.inference_mode(), autocast(model.device):
             hidden = model(pixels.to(model.device)).last_hidden_state.float()
         # The mean of a feature map, or a transformer's class token.
         return np.asarray((hidden.mean((2, 3)) if hidden.ndim == 4 else hidden[:, 0]).cpu())

@@ -12,7 +12,7 @@ from torch.nn.functional import cross_entropy, normalize
 from vidi_tools.models.siglip import Siglip, Vectors
 from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
 
-RESTRAINT = 0.3
+L2_PENALTY = 0.3
 _SHARPNESS = 100.0  # about what SigLIP learnt
 _ORDINARY = "an ordinary scene in which nothing is wrong"
 _BENEFIT_OF_DOUBT = 1.0  # for `none`, since no list of ordinary things is complete
@@ -20,7 +20,7 @@ _FOLDS = 5
 
 
 @dataclass(frozen=True)
-class Head:
+class ClassifierHead:
     """Each class has one or more prototypes, and a clip is scored by the nearest."""
 
     prototypes: Tensor
@@ -64,7 +64,7 @@ class Head:
                 scores[folds == fold] = head.scores(vectors[folds == fold])
         return scores
 
-    def fitted(self, vectors: Vectors, truth: Any, restraint: float = RESTRAINT) -> Self:
+    def fitted(self, vectors: Vectors, truth: Any, restraint: float = L2_PENALTY) -> Self:
         """Logistic regression that is pulled towards the words, the harder the fewer the clips."""
         features, targets = (
             torch.from_numpy(vectors),

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import Any
 import torch
 
 from vidi_tools.errors import UsageError, VidiError
-from vidi_tools.jobs import Once
+from vidi_tools.jobs import Lazy
 
 _FILES = ["*.json", "*.safetensors", "*.model"]
 
@@ -69,7 +70,7 @@ class Weights:
             raise VidiError(f"{self.name} is another kind of model: it has no {missing[0]}.")
         return model.eval()
 
-    def lazily(self, kind: str, device: str | None, **options: Any) -> Once[Any]:
+    def lazily(self, kind: str, device: str | None, **options: Any) -> Lazy[Any]:
         """`load` that class onto a device, in whichever process first needs it."""
 
         def load() -> Any:
@@ -77,13 +78,16 @@ class Weights:
 
             return self.load(getattr(transformers, kind), **options).to(pick_device(device))
 
-        return Once(load)
+        return Lazy(load)
 
 
 def find_weights(name: str) -> Weights:
     """A folder, or a model that was downloaded before, or else a download."""
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import logging, snapshot_download, utils
 
+    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    if not sys.stderr.isatty():
+        utils.disable_progress_bars()  # type: ignore[attr-defined]
     if (folder := Path(name).expanduser()).is_dir():
         state = [(p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in sorted(folder.iterdir())]
         mark = hashlib.sha256(repr(state).encode()).hexdigest()[:12]
@@ -116,14 +120,14 @@ def pick_device(name: str | None = None) -> torch.device:
     return device
 
 
-def fast_numbers(device: torch.device) -> torch.autocast:
+def autocast(device: torch.device) -> torch.autocast:
     """bfloat16 where the hardware has it."""
     has_it = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.autocast(device.type, torch.bfloat16, enabled=has_it)
 
 
 @contextmanager
-def one_thread_each() -> Iterator[None]:
+def single_threaded_torch() -> Iterator[None]:
     """While several threads run a model, torch's own threads would only get in their way."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)

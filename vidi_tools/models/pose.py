@@ -13,7 +13,7 @@ from vidi_tools.models.hub import find_weights, pick_device
 _IS_PERSON, _MOST_PEOPLE = 0.5, 30
 
 
-class Poses:
+class PoseEstimator:
     """Call it with an RGB picture, for (people, COCO's 17 joints, x and y and confidence)."""
 
     def __init__(self, detector: str, pose: str, device: str | None = None) -> None:

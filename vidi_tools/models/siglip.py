@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from torch.nn.functional import normalize
 
 from vidi_tools import jobs
-from vidi_tools.corpus.cache import Cache
-from vidi_tools.media.frames import spread_frames
-from vidi_tools.models.hub import fast_numbers, find_weights, one_thread_each
+from vidi_tools.corpus.local.cache import Cache
+from vidi_tools.media.frames import sample_frames
+from vidi_tools.models.hub import autocast, find_weights, single_threaded_torch
 
 type Vectors = NDArray[np.float32]
 _WORDS = 64  # tokens; it was trained with every text padded to this
@@ -37,7 +37,7 @@ class Siglip:
         size = (model.config.image_size,) * 2
         squares = np.stack([cv2.resize(p, size, interpolation=cv2.INTER_AREA) for p in pictures])
         pixels = torch.from_numpy(squares).to(model.device).permute(0, 3, 1, 2) / 127.5 - 1
-        with torch.inference_mode(), fast_numbers(model.device):
+        with torch.inference_mode(), autocast(model.device):
             return normalize(model(pixels).pooler_output.float()).cpu().numpy()
 
     def clips(self, files: Mapping[str, Path], frames: int, progress: jobs.Progress) -> Vectors:
@@ -47,10 +47,10 @@ class Siglip:
 
         def embed(file: tuple[str, Path]) -> None:
             side = self._vision().config.image_size
-            cache.save(file[0], self.pictures(spread_frames(file[1], lambda _: frames, side)[1]))
+            cache.save(file[0], self.pictures(sample_frames(file[1], lambda _: frames, side)[1]))
 
-        with one_thread_each():
-            jobs.run_all(
+        with single_threaded_torch():
+            jobs.map_on_engine(
                 embed, [f for f in files.items() if f[0] not in stored], progress, "embedding"
             )
         means = np.stack([cache.load(key).mean(0) for key in files])

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from datetime import date
 
 from vidi_tools.errors import InvalidError
-from vidi_tools.records.taxonomy import Taxonomy, fold
+from vidi_tools.records.taxonomy import Taxonomy, normalise_name
 from vidi_tools.records.times import format_time
 from vidi_tools.records.videos import parse_video, refuse_spreadsheet_damage
 
@@ -49,7 +49,7 @@ def parse_reference(text: str) -> str:
 
 def parse_event(text: str) -> str:
     """An event's name, fit to begin a patch's id."""
-    plain = unicodedata.normalize("NFKD", fold(text)).encode("ascii", "ignore").decode()
+    plain = unicodedata.normalize("NFKD", normalise_name(text)).encode("ascii", "ignore").decode()
     if (name := "-".join(re.findall("[a-z0-9]+", plain))[:60]) or not text:
         return name
     raise InvalidError(
@@ -70,7 +70,7 @@ def split_labels(taxonomy: Taxonomy, text: str) -> list[str]:
     else:
         parts = re.split("[;|]", text)
     labels = (label for p in parts for label in ([p] if taxonomy.find(p) else p.split(",")))
-    return [label.strip() for label in labels if fold(label)]
+    return [label.strip() for label in labels if normalise_name(label)]
 
 
 def parse_labels(taxonomy: Taxonomy, text: str) -> tuple[str, ...]:
@@ -80,7 +80,7 @@ def parse_labels(taxonomy: Taxonomy, text: str) -> tuple[str, ...]:
 
 def parse_lang(text: str) -> str | None:
     """A lower-case language code, or None for no language."""
-    code = fold(text).replace(" ", "-")
+    code = normalise_name(text).replace(" ", "-")
     if code in ("", "und", "n-a", "nan", "none", "null"):
         return None
     if not re.fullmatch(LANG_PATTERN, code):
@@ -90,7 +90,7 @@ def parse_lang(text: str) -> str | None:
 
 def find_part(text: str) -> str | None:
     """`train`, `val`, `test` or `foldN`, from any of their usual names."""
-    name = fold(text).replace(" ", "")
+    name = normalise_name(text).replace(" ", "")
     return name if re.fullmatch(r"fold[1-9]\d{0,2}", name) else _PARTS.get(name)
 
 
@@ -105,8 +105,8 @@ def one_of(rule: str, words: Mapping[str, str]) -> Callable[[str], str]:
     """A parser for a cell that holds one of a few words, in any letter case."""
 
     def parse(text: str) -> str:
-        if fold(text) in words:
-            return words[fold(text)]
+        if normalise_name(text) in words:
+            return words[normalise_name(text)]
         choices = ", ".join(word for word in dict.fromkeys(words.values()) if word)
         raise InvalidError(rule, f"{text[:40]!r} is not a {rule}. Use one of: {choices}.")
 
@@ -147,11 +147,11 @@ def one_line(text: str) -> str:
     return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
 
 
-def format_text(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Free text that a spreadsheet will not run as a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 
 def parse_text(text: str) -> str:
-    """The inverse of `format_text`."""
+    """The inverse of `escape_formula`."""
     return one_line(text.removeprefix("'") if _FORMULA.match(text) else text)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from vidi_tools.records.taxonomy import fold
+from vidi_tools.records.taxonomy import normalise_name
 
 
 class Lexicon(BaseModel):
@@ -37,6 +37,8 @@ class Lexicon(BaseModel):
         spelling: dict[str, str] = {}
         users: dict[str, list[str]] = {}
         for label, terms in self.terms.items():
-            for term in {spelling.setdefault(fold(t), t): None for t in terms if t.strip()}:
+            for term in {
+                spelling.setdefault(normalise_name(t), t): None for t in terms if t.strip()
+            }:
                 users.setdefault(term, []).append(label)
         return {term: labels for term, labels in users.items() if len(labels) > 1}

@@ -1,8 +1,10 @@
 """A satellite patch: one square of a fixed UTM grid, watched around one event."""
 
 import re
-from datetime import date as Day  # `date` is a column
-from datetime import timedelta
+from datetime import (
+    date as Day,  # `date` is a column
+    timedelta,
+)
 from typing import Any, Self
 
 from pydantic import Field
@@ -13,9 +15,9 @@ from vidi_tools.records import cells
 from vidi_tools.records.row import Parsers, Row
 from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
 
-PIXELS, PIXEL_METRES = 512, 10
-METRES = PIXELS * PIXEL_METRES
-REACH = timedelta(45)  # before the event and after it
+PATCH_PIXELS, PIXEL_METRES = 512, 10
+PATCH_METRES = PATCH_PIXELS * PIXEL_METRES
+SCENE_WINDOW = timedelta(45)  # before the event and after it
 FLOODED = "flooded"
 BANDS = ("B01", "B02", "B03", "B04", "B05", "B06", "B07", "B08", "B8A", "B09", "B11", "B12", "SCL")
 CLOUD_CLASSES, SHADOW_CLASS = (8, 9, 10), 3  # of SCL, in which 0 is no data
@@ -73,7 +75,7 @@ class Patch(Row):
     @property
     def bounds(self) -> tuple[float, float, float, float]:
         """West, south, east and north."""
-        return self.x, self.y, self.x + METRES, self.y + METRES
+        return self.x, self.y, self.x + PATCH_METRES, self.y + PATCH_METRES
 
     @property
     def day(self) -> Day:
@@ -82,4 +84,7 @@ class Patch(Row):
 
     def touches(self, other: Patch) -> bool:
         """Whether two patches share ground, a side or a corner."""
-        return self.crs == other.crs and max(abs(self.x - other.x), abs(self.y - other.y)) <= METRES
+        return (
+            self.crs == other.crs
+            and max(abs(self.x - other.x), abs(self.y - other.y)) <= PATCH_METRES
+        )

@@ -96,4 +96,4 @@ class Row:
             return ""
         if isinstance(value, tuple):
             value = ";".join(value)
-        return cells.format_text(value) if isinstance(value, str) else format_time(value)
+        return cells.escape_formula(value) if isinstance(value, str) else format_time(value)

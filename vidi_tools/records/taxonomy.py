@@ -15,7 +15,7 @@ NEGATIVE = "none"
 
 
 @lru_cache(maxsize=4096)
-def fold(text: str) -> str:
+def normalise_name(text: str) -> str:
     """What all spellings of a name share: case, separators and Turkish i's make no difference."""
     lowered = unicodedata.normalize("NFKC", text).casefold().replace("i̇", "i").replace("ı", "i")
     return re.sub(r"[\s_/-]+", " ", lowered).strip()
@@ -44,8 +44,10 @@ class Taxonomy(BaseModel):
 
     @cached_property
     def _class_of(self) -> dict[str, str]:
-        aliases = {fold(a): name for name, entry in self.classes.items() for a in entry.aliases}
-        return aliases | {fold(name): name for name in (*self.classes, NEGATIVE)}
+        aliases = {
+            normalise_name(a): name for name, entry in self.classes.items() for a in entry.aliases
+        }
+        return aliases | {normalise_name(name): name for name in (*self.classes, NEGATIVE)}
 
     @cached_property
     def digest(self) -> str:
@@ -54,7 +56,7 @@ class Taxonomy(BaseModel):
 
     def find(self, label: str) -> str | None:
         """The class that `label` names, in any spelling."""
-        return self._class_of.get(fold(label))
+        return self._class_of.get(normalise_name(label))
 
     def current(self, label: str) -> str:
         """What a stored label is now called. One that names no class stays as it is."""
@@ -65,7 +67,7 @@ class Taxonomy(BaseModel):
         if name := self.find(label):
             return name
         fix = "Add it to taxonomy.toml, or import with --add-labels."
-        if nearest := _nearest(fold(label), tuple(self._class_of)):
+        if nearest := _nearest(normalise_name(label), tuple(self._class_of)):
             fix = f"Did you mean {self._class_of[nearest]!r}?"
         raise InvalidError("unknown-label", f"unknown label {label[:80]!r}. {fix}")
 

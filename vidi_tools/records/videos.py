@@ -105,10 +105,10 @@ def youtube_id(video: str) -> str | None:
 def local_video(content_hash: str | None, name: str) -> str:
     """The source for a local file."""
     folder = f"{content_hash}/" if content_hash else ""
-    return f"local:{folder}{plain_name(name)}"
+    return f"local:{folder}{printable_name(name)}"
 
 
-def plain_name(name: str) -> str:
+def printable_name(name: str) -> str:
     """A file name that fits on one line of UTF-8."""
     if name.isprintable():
         return name.strip()
@@ -130,7 +130,7 @@ def short_name(video: str) -> str:
     return match[2] if (match := _LOCAL.fullmatch(video)) else youtube_id(video) or video
 
 
-def piece_of(name: str) -> tuple[str, int, int] | None:
+def parse_span_name(name: str) -> tuple[str, int, int] | None:
     """The source, start and end of a file named as VIDI's and Kinetics' download scripts do."""
     match = re.fullmatch(rf"({YOUTUBE_ID.pattern})_(\d{{6}})_(\d{{6}})\.\w+", name)
     return (YOUTUBE + match[1], int(match[2]), int(match[3])) if match else None
@@ -143,7 +143,7 @@ def link_to(video: str, start: float | None) -> str | None:
     return None if is_local(video) else quote(video, safe="/:?=&%+,;@")
 
 
-def suffix(video: str) -> str:
+def source_suffix(video: str) -> str:
     """The ending of a source's file name, in lower case."""
     name = short_name(video) if is_local(video) else urlsplit(video).path
     return PurePosixPath(name).suffix.lower()
@@ -151,9 +151,11 @@ def suffix(video: str) -> str:
 
 def is_moving(video: str) -> bool:
     """Whether the name alone shows that a source is no image. A GIF may be either."""
-    return bool(youtube_id(video)) or (suffix(video) in VIDEO_SUFFIXES and suffix(video) != ".gif")
+    return bool(youtube_id(video)) or (
+        source_suffix(video) in VIDEO_SUFFIXES and source_suffix(video) != ".gif"
+    )
 
 
 def image_suffix(video: str) -> str:
     """The suffix under which an image source is stored."""
-    return suffix(video) if suffix(video) in (*IMAGE_SUFFIXES, ".gif") else ".jpg"
+    return source_suffix(video) if source_suffix(video) in (*IMAGE_SUFFIXES, ".gif") else ".jpg"

@@ -9,15 +9,19 @@ from typing import Any
 
 import jinja2
 
-from vidi_tools.corpus import Corpus, splits
-from vidi_tools.corpus.balance import Item, measure
-from vidi_tools.corpus.files import failures, on_disk
-from vidi_tools.corpus.groups import disagreeing_copies, find_groups
-from vidi_tools.corpus.journal import write_output
-from vidi_tools.corpus.text import read_json
+from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.local.clip_files import fetch_failures, files_on_disk
+from vidi_tools.corpus.splits.balance import SplitItem, measure_balance
+from vidi_tools.corpus.splits.groups import disagreeing_copies, find_groups
+from vidi_tools.corpus.splits.parts import stored_parts
+from vidi_tools.corpus.splits.settings import read_settings
+from vidi_tools.corpus.store.text_files import read_json
+from vidi_tools.fileio.atomic import write_user_file
 from vidi_tools.jobs import Progress
+from vidi_tools.records.clips import Clip
+from vidi_tools.records.pairs import Pair
 from vidi_tools.records.patches import Patch
-from vidi_tools.records.rows import Clip, Pair, Placement, split_name
+from vidi_tools.records.splits import Placement, split_name
 from vidi_tools.records.videos import link_to, short_name
 from vidi_tools.report.thumbnails import contact_sheets, sequence_strips
 
@@ -32,8 +36,8 @@ def report(
     """Write the page, which needs no other file, and return its path."""
     everything, pairs, patches = corpus.clips(), corpus.rows(Pair), corpus.rows(Patch)
     clips = [clip for clip in everything if clip.status == "accepted"]
-    files, groups = on_disk(corpus, clips), find_groups(everything, pairs)
-    lost = failures(corpus, (clip for clip in clips if clip.id not in files))
+    files, groups = files_on_disk(corpus, clips), find_groups(everything, pairs)
+    lost = fetch_failures(corpus, (clip for clip in clips if clip.id not in files))
     lengths = [clip.end - clip.start for clip in clips if clip.start is not None and clip.end]
     by_video, by_id = Counter(clip.video for clip in clips), {clip.id: clip for clip in everything}
     page = jinja2.Environment(
@@ -75,7 +79,7 @@ def report(
             for path in sorted(corpus.root.glob("runs/*/result.json"))
         ],
     )
-    write_output(
+    write_user_file(
         path := Path(target or corpus.root / "report.html"), text.encode(), ".html", ".htm"
     )
     return path
@@ -110,15 +114,15 @@ def _splits(corpus: Corpus, clips: Sequence[Clip], groups: Mapping[str, str]) ->
     for name in sorted(
         set(map(split_name, {row.file: row for row in corpus.rows(Placement)}.values()))
     ):
-        shares = splits.read_settings(corpus, name).shares
-        if parts := splits.stored_parts(corpus, clips, name):
+        shares = read_settings(corpus, name).shares
+        if parts := stored_parts(corpus, clips, name):
             others = dict.fromkeys(sorted(set(parts.values()) - shares.keys()), 0)
             placed = (
-                (Item(groups[c.video], c.labels, c.lang or "und"), parts[c.id])
+                (SplitItem(groups[c.video], c.labels, c.lang or "und"), parts[c.id])
                 for c in clips
                 if c.id in parts
             )
-            balances[name] = measure(placed, shares | others)
+            balances[name] = measure_balance(placed, shares | others)
     return balances
 
 

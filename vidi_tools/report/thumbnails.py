@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from vidi_tools import extras, jobs
-from vidi_tools.corpus.sequences import scenes_of
+from vidi_tools.corpus.local.scenes import scenes_of
+from vidi_tools.records.clips import Clip
 from vidi_tools.records.patches import Patch
-from vidi_tools.records.rows import Clip
 
 _IN_A_SHEET, _STRIPS, _SIDE = 8, 6, 90
 
@@ -25,16 +25,16 @@ def contact_sheets(
                 chosen[label].setdefault(clip.video, clip)
     if not (ids := sorted({clip.id for each in chosen.values() for clip in each.values()})):
         return {}
-    from vidi_tools.media.frames import spread_frames
+    from vidi_tools.media.frames import sample_frames
     from vidi_tools.media.probe import MediaError
 
     def draw(clip_id: str) -> str:
         try:
-            return _inline(spread_frames(files[clip_id], lambda _: 1, _SIDE)[1][0])
+            return _inline(sample_frames(files[clip_id], lambda _: 1, _SIDE)[1][0])
         except MediaError:
             return ""  # `vidi check --media` is what reports it.
 
-    pictures = dict(zip(ids, jobs.run_all(draw, ids, progress, "drawing"), strict=True))
+    pictures = dict(zip(ids, jobs.map_on_engine(draw, ids, progress, "drawing"), strict=True))
     return {
         name: [(c, pictures[c.id]) for c in chosen[name].values() if pictures[c.id]]
         for name in sorted(chosen)

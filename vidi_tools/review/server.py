@@ -13,16 +13,15 @@ from typing import Annotated, Any
 import cv2
 import numpy as np
 import uvicorn
-from fastapi import Body, FastAPI, HTTPException, Request, Response
-from fastapi import Path as PathPart
+from fastapi import Body, FastAPI, HTTPException, Path as PathPart, Request, Response
 from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 
 from vidi_tools.errors import StaleError, VidiError
-from vidi_tools.media.frames import spread_frames
+from vidi_tools.media.frames import sample_frames
 from vidi_tools.media.probe import probe
-from vidi_tools.records.rows import Verdict
-from vidi_tools.review.desk import Decision, Desk, media_file
+from vidi_tools.records.pairs import Verdict
+from vidi_tools.review.session import Decision, ReviewSession, media_file
 
 _MAX_BODY, _MAX_IDS = 2**20, 200
 _HEADERS = {
@@ -34,7 +33,7 @@ Ids = Annotated[list[str], Body(embed=True, max_length=_MAX_IDS)]
 MediaName = Annotated[str, PathPart(pattern=r"^c[0-9a-f]{15}\.[a-z0-9]{3,4}$")]
 
 
-def serve(desk: Desk, port: int, announce: Callable[[str], None]) -> None:
+def serve(desk: ReviewSession, port: int, announce: Callable[[str], None]) -> None:
     """Run until Ctrl-C. `announce` gets the page's address once it can be opened."""
     with socket.create_server(("127.0.0.1", port)) as listener, ThreadPoolExecutor(1) as clerk:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -70,7 +69,7 @@ def _guarded(inner: FastAPI, port: int, token: str) -> FastAPI:
     return app
 
 
-def _routes(desk: Desk, clerk: ThreadPoolExecutor) -> FastAPI:
+def _routes(desk: ReviewSession, clerk: ThreadPoolExecutor) -> FastAPI:
     app = FastAPI(openapi_url=None)
 
     async def ask(work: Callable[..., Any], *arguments: Any) -> JSONResponse:
@@ -133,5 +132,5 @@ def _routes(desk: Desk, clerk: ThreadPoolExecutor) -> FastAPI:
 
 @lru_cache(maxsize=256)
 def _filmstrip(path: Path) -> bytes:
-    pictures = np.hstack(spread_frames(path, lambda _: 8, 72)[1])
+    pictures = np.hstack(sample_frames(path, lambda _: 8, 72)[1])
     return cv2.imencode(".jpg", pictures[..., ::-1])[1].tobytes()

@@ -8,8 +8,8 @@ from typing import Any
 
 import shapely
 
-from vidi_tools.corpus.journal import write_whole
-from vidi_tools.corpus.sequences import MASK, SEQUENCES, Scene, folder_of
+from vidi_tools.corpus.local.scenes import MASK_FILE, SEQUENCES_FOLDER, Scene, patch_folder
+from vidi_tools.fileio.atomic import write_atomically
 from vidi_tools.records.patches import BANDS, Patch
 from vidi_tools.satellite.grid import outline
 
@@ -48,29 +48,35 @@ def write_collection(root: Path, patch: Patch, scenes: Sequence[Scene]) -> None:
     items = [("item", f"./{scene.path.stem}.json") for scene in scenes]
     times = [_stamp(scene.time) for scene in (scenes[0], scenes[-1])] if scenes else [None, None]
     _write(
-        folder_of(root, patch) / "collection.json",
+        patch_folder(root, patch) / "collection.json",
         "Collection",
         patch.id,
         [("root", "../catalog.json"), ("parent", "../catalog.json"), *items],
         description=f"Sentinel-2 L2A around {patch.event} on {patch.date}. {_CREDIT}",
         license="other",
         extent={"spatial": {"bbox": [outline(patch).bounds]}, "temporal": {"interval": [times]}},
-        assets={"flood": {"href": f"./{MASK}", "type": _TIFF, "roles": ["labels"]}},
+        assets={"flood": {"href": f"./{MASK_FILE}", "type": _TIFF, "roles": ["labels"]}},
     )
 
 
 def write_catalogue(root: Path, patches: Iterable[Patch]) -> None:
     """List the patches that are on disk."""
     paths = (f"./{patch.id}/collection.json" for patch in patches)
-    children = [("child", path) for path in paths if (root / SEQUENCES / path).exists()]
+    children = [("child", path) for path in paths if (root / SEQUENCES_FOLDER / path).exists()]
     links = [("root", "./catalog.json"), *children]
-    _write(root / SEQUENCES / "catalog.json", "Catalog", SEQUENCES, links, description=_CREDIT)
+    _write(
+        root / SEQUENCES_FOLDER / "catalog.json",
+        "Catalog",
+        SEQUENCES_FOLDER,
+        links,
+        description=_CREDIT,
+    )
 
 
 def _write(path: Path, kind: str, name: str, links: list[tuple[str, str]], **fields: Any) -> None:
     linked = [{"rel": rel, "href": href, "type": _JSON} for rel, href in links]
     document = {"type": kind, "stac_version": "1.1.0", "id": name, **fields, "links": linked}
-    write_whole(path, json.dumps(document, indent=1).encode())
+    write_atomically(path, json.dumps(document, indent=1).encode())
 
 
 def _stamp(time: datetime) -> str:

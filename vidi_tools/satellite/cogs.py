@@ -22,7 +22,7 @@ from urllib3 import Retry
 
 from vidi_tools.errors import RateLimitError, VidiError
 from vidi_tools.media.rasters import Raster
-from vidi_tools.records.patches import BANDS, PIXEL_METRES, PIXELS, Patch
+from vidi_tools.records.patches import BANDS, PATCH_PIXELS, PIXEL_METRES, Patch
 from vidi_tools.satellite.backend import Pass
 from vidi_tools.satellite.grid import outline
 
@@ -102,7 +102,7 @@ class Cogs:
         with ExitStack() as files, ThreadPoolExecutor(len(BANDS)) as pool:
             tiles = [_Tile(item, pool, files) for item in items]
             for patch in patches:
-                bands, used = np.zeros((len(BANDS), PIXELS, PIXELS), np.uint16), {}
+                bands, used = np.zeros((len(BANDS), PATCH_PIXELS, PATCH_PIXELS), np.uint16), {}
                 square, done = outline(patch), set()
                 for tile in tiles:
                     if (
@@ -177,11 +177,11 @@ class _Tile:
 
     def read(self, patch: Patch) -> Raster:
         """The tile's nearest pixel to each of the patch's."""
-        steps = (np.arange(PIXELS) + 0.5) * PIXEL_METRES
+        steps = (np.arange(PATCH_PIXELS) + 0.5) * PIXEL_METRES
         x, y = (patch.x + steps)[None], (patch.bounds[3] - steps)[:, None]
         if (crs := self._bands[0].crs) != patch.crs:
             mover = Transformer.from_crs(patch.crs, crs, always_xy=True)
-            x, y = mover.transform(x.repeat(PIXELS, 0), y.repeat(PIXELS, 1))
+            x, y = mover.transform(x.repeat(PATCH_PIXELS, 0), y.repeat(PATCH_PIXELS, 1))
         bands = np.stack(
             list(self._pool.map(partial(_with_gdal, partial(_sample, x, y)), self._bands))
         )
@@ -200,7 +200,7 @@ def _sample(x: Raster, y: Raster, file: Any) -> Raster:
     top, bottom = max(rows.min(), 0), min(rows.max() + 1, file.height)
     left, right = max(columns.min(), 0), min(columns.max() + 1, file.width)
     if top >= bottom or left >= right:
-        return np.zeros((PIXELS, PIXELS), np.uint16)
+        return np.zeros((PATCH_PIXELS, PATCH_PIXELS), np.uint16)
     # A rim of zeros stands for all that lies outside the tile.
     window = np.pad(file.read(1, window=((top, bottom), (left, right)), out_dtype=np.uint16), 1)
     return np.asarray(

@@ -11,8 +11,8 @@ import shapely
 from rasterio.features import rasterize
 
 from vidi_tools.errors import UsageError
-from vidi_tools.media.rasters import Raster, transform_of
-from vidi_tools.records.patches import FLOODED, METRES, PIXELS, Patch
+from vidi_tools.media.rasters import Raster, patch_transform
+from vidi_tools.records.patches import FLOODED, PATCH_METRES, PATCH_PIXELS, Patch
 from vidi_tools.records.taxonomy import NEGATIVE
 from vidi_tools.satellite.maps import FloodMap, Shape, reproject
 
@@ -50,13 +50,13 @@ class Grid:
 
     def patches(self, event: str, day: date) -> list[Patch]:
         """Those that the area reaches into, row by row from the north."""
-        west, south, east, north = (int(edge // METRES) for edge in self.area.bounds)
+        west, south, east, north = (int(edge // PATCH_METRES) for edge in self.area.bounds)
         shapely.prepare(self.area)
         cells = [
             (column, row, square)
             for row, column in product(range(north, south - 1, -1), range(west, east + 1))
             if self.area.intersects(
-                square := shapely.box(*np.array([column, row, column + 1, row + 1]) * METRES)
+                square := shapely.box(*np.array([column, row, column + 1, row + 1]) * PATCH_METRES)
             )
         ]
         if len(cells) > MAX_PATCHES:
@@ -73,8 +73,8 @@ class Grid:
                     event=event,
                     date=day.isoformat(),
                     crs=self.crs,
-                    x=column * METRES,
-                    y=row * METRES,
+                    x=column * PATCH_METRES,
+                    y=row * PATCH_METRES,
                     labels=(FLOODED,) if flooded else (NEGATIVE,) * (mapped >= NEARLY_ALL),
                     flood_fraction=max(round(flooded / square.area, 6), 1e-6) if flooded else 0,
                     mapped_fraction=round(mapped, 3),
@@ -88,9 +88,9 @@ class Grid:
             (self.known, 0),
             *((each, 1) for each in self._floods_in(shapely.box(*patch.bounds))),
         ]
-        mask = np.full((PIXELS, PIXELS), UNMAPPED, np.uint8)
+        mask = np.full((PATCH_PIXELS, PATCH_PIXELS), UNMAPPED, np.uint8)
         if drawn := [entry for entry in shapes if not entry[0].is_empty]:
-            rasterize(drawn, out=mask, transform=transform_of(patch))
+            rasterize(drawn, out=mask, transform=patch_transform(patch))
         return mask
 
     def _floods_in(self, square: Shape) -> Shape:

@@ -15,7 +15,7 @@ from sentinelhub.exceptions import DownloadFailedException, OutOfRequestsExcepti
 
 from vidi_tools.errors import RateLimitError, UsageError, VidiError
 from vidi_tools.media.rasters import Raster
-from vidi_tools.records.patches import BANDS, PIXELS, Patch
+from vidi_tools.records.patches import BANDS, PATCH_PIXELS, Patch
 from vidi_tools.satellite.backend import ONE_PASS, Pass
 
 _SCRIPT = f"""//VERSION=3
@@ -77,7 +77,7 @@ class Hub:
         )
         answer = [sh.SentinelHubRequest.output_response("default", sh.MimeType.TIFF)]
         for patch in patches:
-            box, size = sh.BBox(patch.bounds, sh.CRS(patch.crs)), (PIXELS, PIXELS)
+            box, size = sh.BBox(patch.bounds, sh.CRS(patch.crs)), (PATCH_PIXELS, PATCH_PIXELS)
             request = sh.SentinelHubRequest(
                 _SCRIPT, [source], answer, box, size=size, config=self._config
             )

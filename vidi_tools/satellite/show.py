@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.journal import write_output
-from vidi_tools.corpus.sequences import MASK, folder_of, scenes_of
+from vidi_tools.corpus.local.scenes import MASK_FILE, patch_folder, scenes_of
 from vidi_tools.errors import VidiError
+from vidi_tools.fileio.atomic import write_user_file
 from vidi_tools.media.rasters import read_bands, true_colour
 from vidi_tools.records.patches import Patch
 
@@ -21,7 +21,7 @@ def show_sequence(corpus: Corpus, patch_id: str, target: Path | None = None) -> 
     patch = next((patch for patch in corpus.rows(Patch) if patch.id == patch_id.lower()), None)
     if not patch or not (scenes := scenes_of(corpus.root, patch)):
         raise VidiError(f"no sequence {patch_id[:80]!r} is on disk. See `vidi satellite list`.")
-    flood = (read_bands(folder_of(corpus.root, patch) / MASK)[0] == 1).astype(np.uint8)
+    flood = (read_bands(patch_folder(corpus.root, patch) / MASK_FILE)[0] == 1).astype(np.uint8)
     outlines = [
         line * _SIDE // len(flood)
         for line in cv2.findContours(flood, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
@@ -36,6 +36,6 @@ def show_sequence(corpus: Corpus, patch_id: str, target: Path | None = None) -> 
         colour = _AFTER if days >= 0 else _BEFORE
         cv2.putText(cell, caption, (4, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.45, colour, 1, cv2.LINE_AA)
     whole = np.vstack([np.hstack(list(row)) for row in sheet])
-    target = target or folder_of(corpus.root, patch) / "sequence.png"
-    write_output(target, cv2.imencode(".png", whole[..., ::-1])[1].tobytes(), ".png")
+    target = target or patch_folder(corpus.root, patch) / "sequence.png"
+    write_user_file(target, cv2.imencode(".png", whole[..., ::-1])[1].tobytes(), ".png")
     return target

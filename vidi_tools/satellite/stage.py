@@ -11,10 +11,16 @@ import shapely
 
 from vidi_tools import jobs
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.sequences import MASK, STAMP, Scene, folder_of, scenes_of
+from vidi_tools.corpus.local.scenes import (
+    MASK_FILE,
+    SCENE_TIME_FORMAT,
+    Scene,
+    patch_folder,
+    scenes_of,
+)
 from vidi_tools.errors import VidiError
 from vidi_tools.media.rasters import read_bands, write_raster
-from vidi_tools.records.patches import BANDS, CLOUD_CLASSES, REACH, Patch
+from vidi_tools.records.patches import BANDS, CLOUD_CLASSES, SCENE_WINDOW, Patch
 from vidi_tools.satellite import catalogue
 from vidi_tools.satellite.backend import ONE_PASS, Backend, Pass, passes_of
 from vidi_tools.satellite.grid import UNMAPPED, Grid, outline
@@ -52,7 +58,7 @@ def fetch_sequences(
         if not engine.is_local and options.backend != "sentinelhub":
             work, at_once = engine.offload(partial(_in_session, backend, root)), engine.workers
         try:
-            for batch in jobs.stream(work, tasks, at_once):
+            for batch in jobs.stream_events(work, tasks, at_once):
                 fetched += sum(batch)
                 progress.advance(len(batch))
         finally:
@@ -75,8 +81,10 @@ def _tasks(
 ) -> list[tuple[Pass, list[Patch]]]:
     """Each pass, with the patches that it covers and that lack it."""
     squares = [outline(patch) for patch in patches]
-    first = datetime.combine(min(patch.day for patch in patches) - REACH, time.min, UTC)
-    last = datetime.combine(max(patch.day for patch in patches) + REACH, time(23, 59, 59), UTC)
+    first = datetime.combine(min(patch.day for patch in patches) - SCENE_WINDOW, time.min, UTC)
+    last = datetime.combine(
+        max(patch.day for patch in patches) + SCENE_WINDOW, time(23, 59, 59), UTC
+    )
     if not (
         passes := passes_of(backend.search(shapely.total_bounds(squares).tolist(), first, last))
     ):
@@ -91,7 +99,7 @@ def _tasks(
         lacking = [
             patch
             for patch, square, times in zip(patches, squares, done, strict=True)
-            if abs(one.time.date() - patch.day) <= REACH
+            if abs(one.time.date() - patch.day) <= SCENE_WINDOW
             and all(abs(one.time - each) > ONE_PASS for each in times)
             and (not footprints or shapely.intersects(footprints, square).any())
         ]
@@ -100,7 +108,10 @@ def _tasks(
 
 
 def _times_on_disk(root: Path, patch: Patch) -> list[datetime]:
-    empty = (datetime.strptime(path.stem, STAMP) for path in folder_of(root, patch).glob("*.empty"))
+    empty = (
+        datetime.strptime(path.stem, SCENE_TIME_FORMAT)
+        for path in patch_folder(root, patch).glob("*.empty")
+    )
     return [scene.time for scene in scenes_of(root, patch)] + [
         each.replace(tzinfo=UTC) for each in empty
     ]
@@ -110,7 +121,7 @@ def _fetch(backend: Backend, root: Path, task: tuple[Pass, list[Patch]]) -> Iter
     """Write each patch's scene, and say whether the pass had any of it."""
     one, patches = task
     for (bands, notes), patch in zip(backend.read(one, patches), patches, strict=True):
-        path = folder_of(root, patch) / f"{one.time:{STAMP}}.tif"
+        path = patch_folder(root, patch) / f"{one.time:{SCENE_TIME_FORMAT}}.tif"
         if valid := np.count_nonzero(bands[-1]):
             facts = {
                 "vidi:bytes": write_raster(path, patch, bands, BANDS, 0),
@@ -130,7 +141,7 @@ def _in_session(backend: Backend, root: Path, task: tuple[Pass, list[Patch]]) ->
 
 
 def _write_mask(root: Path, grid: Grid, patch: Patch) -> None:
-    mask, path = grid.mask(patch)[None], folder_of(root, patch) / MASK
+    mask, path = grid.mask(patch)[None], patch_folder(root, patch) / MASK_FILE
     if path.exists():  # from another area's map
         before = read_bands(path)
         mask = np.where((mask == UNMAPPED) | (before == 1), before, mask)

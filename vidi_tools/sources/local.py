@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
 
-from vidi_tools.records.videos import local_hash, plain_name, short_name
+from vidi_tools.records.videos import local_hash, printable_name, short_name
 from vidi_tools.sources.failures import SourceError
 
 
@@ -39,7 +39,7 @@ class LocalFiles:
         for folder in self._folders:
             for entry in os.scandir(folder):
                 if entry.is_file():
-                    paths[plain_name(entry.name)].append(Path(entry.path))
+                    paths[printable_name(entry.name)].append(Path(entry.path))
         return paths
 
     def find(self, video: str) -> Path:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from vidi_tools.corpus.settings import local_settings
+from vidi_tools.corpus.local.settings import local_settings
 from vidi_tools.errors import RateLimitError, UsageError, VidiError
 from vidi_tools.jobs import Progress
 from vidi_tools.sources.failures import SourceError, classify

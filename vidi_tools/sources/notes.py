@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from vidi_tools.corpus import Edit
-from vidi_tools.records.rows import Source
+from vidi_tools.records.sources import Source
 from vidi_tools.sources.failures import SourceError
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from vidi_tools.corpus import layout
-from vidi_tools.corpus.text import parse_toml
+from vidi_tools.corpus.store import layout
+from vidi_tools.corpus.store.text_files import parse_toml
 from vidi_tools.errors import VidiError
 from vidi_tools.sources.failures import SourceError
 from vidi_tools.sources.network import Client

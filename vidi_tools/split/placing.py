@@ -4,16 +4,19 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from vidi_tools.corpus.balance import Item
-from vidi_tools.corpus.splits import TRAIN, SplitSettings
+from vidi_tools.corpus.splits.balance import SplitItem
+from vidi_tools.corpus.splits.leaks import find_leaks
+from vidi_tools.corpus.splits.parts import unit_of
+from vidi_tools.corpus.splits.settings import TRAIN, SplitSettings
 from vidi_tools.errors import UsageError, VidiError
-from vidi_tools.records.rows import Clip, FrozenClip
+from vidi_tools.records.clips import Clip
+from vidi_tools.records.splits import FrozenClip
 from vidi_tools.records.videos import short_name
 
 
-def as_item(clip: Clip, group: str) -> Item:
+def as_item(clip: Clip, group: str) -> SplitItem:
     """A clip as the solver sees it. Having no language counts as one more language."""
-    return Item(group, clip.labels, clip.lang or "und")
+    return SplitItem(group, clip.labels, clip.lang or "und")
 
 
 @dataclass
@@ -47,17 +50,17 @@ class Placing:
             return
         # The frozen list outranks a placement that was edited or lost.
         for row in self.frozen:
-            self.units[row.id if row.id in self.units else row.video] = row.part
+            self.units[unit_of(row, self.units)] = row.part
         members = defaultdict(list)
+        placed = []
         for clip in self.clips:
-            if self._part(clip):
+            if part := self._part(clip):
                 members[self.groups[clip.video]].append(clip)
-        for clips in members.values():
-            parts = {self._part(clip) for clip in clips}
-            if len(parts) > 1:
-                # Towards training: a model may have learnt from that side already.
-                first = next(part for part in self.settings.shares if part in parts)
-                self._unite(clips, first)
+                placed.append((self.groups[clip.video], part))
+        for group, parts in find_leaks(placed).items():
+            # Towards training: a model may have learnt from that side already.
+            first = next(part for part in self.settings.shares if part in parts)
+            self._unite(members[group], first)
 
     def place(self, wanted: Sequence[Clip]) -> int:
         """Place the clips `wanted` that have no part, and return the number of new units."""
@@ -92,7 +95,7 @@ class Placing:
         if not self.frozen:
             for clip in behind:
                 self._note(clip, f"moved from {self._part(clip)} to {first}", ahead[0])
-            self.units |= {c.id if c.id in self.units else c.video: first for c in behind}
+            self.units |= {unit_of(c, self.units): first for c in behind}
         elif first == TRAIN:
             for clip in ahead:
                 self._note(clip, f"left {TRAIN}", behind[0])
@@ -110,7 +113,7 @@ class Placing:
             self.changes.append(note)
 
     def _part(self, clip: Clip) -> str | None:
-        return self.units.get(clip.id) or self.units.get(clip.video)
+        return self.units.get(unit_of(clip, self.units))
 
     def _unit(self, clip: Clip) -> str:
         """What the split's file lists."""

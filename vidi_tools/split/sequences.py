@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from vidi_tools.corpus.balance import Item
-from vidi_tools.corpus.sequences import event_groups, touching
-from vidi_tools.corpus.splits import TRAIN, SplitSettings
+from vidi_tools.corpus.splits.balance import SplitItem
+from vidi_tools.corpus.splits.sequences import adjacent_patches, event_groups
+from vidi_tools.corpus.splits.settings import TRAIN, SplitSettings
 from vidi_tools.errors import VidiError
-from vidi_tools.records.patches import METRES, Patch
+from vidi_tools.records.patches import PATCH_METRES, Patch
 from vidi_tools.split.placing import Placing
 
 _TRIES = 20  # deals of blocks, since the strip between them may take a part's only flood
@@ -78,8 +78,8 @@ def _by_events(
 
 def _by_blocks(placing: Placing, patches: Sequence[Patch], seed: int) -> dict[str, str]:
     """Placed patches stay. Of two that touch across parts, the one nearer training is left out."""
-    units, near, order = placing.units, touching(patches), list(placing.settings.shares)
-    side = METRES * max(round((len(patches) / 10) ** 0.5), 2)
+    units, near, order = placing.units, adjacent_patches(patches), list(placing.settings.shares)
+    side = PATCH_METRES * max(round((len(patches) / 10) ** 0.5), 2)
     blocks = {p.id: p.id if p.id in units else f"{p.x // side} {p.y // side}" for p in patches}
     fixed = {patch.id: units[patch.id] for patch in patches if patch.id in units}
     dealt = {
@@ -98,7 +98,7 @@ def _to_training(
     placing: Placing, patches: Sequence[Patch], groups: Mapping[str, str]
 ) -> dict[str, str]:
     """What frozen sequences can take: whatever is apart from every held-out patch."""
-    units, near = placing.units, touching(patches)
+    units, near = placing.units, adjacent_patches(patches)
     closed = {g for g, parts in _sides(placing, patches, groups).items() if TRAIN not in parts}
     for clip in placing.clips:
         if groups.get(clip.event) in closed and units.get(clip.video) == TRAIN:
@@ -126,7 +126,7 @@ def _deal(
 
     names, shares = zip(*_shares(settings).items(), strict=True)
     numbers = {key: names.index(part if part in names else "test") for key, part in fixed.items()}
-    items = [Item(wholes[patch.id], patch.labels, "") for patch in patches]
+    items = [SplitItem(wholes[patch.id], patch.labels, "") for patch in patches]
     solved = solve(
         items, shares, seed=seed, fixed=numbers, folds=bool(settings.folds), held_out_groups=1
     )

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 
 from pydantic import ValidationError
 
-from vidi_tools.corpus.splits import SplitSettings, settings_file
+from vidi_tools.corpus.splits.settings import SplitSettings, settings_file
 from vidi_tools.errors import UsageError
-from vidi_tools.records.rows import Placement, split_name
+from vidi_tools.records.splits import Placement, split_name
 
 
 def check_name(name: str, rows: Iterable[Placement]) -> None:

@@ -13,7 +13,7 @@ from random import Random
 
 import numpy as np
 
-from vidi_tools.corpus.balance import HELD_OUT_GROUPS, Item
+from vidi_tools.corpus.splits.balance import HELD_OUT_GROUPS, SplitItem
 from vidi_tools.split.goals import ONE, Goals
 from vidi_tools.split.tallies import Tallies
 
@@ -29,7 +29,7 @@ _EXCHANGES = np.arange(1 << HAND, dtype=np.int64) >> np.arange(HAND)[:, None] & 
 
 
 def solve(
-    items: Iterable[Item],
+    items: Iterable[SplitItem],
     shares: Sequence[int],
     *,
     seed: int = 0,

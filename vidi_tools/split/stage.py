@@ -5,28 +5,31 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from vidi_tools.corpus import Corpus, Edit
-from vidi_tools.corpus.balance import Balance, gaps, imbalances, measure
-from vidi_tools.corpus.compared import compared
-from vidi_tools.corpus.files import on_disk
-from vidi_tools.corpus.groups import find_groups
-from vidi_tools.corpus.sequences import seal_sequences, thawed_sequences
-from vidi_tools.corpus.splits import (
-    TRAIN,
-    SplitSettings,
-    foreign_parts,
-    frozen_faults,
-    frozen_file,
+from vidi_tools.corpus.local.clip_files import files_on_disk
+from vidi_tools.corpus.local.comparisons import compared
+from vidi_tools.corpus.splits.balance import Balance, coverage_gaps, imbalances, measure_balance
+from vidi_tools.corpus.splits.frozen import frozen_checksum, frozen_faults
+from vidi_tools.corpus.splits.groups import find_groups
+from vidi_tools.corpus.splits.parts import (
     infer_settings,
     parts_of,
+    rows_of_split,
+    unknown_part_faults,
+)
+from vidi_tools.corpus.splits.sequences import frozen_sequence_faults, sequences_checksum
+from vidi_tools.corpus.splits.settings import (
+    TRAIN,
+    SplitSettings,
+    frozen_file,
     placements_file,
-    rows_of,
-    seal,
     settings_file,
     stored_settings,
 )
 from vidi_tools.errors import UsageError, VidiError
+from vidi_tools.records.clips import Clip, Span
+from vidi_tools.records.pairs import Pair
 from vidi_tools.records.patches import Patch
-from vidi_tools.records.rows import Clip, FrozenClip, Pair, Placement, Span
+from vidi_tools.records.splits import FrozenClip, Placement
 from vidi_tools.records.times import format_time
 from vidi_tools.split import settings as options
 from vidi_tools.split.placing import Placing, as_item
@@ -69,8 +72,8 @@ def split(
     )
     with corpus.edit() as edit:
         options.check_name(name, edit.table(Placement).values())
-        stored = rows_of(name, edit.table(Placement).values())
-        frozen = rows_of(name, edit.table(FrozenClip).values())
+        stored = rows_of_split(name, edit.table(Placement).values())
+        frozen = rows_of_split(name, edit.table(FrozenClip).values())
         if reset and frozen:
             raise UsageError(
                 f"{frozen[0].file}: this split is frozen, and --reset would change its test clips."
@@ -87,14 +90,14 @@ def split(
         settings = _settle(edit, name, given, kept, clips, reset)
         if settings.frozen and not frozen:
             raise next(frozen_faults(name, settings, frozen, {}))[1]
-        for fault in foreign_parts(settings, [*kept, *frozen]):
+        for fault in unknown_part_faults(settings, [*kept, *frozen]):
             raise fault
 
-        groups, files = find_groups(everything, corpus.rows(Pair)), on_disk(corpus, clips)
+        groups, files = find_groups(everything, corpus.rows(Pair)), files_on_disk(corpus, clips)
         wanted = [clip for clip in clips if clip.id in files or not settings.only_fetched]
         placing = Placing(settings, clips, groups, {row.unit: row.part for row in kept}, frozen)
         patches = sorted((p for p in corpus.rows(Patch) if p.labels), key=lambda p: p.id)
-        for fault in thawed_sequences(name, settings, patches, placing.units):
+        for fault in frozen_sequence_faults(name, settings, patches, placing.units):
             raise fault
         if not kept and (clips or not patches):
             placing.refuse_too_few(wanted)
@@ -106,8 +109,8 @@ def split(
         if freeze:
             frozen = frozen or _freeze(edit, name, wanted, parts_of(wanted, placing.units, ()))
             seals = {
-                "frozen": settings.frozen or seal(frozen) * bool(frozen),
-                "frozen_sequences": seal_sequences(patches, placing.units),
+                "frozen": settings.frozen or frozen_checksum(frozen) * bool(frozen),
+                "frozen_sequences": sequences_checksum(patches, placing.units),
             }
             if not any(seals.values()):
                 raise VidiError(
@@ -124,8 +127,8 @@ def split(
         if clip.id in parts
     }
     shares, present = settings.shares, {c.media_key: c for c in clips if c.id in files}
-    balance = measure(items.values(), shares)
-    local = measure((item for clip_id, item in items.items() if clip_id in files), shares)
+    balance = measure_balance(items.values(), shares)
+    local = measure_balance((item for clip_id, item in items.items() if clip_id in files), shares)
     judged = local if settings.only_fetched else balance
     # A frozen split is meant to drift from its ratios as training grows.
     drift = [] if frozen else imbalances(judged, shares)
@@ -140,7 +143,7 @@ def split(
         changes=placing.changes,
         left_out=len(clips) - len(parts),
         uncompared=len(present) - len(compared(corpus, present)),
-        unmet=gaps(judged, shares) + drift + (sequences.unmet if sequences else []),
+        unmet=coverage_gaps(judged, shares) + drift + (sequences.unmet if sequences else []),
         balance=balance,
         on_disk=local,
         sequences=sequences,

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from vidi_tools.corpus.balance import Item
+from vidi_tools.corpus.splits.balance import SplitItem
 
 
 class Tallies:
@@ -11,7 +11,7 @@ class Tallies:
     clips, and last all clips. Nothing here depends on the order of the items.
     """
 
-    def __init__(self, items: Iterable[Item]) -> None:
+    def __init__(self, items: Iterable[SplitItem]) -> None:
         kinds = Counter(items)
         labels = sorted({label for kind in kinds for label in kind.labels})
         langs = sorted({kind.lang for kind in kinds})

@@ -12,7 +12,7 @@ from vidi_tools.jobs import Progress
 from vidi_tools.records.taxonomy import NEGATIVE
 
 if TYPE_CHECKING:
-    from vidi_tools.models.head import Head
+    from vidi_tools.models.head import ClassifierHead
     from vidi_tools.models.siglip import Siglip
 
 type Span = tuple[float, float]
@@ -41,13 +41,13 @@ class ShotJudge:
         return [spans[number] for number in (-shows).argsort() if keep[number]]
 
     @cached_property
-    def _model(self) -> tuple[Siglip, Head] | None:
-        from vidi_tools.models.head import Head
+    def _model(self) -> tuple[Siglip, ClassifierHead] | None:
+        from vidi_tools.models.head import ClassifierHead
         from vidi_tools.models.siglip import Siglip
 
         try:
             encoder = Siglip(self._corpus.root, self._weights)
-            return encoder, Head.from_words(encoder, self._corpus.taxonomy, self._classes)
+            return encoder, ClassifierHead.from_words(encoder, self._corpus.taxonomy, self._classes)
         except VidiError as error:
             self._progress.say(f"warning: shots are chosen by length and motion alone: {error}")
             return None

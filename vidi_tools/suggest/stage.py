@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 from vidi_tools import extras, models
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.files import on_disk
-from vidi_tools.corpus.groups import find_groups
-from vidi_tools.corpus.suggestions import Suggestion, store_suggestions
+from vidi_tools.corpus.local.clip_files import files_on_disk
+from vidi_tools.corpus.local.suggestions import Suggestion, store_suggestions
+from vidi_tools.corpus.splits.groups import find_groups
 from vidi_tools.errors import VidiError
 from vidi_tools.jobs import Progress
-from vidi_tools.records.rows import Clip, Pair
+from vidi_tools.records.clips import Clip
+from vidi_tools.records.pairs import Pair
 from vidi_tools.records.taxonomy import NEGATIVE
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def suggest(
     encoder, clips, vectors = _embed(corpus, weights, device, progress)
     import numpy as np
 
-    from vidi_tools.models.head import Head
+    from vidi_tools.models.head import ClassifierHead
 
     classes, groups = (
         [*corpus.taxonomy.classes, NEGATIVE],
@@ -45,7 +46,7 @@ def suggest(
     truth = np.array(
         [[c.status == "accepted" and name in c.labels for name in classes] for c in clips]
     )
-    head = Head.from_words(encoder, corpus.taxonomy, classes)
+    head = ClassifierHead.from_words(encoder, corpus.taxonomy, classes)
     scores = head.held_out_scores(vectors, truth, [groups[clip.video] for clip in clips])
     model = f"{Path(encoder.weights.name).name}, {truth.any(1).sum()} labelled clips"
     found = [
@@ -76,7 +77,7 @@ def _embed(
 ) -> tuple[Siglip, list[Clip], Vectors]:
     extras.require("models", "SigLIP 2")
     clips = sorted((c for c in corpus.clips() if c.status != "rejected"), key=lambda c: c.order)
-    if not (files := on_disk(corpus, clips)):
+    if not (files := files_on_disk(corpus, clips)):
         raise VidiError("no clip is on disk. Run `vidi fetch` first.")
     from vidi_tools.models.siglip import Siglip
 

@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 from itertools import chain
 
-from vidi_tools.corpus import Corpus, journal, layout
-from vidi_tools.corpus.config import WARNINGS, Settings
-from vidi_tools.corpus.snapshot import Snapshot
+from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.query.snapshot import Snapshot
+from vidi_tools.corpus.store import journal, layout
+from vidi_tools.corpus.store.team_settings import WARNINGS, Settings
 from vidi_tools.curate.check.clips import check_clips
 from vidi_tools.curate.check.findings import Finding, at_their_levels
 from vidi_tools.curate.check.references import check_pairs, check_references, check_splits
 from vidi_tools.curate.check.repair import repair
 from vidi_tools.curate.check.vocabulary import check_vocabulary
 from vidi_tools.jobs import Progress
-from vidi_tools.records.rows import Known
+from vidi_tools.records.ledgers import Known
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from vidi_tools.corpus import layout
-from vidi_tools.corpus.config import CheckSettings
-from vidi_tools.corpus.snapshot import Snapshot
-from vidi_tools.corpus.text import decode, line_of
+from vidi_tools.corpus.query.snapshot import Snapshot
+from vidi_tools.corpus.store import layout
+from vidi_tools.corpus.store.team_settings import CheckSettings
+from vidi_tools.corpus.store.text_files import decode_text, line_of
 from vidi_tools.curate.check.findings import Finding
 from vidi_tools.errors import InvalidError
-from vidi_tools.records.rows import Clip, Source, check_labels
+from vidi_tools.records.clips import Clip, check_labels
+from vidi_tools.records.sources import Source
 from vidi_tools.records.taxonomy import NEGATIVE
 from vidi_tools.records.times import format_time
 
@@ -71,7 +72,7 @@ def _check_classes(snapshot: Snapshot, settings: CheckSettings) -> Iterator[Find
         for label in clip.labels:
             groups[label][snapshot.groups[clip.video]] += 1
     groups.pop(NEGATIVE, None)
-    text = decode(snapshot.files.get(layout.TAXONOMY, b""))
+    text = decode_text(snapshot.files.get(layout.TAXONOMY, b""))
     for label, counts in groups.items():
         clips, most = counts.total(), max(counts.values())
         if clips < settings.min_clips:

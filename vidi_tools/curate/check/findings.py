@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
-from vidi_tools.corpus.config import WARNINGS, CheckSettings
+from vidi_tools.corpus.store.team_settings import WARNINGS, CheckSettings
 from vidi_tools.errors import InvalidError
+from vidi_tools.records.ledgers import Known
 from vidi_tools.records.row import Row
-from vidi_tools.records.rows import Known
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from vidi_tools.corpus.tables import Heading, Parsed, format_rows, format_table, parse_table
-from vidi_tools.corpus.text import CONFLICT_MARKER
+from vidi_tools.corpus.store.tables import (
+    FileHeading,
+    ParsedTable,
+    format_rows,
+    format_table,
+    parse_table,
+)
+from vidi_tools.corpus.store.text_files import CONFLICT_MARKER
+from vidi_tools.records.clips import Clip
+from vidi_tools.records.ledgers import Imported
 from vidi_tools.records.row import Row
-from vidi_tools.records.rows import Clip, Imported
 from vidi_tools.records.taxonomy import Taxonomy
 
 _MARKERS = ("<<<<<<< ours", "||||||| base", "=======", ">>>>>>> theirs")
@@ -46,7 +53,7 @@ def merge_file[R: Row](
     rows = [row for side in sides for row in side.values()]
     used = [column for column in model.columns() if any(row.cell(column) for row in rows)]
     both = ours.heading, theirs.heading
-    heading = Heading(
+    heading = FileHeading(
         list(dict.fromkeys([*(c for h in both for c in h.columns), *used])),
         list(dict.fromkeys(note for h in both for note in h.notes)),
     )
@@ -99,7 +106,7 @@ def _sides(text: str) -> list[bytes] | None:
     return ["\n".join(lines).encode() for lines in sides.values()] if state == ">" else None
 
 
-def _is_unsound[R: Row](side: Parsed[R], by_key: dict[str, R]) -> bool:
+def _is_unsound[R: Row](side: ParsedTable[R], by_key: dict[str, R]) -> bool:
     return bool(side.faults) or any(_cells(row) != _cells(by_key[row.key]) for row in side.rows)
 
 
@@ -107,7 +114,7 @@ def _cells(row: Row) -> dict[str, str]:
     return {c: cell for c in [*row.columns(), *row.extra] if (cell := row.cell(c))}
 
 
-def _hunk(versions: Sequence[Row | None], heading: Heading, has_base: bool) -> str:
+def _hunk(versions: Sequence[Row | None], heading: FileHeading, has_base: bool) -> str:
     parts = [
         f"{marker}\n{format_rows([row] if row else [], heading.columns)}"
         for marker, row in zip(_MARKERS, versions, strict=False)

@@ -3,17 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from vidi_tools.corpus import splits
-from vidi_tools.corpus.groups import disagreeing_copies, giant_groups
-from vidi_tools.corpus.sequences import leaking_patches, thawed_sequences
-from vidi_tools.corpus.snapshot import Snapshot
-from vidi_tools.corpus.splits import TRAIN, SplitSettings
-from vidi_tools.corpus.tables import repeated
+from vidi_tools.corpus.query.snapshot import Snapshot
+from vidi_tools.corpus.splits.frozen import frozen_faults
+from vidi_tools.corpus.splits.groups import disagreeing_copies, giant_groups
+from vidi_tools.corpus.splits.leaks import find_leaks
+from vidi_tools.corpus.splits.parts import rows_of_split, unit_of, unknown_part_faults
+from vidi_tools.corpus.splits.sequences import frozen_sequence_faults, leaking_patches
+from vidi_tools.corpus.splits.settings import TRAIN, SplitSettings, frozen_file, placements_file
+from vidi_tools.corpus.store.tables import repeated_row_error
 from vidi_tools.curate.check.findings import Finding
 from vidi_tools.records.boxes import Box
+from vidi_tools.records.clips import Clip
+from vidi_tools.records.pairs import Pair
 from vidi_tools.records.patches import Patch
 from vidi_tools.records.row import Row
-from vidi_tools.records.rows import TABLES, Clip, FrozenClip, Pair, Placement, split_name
+from vidi_tools.records.splits import FrozenClip, Placement, split_name
+from vidi_tools.records.tables import TABLES
 from vidi_tools.records.videos import short_name
 
 
@@ -29,7 +34,7 @@ def check_references(snapshot: Snapshot) -> Iterator[Finding]:
                 message = f"line {first.line} puts this in {first.cell('part')}. Keep one of them."
                 yield Finding.at(row, "leak", message)
             else:
-                yield Finding.of(repeated(row, first))
+                yield Finding.of(repeated_row_error(row, first))
     patches = {patch.id for patch in snapshot.rows(Patch)}
     patches.update(name for file in snapshot.tables[Patch].values() for name in file.unread)
     units = [(row, row.unit) for row in snapshot.rows(Placement) if row.unit not in patches]
@@ -73,16 +78,16 @@ def check_splits(snapshot: Snapshot) -> Iterator[Finding]:
     frozen_names = {split_name(row) for row in {row.file: row for row in frozen_rows}.values()}
     broken = {fault.file for fault in snapshot.faults}
     for name in sorted({*snapshot.parts, *snapshot.split_settings, *frozen_names}):
-        rows, frozen = splits.rows_of(name, placements), splits.rows_of(name, frozen_rows)
+        rows, frozen = rows_of_split(name, placements), rows_of_split(name, frozen_rows)
         settings = snapshot.split_settings.get(name)
         if settings:
-            yield from map(Finding.of, splits.foreign_parts(settings, [*rows, *frozen]))
+            yield from map(Finding.of, unknown_part_faults(settings, [*rows, *frozen]))
         settings, units = settings or SplitSettings(), {row.unit: row for row in rows}
-        if splits.frozen_file(name) not in broken:
-            for clip_id, fault in splits.frozen_faults(name, settings, frozen, snapshot.clips):
+        if frozen_file(name) not in broken:
+            for clip_id, fault in frozen_faults(name, settings, frozen, snapshot.clips):
                 if not clip_id or not _unread(snapshot, clip_id):
                     yield Finding.of(fault)
-        if splits.placements_file(name) not in broken:
+        if placements_file(name) not in broken:
             yield from _check_frozen_places(snapshot, units, frozen)
             yield from _check_unsplit(snapshot, name, settings, frozen)
         yield from _check_leaks(snapshot, name, settings, units)
@@ -96,12 +101,14 @@ def check_splits(snapshot: Snapshot) -> Iterator[Finding]:
 def _check_leaks(
     snapshot: Snapshot, name: str, settings: SplitSettings, units: Mapping[str, Placement]
 ) -> Iterator[Finding]:
-    sides: dict[str, dict[str, Placement]] = defaultdict(dict)
+    first_rows: dict[tuple[str, str], Placement] = {}  # by group and part
     for clip in snapshot.accepted:
-        if row := units.get(clip.id) or units.get(clip.video):
-            sides[snapshot.groups[clip.video]].setdefault(row.part, row)
-    leaks = [sorted(rows.values(), key=lambda r: r.part != TRAIN) for rows in sides.values()]
-    leaks = [rows for rows in leaks if len(rows) > 1]
+        if row := units.get(unit_of(clip, units)):
+            first_rows.setdefault((snapshot.groups[clip.video], row.part), row)
+    leaks = [
+        [first_rows[group, part] for part in sorted(parts, key=lambda part: (part != TRAIN, part))]
+        for group, parts in find_leaks(first_rows).items()
+    ]
     if leaks and settings.by == "clip":
         message = (
             f"this split is by clip, and has {len(leaks):,} of its videos in more than one part. "
@@ -123,7 +130,7 @@ def _check_sequences(
 ) -> Iterator[Finding]:
     patches = [patch for patch in snapshot.rows(Patch) if patch.labels]
     parts = {patch.id: units[patch.id].part for patch in patches if patch.id in units}
-    yield from map(Finding.of, thawed_sequences(name, settings, patches, parts))
+    yield from map(Finding.of, frozen_sequence_faults(name, settings, patches, parts))
     for patch in {
         patch.event: patch for patch in leaking_patches(patches, parts, settings)
     }.values():
@@ -154,7 +161,7 @@ def _check_frozen_places(
     held_out = {(unit, clip.part) for clip in frozen for unit in (clip.id, clip.video)}
     moved: dict[str, Finding] = {}
     for clip in frozen:
-        row = units.get(clip.id) or units.get(clip.video)
+        row = units.get(unit_of(clip, units))
         if not row or row.part != clip.part:
             message = f"{short_name(clip.video)} is frozen in {clip.part}. Run `vidi split`."
             moved.setdefault(clip.video, Finding.at(row or clip, "frozen", message))

@@ -3,14 +3,21 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from vidi_tools.corpus import Corpus, Edit, layout
-from vidi_tools.corpus.git import git
-from vidi_tools.corpus.tables import Heading, Parsed, format_table, parse_table, table_files
-from vidi_tools.corpus.text import CONFLICT_MARKER, decode
+from vidi_tools.corpus import Corpus, Edit
+from vidi_tools.corpus.store import layout
+from vidi_tools.corpus.store.git import git
+from vidi_tools.corpus.store.tables import (
+    FileHeading,
+    ParsedTable,
+    format_table,
+    parse_table,
+    table_files,
+)
+from vidi_tools.corpus.store.text_files import CONFLICT_MARKER, decode_text
 from vidi_tools.curate.check.merging import combine, merge_file
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.row import Row
-from vidi_tools.records.rows import TABLES
+from vidi_tools.records.tables import TABLES
 from vidi_tools.records.taxonomy import Taxonomy
 
 
@@ -27,7 +34,7 @@ def repair(corpus: Corpus) -> list[str]:
 
 
 def _repair_table[R: Row](corpus: Corpus, edit: Edit, model: type[R], taxonomy: Taxonomy) -> None:
-    sound: dict[str, Parsed[R]] = {}
+    sound: dict[str, ParsedTable[R]] = {}
     listed = git(corpus.root, "diff", "--name-only", "--relative", "-z", "--diff-filter=U") or b""
     unmerged = listed.decode(errors="replace").split("\0")
     # The shortest name first, so that a repeated row stays in tr.csv and leaves "tr copy.csv".
@@ -44,7 +51,7 @@ def _repair_table[R: Row](corpus: Corpus, edit: Edit, model: type[R], taxonomy: 
             if merged := merge_file(model, text, ancestor, name, taxonomy):
                 edit.write(name, text := merged)
         parsed = parse_table(model, text.encode(), name, taxonomy)
-        if parsed.heading != Heading() and not parsed.faults:
+        if parsed.heading != FileHeading() and not parsed.faults:
             sound[name] = parsed
     rows = _without_repeats(sound)
     for name, parsed in sound.items():
@@ -62,10 +69,10 @@ def _mark_binary_conflict(corpus: Corpus, name: str) -> str | None:
     base, ours, theirs = (_stage(corpus, number, name) for number in (1, 2, 3))
     if b"\0" not in base + ours + theirs or (corpus.root / name).read_bytes() != ours:
         return None
-    return f"<<<<<<< ours\n{decode(ours)}\n=======\n{decode(theirs)}\n>>>>>>> theirs\n"
+    return f"<<<<<<< ours\n{decode_text(ours)}\n=======\n{decode_text(theirs)}\n>>>>>>> theirs\n"
 
 
-def _without_repeats[R: Row](files: Mapping[str, Parsed[R]]) -> dict[str, list[R]]:
+def _without_repeats[R: Row](files: Mapping[str, ParsedTable[R]]) -> dict[str, list[R]]:
     """The rows of each file. Of two with one key that do not disagree, the first stays."""
     first: dict[str, R] = {}
     disputed = []

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from vidi_tools.corpus import layout, splits
-from vidi_tools.corpus.snapshot import Snapshot
-from vidi_tools.corpus.text import decode, line_of
+from vidi_tools.corpus.query.snapshot import Snapshot
+from vidi_tools.corpus.splits.settings import settings_file
+from vidi_tools.corpus.store import layout
+from vidi_tools.corpus.store.text_files import decode_text, line_of
 from vidi_tools.curate.check.findings import Finding
 from vidi_tools.curate.classes import class_name
 from vidi_tools.records.cells import LANG_PATTERN
 from vidi_tools.records.lexicon import Lexicon
-from vidi_tools.records.taxonomy import NEGATIVE, fold
+from vidi_tools.records.taxonomy import NEGATIVE, normalise_name
 from vidi_tools.sources.published import Pin
 
 _DATA_SUFFIXES = (".csv", ".tsv", ".toml", ".xlsx", ".xls", ".ods", ".numbers")
@@ -28,7 +29,7 @@ def check_vocabulary(snapshot: Snapshot) -> Iterator[Finding]:
         path = PurePosixPath(name)
         if name == layout.lexicon_file(path.stem) and re.fullmatch(LANG_PATTERN, path.stem):
             yield from _check_lexicon(snapshot, name)
-        elif name == splits.settings_file(path.stem) or path.name.startswith((".", "~$")):
+        elif name == settings_file(path.stem) or path.name.startswith((".", "~$")):
             continue
         elif path.suffix.lower() in _DATA_SUFFIXES:
             message = "vidi does not read this file. Move or rename it, or `vidi import` it."
@@ -36,13 +37,13 @@ def check_vocabulary(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _check_taxonomy(snapshot: Snapshot) -> Iterator[Finding]:
-    taxonomy, text = snapshot.taxonomy, decode(snapshot.files[layout.TAXONOMY])
+    taxonomy, text = snapshot.taxonomy, decode_text(snapshot.files[layout.TAXONOMY])
     meaning = {NEGATIVE: "a negative"}
     for name, incident in taxonomy.classes.items():
         faults = [
-            f"{spelling!r} already means {meaning[fold(spelling)]}. Keep one of them."
+            f"{spelling!r} already means {meaning[normalise_name(spelling)]}. Keep one of them."
             for spelling in [name, *incident.aliases]
-            if meaning.setdefault(fold(spelling), repr(name)) != repr(name)
+            if meaning.setdefault(normalise_name(spelling), repr(name)) != repr(name)
         ]
         if not name or class_name(name) != name:
             faults.append(f"{name!r} cannot stand in a cell. Take out ; | and spare spaces.")
@@ -58,7 +59,7 @@ def _check_taxonomy(snapshot: Snapshot) -> Iterator[Finding]:
 def _check_lexicon(snapshot: Snapshot, name: str) -> Iterator[Finding]:
     if not (lexicon := snapshot.toml(Lexicon, name)):
         return
-    taxonomy, text = snapshot.taxonomy, decode(snapshot.files[name])
+    taxonomy, text = snapshot.taxonomy, decode_text(snapshot.files[name])
     for section, keys, known in (
         ("terms", lexicon.terms, taxonomy.classes),
         ("places", lexicon.places, taxonomy.places),

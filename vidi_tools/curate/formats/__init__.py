@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from vidi_tools.corpus import layout
-from vidi_tools.corpus.text import decode, read_bytes
+from vidi_tools.corpus.store import layout
+from vidi_tools.corpus.store.text_files import decode_text, read_annotation_file
 from vidi_tools.curate.formats import via
 from vidi_tools.curate.formats.documents import read_json
 from vidi_tools.curate.formats.entry import Context, Entries, Entry
@@ -36,7 +36,7 @@ def read_path(path: Path, context: Context) -> Entries:
 def _read_files(paths: Iterable[Path], context: Context) -> Entries:
     for path in paths:
         try:
-            yield from _read(read_bytes(path, str(path)), str(path), context)
+            yield from _read(read_annotation_file(path, str(path)), str(path), context)
         except InvalidError as fault:
             yield fault
 
@@ -45,9 +45,9 @@ def _read(data: bytes, name: str, context: Context) -> Entries:
     """Content decides, not the file's name."""
     if is_workbook(data):
         return read_workbook(data, name)
-    opening = decode(data[:8192]).lstrip()
+    opening = decode_text(data[:8192]).lstrip()
     if opening.startswith("{") or opening[:1] + opening[1:].lstrip()[:1] in ("[{", "[]", "[["):
-        return read_json(decode(data), name, context)
+        return read_json(decode_text(data), name, context)
     if via.CSV_MARK in opening:
-        return via.read_csv(decode(data), name)
+        return via.read_csv(decode_text(data), name)
     return read_csv(data, name)

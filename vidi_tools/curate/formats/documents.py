@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from vidi_tools.corpus.sheets import name_columns
+from vidi_tools.corpus.store.csv_sheets import name_columns
 from vidi_tools.curate.formats import label_studio, regions, via
 from vidi_tools.curate.formats.entry import Context, Entries, Entry, Read, as_text
 from vidi_tools.curate.formats.tabular import COLUMNS

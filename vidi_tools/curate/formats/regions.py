@@ -6,7 +6,7 @@ from typing import Any
 from vidi_tools.curate.formats.entry import Entries, Entry, Remark, as_text
 from vidi_tools.records.boxes import DEPTHS, SIDES
 from vidi_tools.records.patches import FLOODED
-from vidi_tools.records.taxonomy import fold
+from vidi_tools.records.taxonomy import normalise_name
 
 
 def depth_in(values: Iterable[Any]) -> str | None:
@@ -14,7 +14,10 @@ def depth_in(values: Iterable[Any]) -> str | None:
     choices = (
         choice for value in values for choice in (value if isinstance(value, dict) else [value])
     )
-    named = {fold(as_text(choice)).removesuffix("s").replace("foot", "feet") for choice in choices}
+    named = {
+        normalise_name(as_text(choice)).removesuffix("s").replace("foot", "feet")
+        for choice in choices
+    }
     return next((depth for depth in reversed(DEPTHS) if depth in named), None)
 
 
@@ -40,6 +43,6 @@ def read_via2(image: Any, entry: Callable[..., Entry]) -> Entries:
             yield Remark("left out: a region that is no box with a depth")
     about = image.get("file_attributes", {})
     labels = ";".join(
-        as_text(about[key]) for key in about if fold(key) in ("label", "labels", "class")
+        as_text(about[key]) for key in about if normalise_name(key) in ("label", "labels", "class")
     )
     yield entry(source, labels=labels, is_image=True, may_be_absent=True)

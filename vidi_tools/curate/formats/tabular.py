@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from vidi_tools.corpus.sheets import Sheet, read_sheet
+from vidi_tools.corpus.store.csv_sheets import Sheet, read_sheet
 from vidi_tools.curate.formats.entry import Entries, Entry, Remark, as_text
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.times import parse_time

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from datetime import time, timedelta
 from typing import Any
 
-from vidi_tools.corpus.sheets import Line, find_table, no_header
-from vidi_tools.corpus.text import MAX_FILE_BYTES
+from vidi_tools.corpus.store.csv_sheets import Line, find_table, no_header_error
+from vidi_tools.corpus.store.text_files import MAX_FILE_BYTES
 from vidi_tools.curate.formats.entry import Entries, as_text
 from vidi_tools.curate.formats.tabular import COLUMNS, REQUIRED, read_rows
 from vidi_tools.errors import InvalidError
@@ -36,7 +36,7 @@ def read_workbook(data: bytes, name: str) -> Entries:
             found = True
             yield from read_rows(sheet)
     if not found:
-        raise no_header(name, REQUIRED, "a workbook of something else")
+        raise no_header_error(name, REQUIRED, "a workbook of something else")
 
 
 def _sheets(data: bytes, name: str) -> dict[str, list[Line]]:

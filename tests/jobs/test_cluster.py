@@ -1,0 +1,180 @@
+"""`--engine ray` on a cluster of two nodes, and `torchrun`: both give what one process gives."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests import networks
+from tests.fetch.test_fetch import assert_exact
+from tests.footage import make_video
+from tests.satellite.test_satellite import fetch_command, geojson, scenes, season
+from tests.standin import Video, dash_streams
+from tests.standin.sentinel import Sentinel
+from vidi_tools.bench.runs import Run
+
+pytestmark = pytest.mark.xdist_group("cluster")
+RAY = "--engine", "ray"
+_NODES = """
+import sys
+from ray.cluster_utils import Cluster
+cluster = Cluster()
+for _ in range(2):
+    cluster.add_node(num_cpus=1, include_dashboard=False, object_store_memory=100 * 2**20)
+print(cluster.address, flush=True)
+sys.stdin.read()
+cluster.shutdown()
+"""
+
+
+@pytest.fixture(scope="module")
+def ray(tmp_path_factory):
+    """The environment in which a command finds the cluster."""
+    home = tmp_path_factory.mktemp("home")
+    # Without this file, Ray asks the clouds' metadata services where it is, even with no reporting.
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    environment = {
+        "HOME": str(home),
+        "RAY_TMPDIR": tempfile.mkdtemp(),  # short, since it holds sockets
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "nowhere",  # or it reports that reporting is off
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback only
+        "RAY_worker_niceness": "0",  # or the tests beside these starve its workers
+    }
+    with subprocess.Popen(
+        [sys.executable, "-c", _NODES],
+        env=os.environ | environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as cluster:
+        address = cluster.stdout.readline().strip()
+        assert address.startswith("127.0.0.1:")
+        yield environment | {"RAY_ADDRESS": address}
+    shutil.rmtree(environment["RAY_TMPDIR"], ignore_errors=True)
+
+
+@pytest.fixture(scope="module")
+def driver(ray):
+    """Join the cluster from this process, so that its commands share workers and imports."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in ray.items():
+            patch.setenv(name, value)
+        yield
+        sys.modules["ray"].shutdown()
+
+
+def finish(run, code=0):
+    out, said = run.communicate(timeout=200)
+    assert run.returncode == code and "Traceback" not in said, said
+    return out
+
+
+def busy_workers(ray):
+    """The processes of this cluster that are running one of vidi's items."""
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if (process / "cmdline").read_bytes().startswith(b"ray::_run") and ray[
+                "RAY_TMPDIR"
+            ] in str((process / "fd/1").readlink()):
+                yield int(process.name)
+
+
+def test_cuts_are_exact_and_keep_the_pace_though_a_worker_is_killed(vidi, youtube, ray, tmp_path):
+    streams = dash_streams(make_video(tmp_path / "source.mp4", 40), tmp_path)
+    youtube.videos = {f"video{n:06}": Video(streams) for n in range(4)}
+    vidi.load(*(f"{video},{at}.1,{at + 6},fog," for video in youtube.videos for at in (1, 11, 21)))
+    asked = {}
+    youtube.interfere = lambda request: asked.setdefault(request.subject, time.monotonic()) and None
+    run, killed = vidi.start("fetch", "--pace", 1, *RAY, env=os.environ | ray), None
+    while not killed and run.poll() is None:
+        if killed := next(busy_workers(ray), None):
+            os.kill(killed, signal.SIGKILL)
+    finish(run)
+    assert killed and len(vidi.clips()) == 12
+    assert_exact(vidi.clips())
+    assert (
+        min(b - a for a, b in pairwise(sorted(asked[video] for video in youtube.videos)[1:])) > 0.7
+    )
+
+
+def test_fingerprints_embeddings_and_features_equal_the_local_ones(
+    colours, driver, weights, tmp_path
+):
+    local = colours.copy(tmp_path / "local")
+    for command in (
+        ["bench", "ensemble", "--weights", weights["ensemble"]],
+        ["suggest", "--weights", weights["probe"]],
+        ["dedup", "--weights", networks.tiny_dino(tmp_path / "dino")],
+    ):
+        local(*command)
+        colours(*command, *RAY)
+    cached = [path.relative_to(local.root) for path in local.root.glob(".vidi/cache/*/*.npy")]
+    assert len(cached) >= 5 * 60 and colours.texts() == local.texts()
+    for name in cached:
+        assert np.array_equal(np.load(colours.root / name), np.load(local.root / name)), name
+
+
+def test_satellite_patches_equal_the_local_ones(vidi, driver, tmp_path):
+    local = vidi.copy(tmp_path / "local")
+    with Sentinel() as server:
+        server.offer(season())
+        event = geojson(tmp_path / "flood.json", (1000, 1000, 2000, 2000))
+        command = fetch_command(server, event)
+        local(*command)
+        vidi(*command, *RAY)
+    here, there = scenes(local), scenes(vidi)
+    assert here and here.keys() == there.keys() and vidi.texts() == local.texts()
+    assert all(np.array_equal(here[name], there[name]) for name in here)
+
+
+def test_a_failure_on_a_worker_is_the_usual_message(colours, driver, weights):
+    failed = colours("suggest", "--weights", weights["vit"], *RAY, code=1)
+    assert "another kind of model" in failed.stderr
+
+
+def test_a_cluster_that_is_down_is_refused_at_once(vidi):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = {"RAY_ADDRESS": f"127.0.0.1:{closed.getsockname()[1]}"}
+        run = vidi.start("fetch", *RAY, env=os.environ | address)
+        assert "cannot join" in run.communicate(timeout=30)[1] and run.returncode == 2
+
+
+@pytest.mark.parametrize("model", ["vit", "devnet"])
+def test_torchrun_scores_each_clip_once_and_as_one_process_does(colours, bench, weights, model):
+    colours("label", "reject", colours.clips("--split", "test")[0]["id"])  # 17 do not divide by two
+    options = "--epochs", 3, "--batch", 5, *["--rate", 0.003] * (model == "devnet")
+    alone = bench(colours, model, *options)
+    expected = Run(Path(alone["run"])).predictions("test")
+    shutil.rmtree(alone["run"])
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        place = "--master-addr", "127.0.0.1", "--master-port", free.getsockname()[1]
+    torchrun = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2, *place
+    command = *torchrun, "-m", "vidi_tools", "-C", colours.root, "bench", model, "--json", *options
+    done = subprocess.run(
+        list(map(str, [*command, "--weights", weights[model]])),
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    together = json.loads(done.stdout)
+    found = Run(Path(together["run"])).predictions("test")
+    assert found.ids == expected.ids and together["test_clips"] == len(set(found.ids)) == 17
+    assert [together[key] for key in ("top1", "top5", "map")] == [
+        alone[k] for k in ("top1", "top5", "map")
+    ]
+    # Batch normalisation sees each process's share, so only the ViT gives the same sums.
+    assert model != "vit" or found.scores == pytest.approx(expected.scores, abs=1e-3)

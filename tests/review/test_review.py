@@ -1,0 +1,236 @@
+"""`vidi review`: the real server, and its page in Chromium."""
+
+import csv
+import json
+import signal
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.conftest import new_corpus
+from tests.footage import frame_numbers, make_video
+from vidi_tools import api
+from vidi_tools.corpus.local.suggestions import Suggestion, store_suggestions
+
+TITLE = "<img src=x onerror=alert(1)> فيضان 洪水"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """Four proposals and two accepted clips of one file, with suggestions, and a pair."""
+    folder = tmp_path_factory.mktemp("review")
+    vidi, source = (
+        new_corpus(folder / "corpus"),
+        make_video(folder / "source.mp4", 24, size=(160, 96)),
+    )
+    rows = [f"{source},{4 * n + 1},{4 * n + 3},fog,{'proposed' if n < 4 else ''}" for n in range(6)]
+    vidi.load(*rows, header="video,start,end,labels,status")
+    vidi("fetch")
+    corpus = api.Corpus.open(vidi.root)
+    scores = Suggestion("test", {"flooded": 0.7, "storm surge": 0.29, "fog": 0.01})
+    store_suggestions(corpus, {clip.media_key: scores for clip in corpus.clips()})
+    ids = [clip["id"] for clip in vidi.clips()]
+    (vidi.root / "annotations/duplicates.csv").write_text(
+        f"a,b,score,offset\n{ids[4]},{ids[5]},0.9,0.5\n"
+    )
+    vidi.change("sources.csv", "source.mp4,", f"source.mp4,{TITLE}")
+    return vidi
+
+
+@pytest.fixture
+def vidi(built, tmp_path):
+    return built.copy(tmp_path / "corpus")
+
+
+@pytest.fixture
+def serve(vidi):
+    servers = []
+
+    def start(*options, reviewer="Ayşe"):
+        servers.append(vidi.start("review", "--no-open", "--reviewer", reviewer, *options))
+        return servers[-1].stdout.readline().strip()
+
+    yield start
+    for server in servers:
+        server.send_signal(signal.SIGINT)
+        assert "Traceback" not in server.communicate()[1] and server.returncode == 0
+
+
+@pytest.fixture
+def visit(browser):
+    context, faults = browser.new_context(), []
+
+    def open_page(url, place="1 of 4"):
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on(
+            "request",
+            lambda request: request.url.startswith((url, "data:")) or faults.append(request),
+        )
+        page.goto(url)
+        expect(page.locator("#place")).to_have_text(place)
+        return page
+
+    yield open_page
+    context.close()
+    assert faults == []
+
+
+def press(page, *keys, then):
+    for key in keys:
+        page.keyboard.press(key)
+    expect(page.locator("body")).to_contain_text(then)
+
+
+def verdicts(vidi):
+    return [(clip["status"], *clip["labels"]) for clip in vidi.clips()]
+
+
+def table(vidi, name):
+    with (vidi.root / "annotations" / name).open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_keys_accept_reject_label_and_undo(vidi, serve, visit):
+    page, before = visit(serve()), vidi.texts()
+    expect(page.locator("h2")).to_have_text(TITLE)
+    expect(page.locator(".choice").nth(1)).to_contain_text("pushes the sea")
+    page.wait_for_function("() => document.querySelector('video').currentTime > 0")
+    press(page, "Enter", "-", "1", "3", then="3 of 4")
+    expect(page.locator(".choice[aria-pressed=true] b")).to_have_text(["flooded"])
+    page.keyboard.type("avalan")
+    press(page, "Enter", "Enter", then="4 of 4")
+    assert verdicts(vidi)[:4] == [
+        ("accepted", "fog"),
+        ("rejected", "fog"),
+        ("accepted", "flooded", "snowslide avalanche"),
+        ("proposed", "fog"),
+    ]
+    assert [row["reviewer"] for row in table(vidi, "clips/und.csv")] == ["Ayşe"] * 3 + [""] * 3
+    press(page, *["Control+z"] * 3, then="1 of 4")
+    assert vidi.texts() == before
+
+
+def test_a_trim_is_exact_to_the_frame_and_a_wider_span_is_fetched(vidi, serve, visit):
+    page = visit(serve())
+    page.wait_for_function("() => document.querySelector('video').currentTime > 0")
+    page.evaluate(
+        "() => { const v = document.querySelector('video'); v.pause(); v.currentTime = 0.01; }"
+    )
+    press(page, *"....[", *"." * 20, "]", then="1.133 to 1.833 s")
+    press(page, "Enter", then="2 of 4")
+    press(page, "}", then="5 to 8 s")
+    page.wait_for_function("() => document.querySelector('video')?.duration > 2.9")
+    press(page, "ArrowLeft", then="1 of 4")
+    page.wait_for_function("() => document.querySelector('video')?.duration < 0.8")
+    trimmed, widened, *_ = vidi.clips()
+    assert frame_numbers(trimmed["file"]) == list(range(34, 55))
+    assert (
+        frame_numbers(widened["file"]) == list(range(150, 240)) and widened["status"] == "proposed"
+    )
+
+
+def test_a_stale_edit_is_refused_and_shown(vidi, serve, visit):
+    url = serve()
+    first, second = visit(url), visit(url)
+    press(first, "-", then="2 of 4")
+    press(second, "Enter", then="changed elsewhere")
+    expect(second.locator(".facts")).to_contain_text("rejected by Ayşe")
+    vidi.change("clips/und.csv", "5,7,fog", "5,7,tornado")  # as a pull would
+    press(first, "Enter", then="changed elsewhere")
+    expect(first.locator(".choice[aria-pressed=true] b")).to_have_text(["tornado"])
+    press(first, "Enter", then="3 of 4")
+    assert verdicts(vidi)[:2] == [("rejected", "fog"), ("accepted", "tornado")]
+
+
+def test_the_grid_the_audits_and_the_pairs(vidi, serve, visit):
+    page = visit(serve())
+    page.check("#grid")
+    page.locator(".tile").nth(2).click()
+    press(page, "Enter", then="That was the last one")
+    assert [status for status, _ in verdicts(vidi)[:4]] == [
+        "accepted",
+        "accepted",
+        "proposed",
+        "accepted",
+    ]
+    page.uncheck("#grid")
+    page.click("text=Audits")
+    expect(page.locator("#place")).to_have_text("1 of 2")
+    page.click("text=Duplicates")
+    page.wait_for_function(
+        """() => { const [a, b] = document.querySelectorAll('video');
+        return b?.currentTime > 0.3 && Math.abs(a.currentTime - b.currentTime - 0.5) < 0.12; }"""
+    )
+    press(page, "-", then="That was the last one")
+    assert [(row["verdict"], row["reviewer"]) for row in table(vidi, "duplicates.csv")] == [
+        ("denied", "Ayşe")
+    ]
+    page.click("text=Disputes")
+    expect(page.locator("h1")).to_have_text("No disputes")
+
+
+def test_a_second_pass_is_blind_keeps_both_verdicts_and_reports_agreement(vidi, serve, visit):
+    page, before = visit(serve("--second", reviewer="Li"), "1 of 2"), verdicts(vidi)
+    assert "فيضان" not in page.content() and page.locator(".choice[aria-pressed=true]").count() == 0
+    press(page, "Enter", then="needs a label")
+    press(page, "3", "Enter", "1", "Enter", then="That was the last one")
+    assert verdicts(vidi) == before
+    assert sorted(
+        (r["reviewer"], r["first_labels"], r["labels"]) for r in table(vidi, "reviews.csv")
+    ) == [
+        ("Li", "fog", "flooded"),
+        ("Li", "fog", "fog"),
+    ]
+    assert (
+        vidi("review", "--agreement").stdout == "1 of 2 second verdicts agree (50%, kappa 0.00).\n"
+    )
+    page = visit(serve())
+    page.click("text=Disputes")
+    expect(page.locator("aside")).to_contain_text("Li, blind: accepted flooded")
+    vidi("check")
+
+
+def test_only_the_token_s_holder_on_this_origin_gets_anything_and_only_media(vidi, serve):
+    url, media = serve(), Path(vidi.clips()[0]["file"])
+    origin = url.rsplit("/", 2)[0]
+
+    def status(address, body=None, **headers):
+        request = urllib.request.Request(
+            address, body, {"Content-Type": "application/json"} | headers
+        )
+        try:
+            return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).status
+        except urllib.error.HTTPError as error:
+            return error.code
+
+    assert url.startswith("http://127.0.0.1:")
+    assert status(f"{url}media/{media.name}", Range="bytes=0-9") == 206
+    assert status(f"{origin}/") == status(f"{origin}/wrong/media/{media.name}") == 403
+    assert (
+        status(url, Host="evil.test")
+        == status(f"{url}about", b"{}", Origin="http://evil.test")
+        == 403
+    )
+    media.unlink()
+    media.symlink_to(vidi.root / "vidi.local.toml")
+    for path in f"media/{media.name}", "media/..%2Fvidi.db", "..%2Fserver.py":
+        assert status(url + path) in (404, 422)
+    assert status(f"{url}clips", json.dumps({"ids": ["x"] * 201}).encode()) == 422
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1254", "utf-16"])
+def test_a_decision_leaves_the_rest_of_a_file_as_it_reads(vidi, encoding):
+    path, ids = vidi.root / "annotations/clips/und.csv", [clip["id"] for clip in vidi.clips()]
+    path.write_text(
+        path.read_text().replace("accepted,,,", "accepted,,sağanak yağış,"), encoding=encoding
+    )
+    corpus = api.Corpus.open(vidi.root)
+    api.label(corpus, api.Change(status="rejected", reviewer="Ayşe"), ids[:1])
+    indexed = [(clip.reviewer, clip.query, clip.status) for clip in corpus.clips()]
+    (vidi.root / "vidi.db").unlink()
+    assert [(c.reviewer, c.query, c.status) for c in api.Corpus.open(vidi.root).clips()] == indexed
+    assert indexed[0] == ("Ayşe", "", "rejected") and indexed[5][1] == "sağanak yağış"

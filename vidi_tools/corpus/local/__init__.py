@@ -1,0 +1,1 @@
+"""What only this machine has: media files, caches, and what was derived from them."""

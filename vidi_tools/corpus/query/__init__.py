@@ -1,0 +1,1 @@
+"""Read-only views of a corpus: filters, listings, counts and snapshots."""

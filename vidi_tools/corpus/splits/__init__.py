@@ -1,0 +1,1 @@
+"""Stored splits: groups, parts, leaks and frozen sets."""

@@ -1,0 +1,1 @@
+"""The text files, their SQLite index, the lock, the journal and the migrations."""

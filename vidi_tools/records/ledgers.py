@@ -1,0 +1,47 @@
+"""What vidi remembers so as not to repeat itself: past imports, and accepted warnings."""
+
+from functools import partial
+
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from vidi_tools.records import cells
+from vidi_tools.records.row import Parsers, Row
+from vidi_tools.records.taxonomy import Taxonomy
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Imported(Row):
+    """A row of annotations/imported.csv: what imports have given a clip, so none gives it twice."""
+
+    table = "imported"
+    pattern = "annotations/imported.csv"
+    required = ("id", "labels")
+
+    id: str = Field(pattern=cells.ID_PATTERN)
+    labels: tuple[str, ...] = ()
+
+    @classmethod
+    def parsers(cls, taxonomy: Taxonomy) -> Parsers:
+        # Labels stay as written: the record outlives a class that is renamed or dropped.
+        return {"id": cells.parse_reference, "labels": partial(cells.split_labels, taxonomy)}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Known(Row):
+    """A row of annotations/known.csv: a warning that `check` no longer shows."""
+
+    table = "known"
+    pattern = "annotations/known.csv"
+    required = ("rule", "subject")
+
+    rule: str
+    subject: str
+
+    @classmethod
+    def parsers(cls, taxonomy: Taxonomy) -> Parsers:
+        return {}
+
+    @property
+    def key(self) -> str:
+        return f"{self.rule} {self.subject}"

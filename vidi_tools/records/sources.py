@@ -1,0 +1,44 @@
+"""What is known of one source video."""
+
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from vidi_tools.records import cells
+from vidi_tools.records.clips import Span
+from vidi_tools.records.row import Parsers, Row
+from vidi_tools.records.taxonomy import Taxonomy
+from vidi_tools.records.times import parse_time
+from vidi_tools.records.videos import parse_video
+
+END_TOLERANCE = 1.0  # a source may end this many seconds before a span does
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Source(Row):
+    """A row of annotations/sources.csv."""
+
+    table = "sources"
+    pattern = "annotations/sources.csv"
+    required = ("video",)
+    incidental = ("title", "channel", "licence", "duration", "since", "copied_from", "description")
+    rare = ("description",)
+
+    video: str
+    title: str = ""
+    channel: str = ""
+    licence: str = ""
+    duration: float | None = Field(default=None, ge=0)
+    gone: str = Field(default="", description="Why it cannot be had, such as private or removed.")
+    since: str = Field(default="", description="The day it was first found gone, as YYYY-MM-DD.")
+    copied_from: str = Field(default="", description="The copy that `fetch --from` used.")
+    description: str = Field(default="", description="Its first 500 characters.")
+
+    @classmethod
+    def parsers(cls, taxonomy: Taxonomy) -> Parsers:
+        return {"video": parse_video, "duration": parse_time, "since": cells.parse_day}
+
+    def is_short_for(self, clip: Span) -> bool:
+        """Whether the source is known to end too early to give the clip."""
+        if self.duration is None or clip.start is None or clip.end is None:
+            return False
+        return clip.start >= self.duration or round(clip.end - self.duration, 3) > END_TOLERANCE
