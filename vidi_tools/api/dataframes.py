@@ -1,4 +1,4 @@
-"""The corpus as a pandas DataFrame."""
+"""List the clips of a corpus as a pandas DataFrame."""
 
 from dataclasses import fields
 from operator import attrgetter
@@ -14,9 +14,15 @@ if TYPE_CHECKING:
 
 
 def dataframe(corpus: Corpus, only: Filter | None = None) -> pandas.DataFrame:
-    """One row a clip, with the fields of `vidi list --json`."""
+    """Return a table of the clips that match `only`, or of all clips. It needs the pandas extra.
+
+    Each clip is a row, and the columns are the fields of `vidi list --json`.
+    """
     extras.require("pandas", "A DataFrame")
     import pandas
 
     columns = [field.name for field in fields(ListedClip)]
-    return pandas.DataFrame(map(attrgetter(*columns), list_clips(corpus, only)), columns=columns)
+    # Given the dataclasses themselves, pandas would deep-copy each one, which is slow.
+    as_tuple = attrgetter(*columns)
+    rows = [as_tuple(clip) for clip in list_clips(corpus, only)]
+    return pandas.DataFrame(rows, columns=columns)

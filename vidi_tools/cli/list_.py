@@ -1,4 +1,4 @@
-"""vidi list"""
+"""The `vidi list` command, which prints clips as a table or as lines of JSON."""
 
 import sys
 
@@ -9,6 +9,8 @@ from vidi_tools import api
 from vidi_tools.cli.common import filter_options, json_option, open_corpus, print_table
 from vidi_tools.records.times import format_time
 
+_TABLE_HEADER = ["id", "video", "start", "end", "lang", "status", "split", "media", "labels"]
+
 
 @click.command("list")
 @filter_options
@@ -17,18 +19,28 @@ def list_(only: api.Filter, as_json: bool) -> None:
     """List clips. Filters may be repeated."""
     clips = api.list_clips(open_corpus(), only)
     if as_json:
-        as_text = TypeAdapter(api.ListedClip).dump_json
-        sys.stdout.buffer.writelines(as_text(clip) + b"\n" for clip in clips)
-        return
-    print_table(
-        ["id", "video", "start", "end", "lang", "status", "split", "media", "labels"],
-        (
-            [
-                *(clip.id, clip.video, format_time(clip.start), format_time(clip.end)),
-                *(clip.lang or "-", clip.status, clip.split or "-"),
-                "on disk" if clip.file else clip.failure or "-",
-                "; ".join(clip.labels),
-            ]
-            for clip in clips
-        ),
-    )
+        _print_json_lines(clips)
+    else:
+        print_table(_TABLE_HEADER, map(_table_row, clips))
+
+
+def _print_json_lines(clips: list[api.ListedClip]) -> None:
+    # pydantic writes bytes directly, which is much quicker than `json` for a million clips.
+    to_json = TypeAdapter(api.ListedClip).dump_json
+    sys.stdout.buffer.writelines(to_json(clip) + b"\n" for clip in clips)
+
+
+def _table_row(clip: api.ListedClip) -> list[str]:
+    """Return a clip's cells, in the order of `_TABLE_HEADER`."""
+    media = "on disk" if clip.file else clip.failure
+    return [
+        clip.id,
+        clip.video,
+        format_time(clip.start),
+        format_time(clip.end),
+        clip.lang or "-",
+        clip.status,
+        clip.split or "-",
+        media or "-",
+        "; ".join(clip.labels),
+    ]

@@ -1,12 +1,15 @@
-"""vidi status"""
+"""The `vidi status` command, which prints the counts of a corpus."""
 
 import dataclasses
 import json
+from pathlib import Path
 
 import click
 
 from vidi_tools import api
 from vidi_tools.cli.common import count, json_option, open_corpus, tally
+
+_SECONDS_PER_HOUR = 3600
 
 
 @click.command()
@@ -18,16 +21,25 @@ def status(as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(dataclasses.asdict(summary)))
         return
+    for topic, text in _describe(corpus.root, summary).items():
+        if text:
+            click.echo(f"{topic:10}{text}")
+
+
+def _describe(root: Path, summary: api.Summary) -> dict[str, str]:
+    """Return the text of each line of the status, by topic. With nothing to count, it is ""."""
+    videos = count(summary.videos, "video")
+    hours = summary.seconds / _SECONDS_PER_HOUR
+    classes = count(len(summary.labels), "class")
     media = {"on disk": summary.on_disk, "to fetch": summary.to_fetch, **summary.failures}
     lines = {
-        "corpus": corpus.root,
-        "clips": f"{summary.clips:,} from {count(summary.videos, 'video')}, "
-        f"{summary.seconds / 3600:.1f} hours, {count(len(summary.labels), 'class')}",
+        "corpus": str(root),
+        "clips": f"{summary.clips:,} from {videos}, {hours:.1f} hours, {classes}",
         "status": tally(summary.statuses),
         "media": tally(media),
         "split": tally(summary.splits).replace("none", "with no split"),
         "languages": tally(summary.languages),
-        "sequences": summary.sequences
-        and f"{tally(summary.sequences)}; {summary.sequences_on_disk:,} on disk",
     }
-    click.echo("\n".join(f"{name:10}{text}" for name, text in lines.items() if text))
+    if summary.sequences:
+        lines["sequences"] = f"{tally(summary.sequences)}; {summary.sequences_on_disk:,} on disk"
+    return lines

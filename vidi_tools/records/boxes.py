@@ -1,4 +1,4 @@
-"""A box around a person who stands in water."""
+"""Bounding boxes of people who stand in water, from which a flood's level is estimated."""
 
 import re
 from typing import Any, Literal, Self, get_args
@@ -13,53 +13,58 @@ from vidi_tools.records.taxonomy import Taxonomy
 
 Depth = Literal["feet", "knee", "hip", "chest"]
 DEPTHS: tuple[Depth, ...] = get_args(Depth)
-SIDES = ("x", "y", "width", "height")
-ABOVE_KNEE = "above the knee"
+SIDES = ("x", "y", "width", "height")  # the columns that give a box's position and size
+ABOVE_KNEE = "above the knee"  # the positive class of the flood-level task
+
+# `1,200` and `1.200` are 1200 in some locales and 1.2 in others.
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
 def _parse_pixels(text: str) -> float | None:
-    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
+    """Return a coordinate in pixels, rounded to two decimals, or None for an empty cell."""
+    if _THOUSANDS_OR_DECIMALS.fullmatch(text):
         message = f"{text!r} may be thousands or decimals. Write it like 1200, or like 1.2."
         raise InvalidError("number", message)
-    return (number := cells.parse_number(text)) and round(number, 2)
+    pixels = cells.parse_number(text)
+    return None if pixels is None else round(pixels, 2)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Box(Row):
-    """A row of annotations/boxes.csv."""
+    """A row of annotations/boxes.csv: a person in an image, and how deep in water they stand."""
 
     table = "boxes"
     pattern = "annotations/boxes.csv"
     required = ("id", *SIDES, "depth")
 
-    id: str = Field(pattern=cells.ID_PATTERN, description="The image's.")
-    x: float = Field(description="Of its top left corner, in pixels.")
-    y: float
+    id: str = Field(pattern=cells.ID_PATTERN, description="The clip id of the image.")
+    x: float = Field(description="The left edge of the box, in pixels.")
+    y: float = Field(description="The top edge of the box, in pixels.")
     width: float
     height: float
-    depth: Depth = Field(description="The highest part that the water hides.")
+    depth: Depth = Field(description="The highest part of the body that the water hides.")
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
-        depth = cells.one_of("depth", {word: word for word in DEPTHS})
-        return dict.fromkeys(SIDES, _parse_pixels) | {
+        return {
             "id": cells.parse_reference,
-            "depth": depth,
+            **dict.fromkeys(SIDES, _parse_pixels),
+            "depth": cells.choice_parser("depth", DEPTHS),
         }
 
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:
-        if any(values[side] is None for side in SIDES):
+        if any(values[column] is None for column in SIDES):
             raise InvalidError("box", "a box needs an x, a y, a width and a height.")
-        if min(values["width"], values["height"]) <= 0:
+        if values["width"] <= 0 or values["height"] <= 0:
             raise InvalidError("box", "a box needs a width and a height above 0.")
         return cls(**values)
 
     @property
     def key(self) -> str:
-        return " ".join(map(self.cell, ("id", *SIDES)))
+        return " ".join(self.cell(column) for column in ("id", *SIDES))
 
     @property
     def is_above_knee(self) -> bool:
-        """Whether the water hides a knee."""
+        """Whether the water is deep enough to hide the person's knees."""
         return self.depth != "feet"

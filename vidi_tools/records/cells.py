@@ -1,9 +1,15 @@
-"""Between the text of one cell and its value. Times and videos have their own modules."""
+"""Parse the text of one CSV cell into its value.
+
+People edit the files in spreadsheets, so each parser accepts the usual spellings and returns the
+canonical one. It raises `InvalidError` for text that it cannot read; the caller adds the file and
+line. Times and videos have modules of their own.
+"""
 
 import hashlib
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import date
 
 from vidi_tools.errors import InvalidError
@@ -13,75 +19,104 @@ from vidi_tools.records.videos import parse_video, refuse_spreadsheet_damage
 
 ID_PATTERN = r"^[a-z0-9_][a-z0-9_-]{0,99}$"
 LANG_PATTERN = r"^[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}$"
-_FORMULA = re.compile(r"'*[=+\-@]")
-_PARTS = {
+
+_ID_HASH_DIGITS = 15
+_MAX_EVENT_CHARACTERS = 60
+_NO_LANGUAGE = ("", "und", "n-a", "nan", "none", "null")
+_PART_OF_SYNONYM = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["val", "valid", "validate", "validation", "dev"], "val"),
     **dict.fromkeys(["test", "testing", "eval", "evaluation"], "test"),
 }
 
+_FOLD = re.compile(r"fold[1-9]\d{0,2}")
+_DECIMAL_NUMBER = re.compile(r"[-+]?(\d{1,9}([.,]\d*)?|[.,]\d+)")
+# Three numbers, and perhaps the time 00:00:00 that a spreadsheet appends.
+_DATE = re.compile(
+    r"(?P<first>\d{1,4})(?P<separator>[-/.])(?P<middle>\d\d?)(?P=separator)(?P<last>\d{1,4})"
+    r"([ T][0:]+)?"
+)
+# A list as Python or JSON prints it: ['fog', "flooded"].
+_PRINTED_LIST = re.compile(r"""\[ *(['"].*['"])? *]""")
+_QUOTED_ITEM = re.compile(r"""(?P<quote>['"])(?P<item>.*?)(?P=quote)""")
+# Text that already has quotes before the sign matches too, so that escaping can be undone.
+_FORMULA_START = re.compile(r"'*[=+\-@]")
+# Control codes, and the lone surrogates that UTF-8 cannot encode. It is slow to compile, so `re`
+# does that on first use.
+_UNPRINTABLE_PATTERN = r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]"
+
 
 def derive_id(video: str, start: float | None, end: float | None) -> str:
-    """A name for a span that is safe in a file name, a shell and a spreadsheet."""
+    """Return the id of a span: a hash that is safe in a file name, a shell and a spreadsheet."""
     span = f"{video} {format_time(start)} {format_time(end)}"
-    return "c" + hashlib.sha256(span.encode()).hexdigest()[:15]
+    # With a letter first, a spreadsheet cannot take the id for a number.
+    return "c" + hashlib.sha256(span.encode()).hexdigest()[:_ID_HASH_DIGITS]
 
 
 def parse_id(text: str) -> str:
-    """A clip id, or "" for one that is still to be derived."""
-    typed = text.lower()
+    """Return a clip id in lower case, or "" for a blank one, which is derived later."""
     refuse_spreadsheet_damage(text)
-    if typed and not re.fullmatch(ID_PATTERN, typed):
+    clip_id = text.lower()
+    if clip_id and not re.fullmatch(ID_PATTERN, clip_id):
         raise InvalidError(
             "id",
             f"{text[:40]!r} is not a clip id. Use letters, digits, _ and -, with no dash first, "
             "or leave it blank to have one derived.",
         )
-    return typed
+    return clip_id
 
 
 def parse_reference(text: str) -> str:
-    """The id of a clip that stands in another file."""
+    """Return the clip id by which a row refers to a clip in another file. It may not be blank."""
     if not text:
         raise InvalidError("id", "the clip id is missing. Fill it in, or delete the row.")
     return parse_id(text)
 
 
 def parse_event(text: str) -> str:
-    """An event's name, fit to begin a patch's id."""
-    plain = unicodedata.normalize("NFKD", normalise_name(text)).encode("ascii", "ignore").decode()
-    if (name := "-".join(re.findall("[a-z0-9]+", plain))[:60]) or not text:
-        return name
-    raise InvalidError(
-        "event", f"{text[:40]!r} cannot name an event. Use Latin letters and digits."
-    )
+    """Return an event's name as an ASCII slug, such as `izmir-2020`, which can start a patch id."""
+    accents_apart = unicodedata.normalize("NFKD", normalise_name(text))
+    ascii_text = accents_apart.encode("ascii", "ignore").decode()
+    words = re.findall("[a-z0-9]+", ascii_text)
+    if text and not words:
+        message = f"{text[:40]!r} cannot name an event. Use Latin letters and digits."
+        raise InvalidError("event", message)
+    return "-".join(words)[:_MAX_EVENT_CHARACTERS]
 
 
 def parse_unit(text: str) -> str:
-    """What a split places: a source or a clip."""
-    return parse_video(text) if ":" in text or "/" in text else parse_reference(text)
+    """Return the unit that a split assigns to a part: a source or a clip id."""
+    is_source = ":" in text or "/" in text
+    return parse_video(text) if is_source else parse_reference(text)
 
 
 def split_labels(taxonomy: Taxonomy, text: str) -> list[str]:
-    """The labels in a cell, as typed. A comma divides them too, unless a class has it."""
+    """Return the labels in a cell as they were typed, known to the taxonomy or not.
+
+    Labels are separated by `;`, `|` or a line break, or are written as a Python or JSON list.
+    A comma separates them too, unless it is part of a class's name.
+    """
     text = parse_text(text.replace("\n", ";"))
-    if re.fullmatch(r"""\[ *(['"].*['"])? *]""", text):  # a list, as Python or JSON print it
-        parts = [match[2] for match in re.finditer(r"""(['"])(.*?)\1""", text)]
+    if _PRINTED_LIST.fullmatch(text):
+        items = [match["item"] for match in _QUOTED_ITEM.finditer(text)]
     else:
-        parts = re.split("[;|]", text)
-    labels = (label for p in parts for label in ([p] if taxonomy.find(p) else p.split(",")))
+        items = re.split("[;|]", text)
+    labels: list[str] = []
+    for item in items:
+        labels += [item] if taxonomy.find(item) else item.split(",")
     return [label.strip() for label in labels if normalise_name(label)]
 
 
 def parse_labels(taxonomy: Taxonomy, text: str) -> tuple[str, ...]:
-    """The classes in a cell, sorted."""
-    return tuple(sorted({taxonomy.resolve(label) for label in split_labels(taxonomy, text)}))
+    """Return the sorted classes that a cell's labels name. An unknown label is an error."""
+    classes = {taxonomy.resolve(label) for label in split_labels(taxonomy, text)}
+    return tuple(sorted(classes))
 
 
 def parse_lang(text: str) -> str | None:
-    """A lower-case language code, or None for no language."""
+    """Return a language code in lower case, such as `pt-br`, or None for no language."""
     code = normalise_name(text).replace(" ", "-")
-    if code in ("", "und", "n-a", "nan", "none", "null"):
+    if code in _NO_LANGUAGE:
         return None
     if not re.fullmatch(LANG_PATTERN, code):
         raise InvalidError("lang", f"{text[:40]!r} is not a language. Use a code such as tr.")
@@ -89,69 +124,93 @@ def parse_lang(text: str) -> str | None:
 
 
 def find_part(text: str) -> str | None:
-    """`train`, `val`, `test` or `foldN`, from any of their usual names."""
+    """Return the part of a split that `text` names (train, val, test or foldN), or None."""
     name = normalise_name(text).replace(" ", "")
-    return name if re.fullmatch(r"fold[1-9]\d{0,2}", name) else _PARTS.get(name)
+    return name if _FOLD.fullmatch(name) else _PART_OF_SYNONYM.get(name)
 
 
 def parse_part(text: str) -> str:
-    """Like `find_part`, but anything else is an error."""
+    """Return the part of a split that `text` names. Any other text is an error."""
     if part := find_part(text):
         return part
     raise InvalidError("part", f"{text[:40]!r} is not a part. Use train, val, test or fold1.")
 
 
-def one_of(rule: str, words: Mapping[str, str]) -> Callable[[str], str]:
-    """A parser for a cell that holds one of a few words, in any letter case."""
+def choice_parser(
+    rule: str, choices: Sequence[str], default: str | None = None
+) -> Callable[[str], str]:
+    """Return a parser for a cell that holds one of `choices`, in any letter case.
+
+    An empty cell gives `default`, or is an error if there is none. `rule` names the error.
+    """
 
     def parse(text: str) -> str:
-        if normalise_name(text) in words:
-            return words[normalise_name(text)]
-        choices = ", ".join(word for word in dict.fromkeys(words.values()) if word)
-        raise InvalidError(rule, f"{text[:40]!r} is not a {rule}. Use one of: {choices}.")
+        word = normalise_name(text)
+        if word in choices:
+            return word
+        if not word and default is not None:
+            return default
+        message = f"{text[:40]!r} is not a {rule}. Use one of: {', '.join(choices)}."
+        raise InvalidError(rule, message)
 
     return parse
 
 
 def parse_number(text: str) -> float | None:
-    """A signed decimal number."""
+    """Return a signed number that has a decimal point or comma, or None for an empty cell."""
     if not text:
         return None
-    if not re.fullmatch(r"[-+]?(\d{1,9}([.,]\d*)?|[.,]\d+)", text):
+    if not _DECIMAL_NUMBER.fullmatch(text):
         raise InvalidError("number", f"{text[:40]!r} is not a number. Write it like 0.5.")
     return float(text.replace(",", "."))
 
 
 def parse_day(text: str) -> str:
-    """A date as YYYY-MM-DD. A spreadsheet's 31/12/2026 is read where only one day fits."""
+    """Return a date as YYYY-MM-DD, or "" for an empty cell.
+
+    A spreadsheet's 31/12/2026 is accepted, since only one day fits it. 01/02/2026 is refused.
+    """
     if not text:
         return ""
-    readings: list[list[int]] = []
-    if match := re.fullmatch(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})([ T][0:]+)?", text):
-        a, b, c = int(match[1]), int(match[3]), int(match[4])
-        readings = [[a, b, c]] if a > 99 else [[c, b, a]] + [[c, a, b]] * (match[2] != ".")
-    days = set()
-    for year, month, day in readings:
-        try:
-            days.add(date(year if year > 99 else 2000 + year, month, day))
-        except ValueError:
-            continue
+    days = _possible_days(text)
     if len(days) != 1:
-        fault = "could be either of two days" if days else "is not a date"
-        raise InvalidError("date", f"{text[:40]!r} {fault}. Write it as YYYY-MM-DD.")
+        problem = "could be either of two days" if days else "is not a date"
+        raise InvalidError("date", f"{text[:40]!r} {problem}. Write it as YYYY-MM-DD.")
     return days.pop().isoformat()
 
 
+def _possible_days(text: str) -> set[date]:
+    """Return each day that `text` may mean, read with the year, the day or the month first."""
+    match = _DATE.fullmatch(text)
+    if not match:
+        return set()
+    first, middle, last = map(int, match.group("first", "middle", "last"))
+    if first > 99:
+        readings = [(first, middle, last)]
+    else:
+        full_year = last if last > 99 else 2000 + last
+        readings = [(full_year, middle, first)]
+        if match["separator"] != ".":  # Dates with dots do not put the month first.
+            readings.append((full_year, first, middle))
+    days = set()
+    for year, month, day in readings:
+        with suppress(ValueError):
+            days.add(date(year, month, day))
+    return days
+
+
 def one_line(text: str) -> str:
-    """Text from outside, without line breaks or terminal control codes."""
-    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
+    """Return `text` with each run of spaces, line breaks and control codes as one space."""
+    return " ".join(re.sub(_UNPRINTABLE_PATTERN, " ", text).split())
 
 
 def escape_formula(text: str) -> str:
-    """Free text that a spreadsheet will not run as a formula."""
-    return f"'{text}" if _FORMULA.match(text) else text
+    """Return `text` with a `'` before it if a spreadsheet would run it as a formula."""
+    return f"'{text}" if _FORMULA_START.match(text) else text
 
 
 def parse_text(text: str) -> str:
-    """The inverse of `escape_formula`."""
-    return one_line(text.removeprefix("'") if _FORMULA.match(text) else text)
+    """Return a free-text cell on one line, without the `'` that `escape_formula` added."""
+    if _FORMULA_START.match(text):
+        text = text.removeprefix("'")
+    return one_line(text)

@@ -1,4 +1,8 @@
-"""A clip: a labelled span of a source."""
+"""Clips, the records that the dataset is made of.
+
+A source is a video or an image. A span is the time from `start` up to, but not including, `end` in
+a source. A clip is a span with labels and a review status.
+"""
 
 import hashlib
 import re
@@ -14,18 +18,22 @@ from vidi_tools.records import cells
 from vidi_tools.records.row import Parsers, Row
 from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
 from vidi_tools.records.times import check_span, parse_time
-from vidi_tools.records.videos import is_moving, parse_video
+from vidi_tools.records.videos import cannot_be_image, parse_video
 
 Status = Literal["proposed", "accepted", "rejected"]
-
 STATUSES: tuple[Status, ...] = get_args(Status)
+parse_status = cells.choice_parser("status", STATUSES, default="accepted")
 
-parse_status = cells.one_of("status", {word: word for word in STATUSES} | {"": "accepted"})
+_VERSION_HASH_DIGITS = 12
+# Finds `tr` in the name tr.csv, and in those of its shards tr-2.csv and tr/2.csv.
+_LANG_IN_FILE_NAME = re.compile(
+    r"annotations/clips/(?P<lang>[a-z]{2}(?:-[a-z]{2})?)(?![a-z])", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Span(Row):
-    """A labelled span [start, end) of a source. An image has no times."""
+    """A labelled span [start, end) of a source, in seconds. An image has no times."""
 
     id: str = Field(pattern=cells.ID_PATTERN)
     video: str
@@ -45,8 +53,9 @@ class Span(Row):
 
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:
+        """Return a row after checking its times. A blank id is derived from the span."""
         check_span(values["start"], values["end"])
-        if values["start"] is None and is_moving(values["video"]):
+        if values["start"] is None and cannot_be_image(values["video"]):
             raise InvalidError("span", "only an image has no times. Give a start and an end.")
         if not values.get("id"):
             values["id"] = cells.derive_id(values["video"], values["start"], values["end"])
@@ -54,27 +63,31 @@ class Span(Row):
 
     @classmethod
     def of(cls, video: str, start: float | None, end: float | None, **fields: Any) -> Self:
-        """A new row, with its span checked and its id derived."""
+        """Return a new row for a span, with its times checked and its id derived."""
         return cls.from_values({"video": video, "start": start, "end": end, **fields})
 
     @property
     def span(self) -> tuple[str, float | None, float | None]:
-        """What the clip shows, whatever its id."""
+        """The source, start and end. Rows with equal spans show the same footage."""
         return self.video, self.start, self.end
 
     @property
     def media_key(self) -> str:
-        """Names the clip's file and caches, so that a retimed clip never shows old frames."""
-        return cells.derive_id(*self.span)
+        """The name under which the clip's media file and cached data are stored.
+
+        Unlike the id, it changes with the span, so that a retimed clip never shows its old frames.
+        """
+        return cells.derive_id(self.video, self.start, self.end)
 
     @property
     def order(self) -> tuple[Any, ...]:
+        """The sort key: by source, start, end and id."""
         return self.video, self.start or 0, self.end or 0, self.id
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Clip(Span):
-    """A row of annotations/clips/LANG.csv."""
+    """A row of annotations/clips/LANG.csv: a labelled span of a source, and its review status."""
 
     table = "clips"
     pattern = "annotations/clips/**/*.csv"
@@ -85,18 +98,27 @@ class Clip(Span):
     status: Status = "accepted"
     lang: str | None = Field(default=None, pattern=cells.LANG_PATTERN)
     query: str = Field(default="", description="The search that proposed the clip.")
-    reviewer: str = Field(default="", description="Who last judged it on the review page.")
-    event: str = Field(default="", description="Links it to other clips and to satellite patches.")
+    reviewer: str = Field(default="", description="Who last judged the clip on the review page.")
+    event: str = Field(
+        default="", description="A name that links the clip to others and to satellite patches."
+    )
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
-        own = {"status": parse_status, "lang": cells.parse_lang, "event": cells.parse_event}
-        return Span.parsers(taxonomy) | own
+        return {
+            **Span.parsers(taxonomy),
+            "status": parse_status,
+            "lang": cells.parse_lang,
+            "event": cells.parse_event,
+        }
 
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:
-        if not values.get("lang") and (named := _LANG_OF_FILE.match(values.get("file", ""))):
-            values["lang"] = named[1].lower()
+        """Return a checked clip. A blank language is taken from the name of the clip's file."""
+        if not values.get("lang"):
+            match = _LANG_IN_FILE_NAME.match(values.get("file", ""))
+            if match:
+                values["lang"] = match["lang"].lower()
         return super(Clip, cls).from_values(values)  # noqa: UP008 - slots break a bare super()
 
     @property
@@ -105,20 +127,20 @@ class Clip(Span):
 
     @property
     def version(self) -> str:
-        """Changes with anything that a person decides of the clip."""
-        return hashlib.sha256(repr((self.span, self.labels, self.status)).encode()).hexdigest()[:12]
+        """A hash of the span, labels and status, which reveals that someone changed the clip."""
+        decisions = repr((self.span, self.labels, self.status))
+        return hashlib.sha256(decisions.encode()).hexdigest()[:_VERSION_HASH_DIGITS]
 
     @property
-    def home(self) -> str:
+    def target_file(self) -> str:
         return self.file or f"annotations/clips/{self.lang or 'und'}.csv"
 
 
 def check_labels(labels: Collection[str]) -> None:
-    """A negative shows no incident."""
+    """Raise an error if `none`, which says that no incident is shown, is among other labels."""
+    if isinstance(labels, str):  # A single label conflicts with nothing.
+        return
     if NEGATIVE in labels and len(labels) > 1:
-        other = min(label for label in labels if label != NEGATIVE)
-        raise InvalidError("none-with-incident", f"none stands beside {other!r}. Keep one of them.")
-
-
-# tr.csv, and its shards tr-2.csv and tr/2.csv.
-_LANG_OF_FILE = re.compile(r"annotations/clips/([a-z]{2}(?:-[a-z]{2})?)(?![a-z])", re.IGNORECASE)
+        incident = min(label for label in labels if label != NEGATIVE)
+        message = f"none stands beside {incident!r}. Keep one of them."
+        raise InvalidError("none-with-incident", message)

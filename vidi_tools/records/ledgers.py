@@ -1,4 +1,4 @@
-"""What vidi remembers so as not to repeat itself: past imports, and accepted warnings."""
+"""Bookkeeping rows that keep vidi from repeating itself: past imports, and accepted warnings."""
 
 from functools import partial
 
@@ -12,7 +12,10 @@ from vidi_tools.records.taxonomy import Taxonomy
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Imported(Row):
-    """A row of annotations/imported.csv: what imports have given a clip, so none gives it twice."""
+    """A row of annotations/imported.csv: the labels that imports have given one clip.
+
+    A later import skips them, so that it does not restore what a person has removed.
+    """
 
     table = "imported"
     pattern = "annotations/imported.csv"
@@ -29,14 +32,14 @@ class Imported(Row):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Known(Row):
-    """A row of annotations/known.csv: a warning that `check` no longer shows."""
+    """A row of annotations/known.csv: an accepted warning, which `vidi check` no longer shows."""
 
     table = "known"
     pattern = "annotations/known.csv"
     required = ("rule", "subject")
 
-    rule: str
-    subject: str
+    rule: str = Field(description="The rule that gave the warning.")
+    subject: str = Field(description="What the warning is about, such as a clip id or a class.")
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:

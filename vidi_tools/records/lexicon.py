@@ -1,6 +1,7 @@
-"""The words that one language uses for the classes and places."""
+"""The search terms that one language has for the taxonomy's classes and places."""
 
 import re
+from collections import defaultdict
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -9,36 +10,45 @@ from vidi_tools.records.taxonomy import normalise_name
 
 
 class Lexicon(BaseModel):
-    """annotations/queries/LANG.toml"""
+    """The content of annotations/queries/LANG.toml: one language's words for search queries."""
 
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     origin: Literal["model-translated", "machine", "native"] = Field(
         default="native", description="Who wrote the words."
     )
-    pattern: str = Field(default="{term} {place}", description="How a term and a place combine.")
-    terms: dict[str, list[str]] = Field(default={}, description="By class, the best term first.")
-    places: dict[str, str] = Field(default={}, description="By place, its name in this language.")
+    pattern: str = Field(
+        default="{term} {place}", description="The template that joins a term and a place."
+    )
+    terms: dict[str, list[str]] = Field(
+        default={}, description="The search terms of each class, the best first."
+    )
+    places: dict[str, str] = Field(
+        default={}, description="The name of each place in this language."
+    )
 
     @field_validator("pattern")
     @classmethod
-    def _has_term(cls, pattern: str) -> str:
+    def _require_term_placeholder(cls, pattern: str) -> str:
         if "{term}" not in pattern:
             raise ValueError('the pattern needs {term}, as in "{term} {place}"')
         return pattern
 
     def phrase(self, term: str, place: str) -> str:
-        """The pattern filled in. Any other brace, there or in the words, is plain text."""
+        """Return the search query for a term in a place, by filling in the pattern."""
+        # Not `str.format`: any other brace, in the pattern or in the words, is plain text.
         words = {"{term}": term, "{place}": place}
-        return re.sub(r"\{term\}|\{place\}", lambda slot: words[slot[0]], self.pattern)
+        return re.sub(r"\{term\}|\{place\}", lambda match: words[match.group()], self.pattern)
 
     def shared_terms(self) -> dict[str, list[str]]:
-        """Each term that several classes use, as first spelt, with those classes."""
-        spelling: dict[str, str] = {}
-        users: dict[str, list[str]] = {}
+        """Return each term that several classes use, in its first spelling, with those classes."""
+        first_spellings: dict[str, str] = {}
+        classes_of_term: dict[str, list[str]] = defaultdict(list)
         for label, terms in self.terms.items():
-            for term in {
-                spelling.setdefault(normalise_name(t), t): None for t in terms if t.strip()
-            }:
-                users.setdefault(term, []).append(label)
-        return {term: labels for term, labels in users.items() if len(labels) > 1}
+            for term in terms:
+                if not term.strip():
+                    continue
+                spelling = first_spellings.setdefault(normalise_name(term), term)
+                if label not in classes_of_term[spelling]:
+                    classes_of_term[spelling].append(label)
+        return {term: classes for term, classes in classes_of_term.items() if len(classes) > 1}

@@ -1,28 +1,40 @@
-"""Users' text inside Markdown and GitHub's workflow commands."""
+"""Put users' text safely into Markdown and into the workflow commands of GitHub Actions."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 from vidi_tools.records.cells import one_line
 
+_MARKDOWN_SYNTAX = r"[\\`*_\[\]<>|&~@#$!]"
+# The characters that must be percent-encoded in each part of a workflow command.
+_RESERVED_IN_MESSAGE = "[%\r\n]"
+_RESERVED_IN_PROPERTY = "[%\r\n:,]"
+
 
 def markdown(text: str) -> str:
-    """Text that stays text: no link, tag, mention or table cell."""
-    return re.sub(r"[\\`*_\[\]<>|&~@#$!]", lambda sign: f"&#{ord(sign[0])};", one_line(text))
+    """Return `text` escaped for Markdown, so that it makes no link, tag, mention or table cell."""
+    return re.sub(_MARKDOWN_SYNTAX, lambda match: f"&#{ord(match.group())};", one_line(text))
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """A table of cells that are Markdown already."""
-    lines = [header, ["---"] * len(header), *rows]
-    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+    """Return a Markdown table. The cells are not escaped, so they may hold links."""
+    rule = ["---"] * len(header)
+    return "".join(_markdown_row(row) for row in [header, rule, *rows])
+
+
+def _markdown_row(cells: Sequence[object]) -> str:
+    return "| " + " | ".join(map(str, cells)) + " |\n"
 
 
 def workflow_command(name: str, message: str, **properties: object) -> str:
-    """A line that GitHub Actions turns into an annotation."""
+    """Return a line that GitHub Actions shows as an annotation: `::error file=a.csv::message`."""
+    settings = [
+        f"{key}={_percent_encode(str(value), _RESERVED_IN_PROPERTY)}"
+        for key, value in properties.items()
+    ]
+    return f"::{name} {','.join(settings)}::{_percent_encode(message, _RESERVED_IN_MESSAGE)}"
 
-    def escape(text: object, signs: str) -> str:
-        return re.sub(f"[{signs}]", lambda sign: f"%{ord(sign[0]):02X}", str(text))
 
-    in_message, in_property = "%\r\n", "%\r\n:,"
-    listed = ",".join(f"{key}={escape(value, in_property)}" for key, value in properties.items())
-    return f"::{name} {listed}::{escape(message, in_message)}"
+def _percent_encode(text: str, reserved: str) -> str:
+    """Return `text` with each character that matches the pattern `reserved` written as %XX."""
+    return re.sub(reserved, lambda match: f"%{ord(match.group()):02X}", text)

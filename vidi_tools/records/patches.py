@@ -1,10 +1,11 @@
-"""A satellite patch: one square of a fixed UTM grid, watched around one event."""
+"""Satellite patches.
 
+A patch is one square of a fixed UTM grid, watched around one flood event. A scene is one
+Sentinel-2 acquisition of it, and its scenes in time order are its sequence.
+"""
+
+import datetime
 import re
-from datetime import (
-    date as Day,  # `date` is a column
-    timedelta,
-)
 from typing import Any, Self
 
 from pydantic import Field
@@ -15,17 +16,32 @@ from vidi_tools.records import cells
 from vidi_tools.records.row import Parsers, Row
 from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
 
-PATCH_PIXELS, PIXEL_METRES = 512, 10
+PATCH_PIXELS = 512  # along each side
+PIXEL_METRES = 10
 PATCH_METRES = PATCH_PIXELS * PIXEL_METRES
-SCENE_WINDOW = timedelta(45)  # before the event and after it
+SCENE_WINDOW = datetime.timedelta(days=45)  # Scenes are kept this long before and after the event.
 FLOODED = "flooded"
+
+# Sentinel-2's reflectance bands, and last its scene classification layer (SCL).
 BANDS = ("B01", "B02", "B03", "B04", "B05", "B06", "B07", "B08", "B8A", "B09", "B11", "B12", "SCL")
-CLOUD_CLASSES, SHADOW_CLASS = (8, 9, 10), 3  # of SCL, in which 0 is no data
+# Pixel values of the SCL band, in which 0 means no data.
+CLOUD_CLASSES = (8, 9, 10)
+SHADOW_CLASS = 3
+
+_UTM_CRS_PATTERN = r"^EPSG:32[67]\d\d$"
+_NUMBER_COLUMNS = ("x", "y", "flood_fraction", "mapped_fraction", "scenes", "days_to_clear")
+_parse_label = cells.choice_parser("unknown-label", [FLOODED, NEGATIVE], default="")
+
+
+def _parse_labels(text: str) -> tuple[str, ...]:
+    """Return the labels of a patch, which has one at most."""
+    label = _parse_label(text)
+    return (label,) if label else ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Patch(Row):
-    """A row of annotations/sequences.csv."""
+    """A row of annotations/sequences.csv: a square of ground, and whether an event flooded it."""
 
     table = "sequences"
     pattern = "annotations/sequences.csv"
@@ -33,58 +49,58 @@ class Patch(Row):
     incidental = ("scenes", "days_to_clear")
 
     id: str = Field(pattern=cells.ID_PATTERN)
-    event: str = Field(description="An EMS activation, or another name.")
+    event: str = Field(description="The code of a Copernicus EMS activation, or another name.")
     date: str = Field(description="The event's day, as YYYY-MM-DD.")
-    crs: str = Field(pattern=r"^EPSG:32[67]\d\d$")
-    x: float = Field(description="Of its south-west corner, in metres.")
-    y: float
+    crs: str = Field(pattern=_UTM_CRS_PATTERN)
+    x: float = Field(description="The easting of the south-west corner, in metres.")
+    y: float = Field(description="The northing of the south-west corner, in metres.")
     labels: tuple[str, ...] = Field(default=(), description="Empty on ground that was not mapped.")
     flood_fraction: float | None = None
     mapped_fraction: float | None = None
     scenes: float | None = None
-    days_to_clear: float | None = Field(default=None, description="To the next clear scene.")
+    days_to_clear: float | None = Field(
+        default=None, description="The days from the event to the next clear scene."
+    )
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
-        numbers = ("x", "y", "flood_fraction", "mapped_fraction", "scenes", "days_to_clear")
-        labels = cells.one_of("unknown-label", {"": "", FLOODED: FLOODED, NEGATIVE: NEGATIVE})
-        return dict.fromkeys(numbers, cells.parse_number) | {
+        return {
             "id": cells.parse_reference,
             "event": cells.parse_event,
             "date": cells.parse_day,
             "crs": str.upper,
-            "labels": lambda text: tuple(filter(None, [labels(text)])),
+            "labels": _parse_labels,
+            **dict.fromkeys(_NUMBER_COLUMNS, cells.parse_number),
         }
 
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:
-        is_placed = re.fullmatch(r"EPSG:32[67]\d\d", values["crs"]) and None not in (
-            values["x"],
-            values["y"],
-        )
-        if not (is_placed and values["event"] and values["date"]):
+        is_utm = re.fullmatch(_UTM_CRS_PATTERN, values["crs"])
+        has_corner = values["x"] is not None and values["y"] is not None
+        if not (values["event"] and values["date"] and is_utm and has_corner):
             raise InvalidError("patch", "a patch needs an event, a date, a UTM crs, an x and a y.")
         return cls(**values)
 
     def cell(self, column: str) -> str:
-        # A small flood is less than the thousandth to which other numbers are written.
+        # Other numbers are written with three decimals, which would round a small flood to 0.
         if column == "flood_fraction" and self.flood_fraction:
             return f"{self.flood_fraction:.6f}".rstrip("0").rstrip(".")
         return Row.cell(self, column)
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
-        """West, south, east and north."""
+        """The west, south, east and north edges, in metres of the patch's CRS."""
         return self.x, self.y, self.x + PATCH_METRES, self.y + PATCH_METRES
 
     @property
-    def day(self) -> Day:
-        """The event's."""
-        return Day.fromisoformat(self.date)
+    def day(self) -> datetime.date:
+        """The day of the event, as a date object."""
+        return datetime.date.fromisoformat(self.date)
 
     def touches(self, other: Patch) -> bool:
-        """Whether two patches share ground, a side or a corner."""
+        """Return whether two patches of one CRS overlap, or share a side or a corner."""
         return (
             self.crs == other.crs
-            and max(abs(self.x - other.x), abs(self.y - other.y)) <= PATCH_METRES
+            and abs(self.x - other.x) <= PATCH_METRES
+            and abs(self.y - other.y) <= PATCH_METRES
         )

@@ -1,4 +1,4 @@
-"""A blind second verdict on a clip."""
+"""Second reviews, in which a person judges a clip without seeing the first reviewer's verdict."""
 
 from functools import partial
 
@@ -13,7 +13,10 @@ from vidi_tools.records.taxonomy import Taxonomy
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Review(Row):
-    """A row of annotations/reviews.csv: a blind second verdict, beside the first as it then was."""
+    """A row of annotations/reviews.csv: a blind second verdict on a clip.
+
+    The `first_` columns hold the clip's own verdict as it was at the time of the second.
+    """
 
     table = "reviews"
     pattern = "annotations/reviews.csv"
@@ -29,10 +32,14 @@ class Review(Row):
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
-        verdict: Parsers = {"status": parse_status, "labels": partial(cells.parse_labels, taxonomy)}
-        return (
-            {"id": cells.parse_reference} | verdict | {f"first_{c}": p for c, p in verdict.items()}
-        )
+        parse_labels = partial(cells.parse_labels, taxonomy)
+        return {
+            "id": cells.parse_reference,
+            "status": parse_status,
+            "labels": parse_labels,
+            "first_status": parse_status,
+            "first_labels": parse_labels,
+        }
 
     @property
     def key(self) -> str:
@@ -40,12 +47,17 @@ class Review(Row):
 
     @property
     def verdicts(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """The first and the second, as labels. A rejection has none."""
-        return self.first_labels * (self.first_status == "accepted"), self.labels * (
-            self.status == "accepted"
-        )
+        """The labels that the first and the second reviewer accepted. A rejection has none."""
+        first = self.first_labels if self.first_status == "accepted" else ()
+        second = self.labels if self.status == "accepted" else ()
+        return first, second
 
     def is_disputed(self, clip: Clip) -> bool:
-        """Whether the two differ, and nobody has judged the clip since."""
-        then = self.first_reviewer, self.first_status, self.first_labels
-        return len(set(self.verdicts)) > 1 and (clip.reviewer, clip.status, clip.labels) == then
+        """Return whether the two reviewers disagree, and nobody has judged `clip` since."""
+        first, second = self.verdicts
+        is_unchanged = (
+            clip.reviewer == self.first_reviewer
+            and clip.status == self.first_status
+            and clip.labels == self.first_labels
+        )
+        return first != second and is_unchanged

@@ -1,4 +1,7 @@
-"""What the rows of all tables share."""
+"""The base class of the rows of all tables.
+
+A table is all the rows of one kind, such as clips, which may be spread over several CSV files.
+"""
 
 from collections.abc import Callable
 from dataclasses import fields
@@ -14,86 +17,104 @@ from vidi_tools.records import cells
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.times import format_time
 
+# For each column, the function that turns a cell's text into its value.
 type Parsers = dict[str, Callable[[str], Any]]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Row:
-    """A row of a text file. Rows are immutable: `replace` gives a changed copy.
+    """One row of a CSV file under annotations/. It is immutable: `replace` gives a changed copy.
+
+    A subclass defines a table. Its fields are the columns, its class variables say where the files
+    are, and `parsers` says how the cells are read.
 
     A dataclass with slots takes a third of a `BaseModel`'s memory, which counts at a million rows.
     """
 
     __pydantic_config__ = ConfigDict(defer_build=True)
 
+    # The table's name in vidi.db.
     table: ClassVar[str]
-    pattern: ClassVar[str]  # the files that hold the table
-    required: ClassVar[tuple[str, ...]]  # the columns that make a line the header
-    # Columns that vidi fills in. Two branches that differ in them do not disagree.
+    # The glob pattern of the table's files, relative to the corpus folder.
+    pattern: ClassVar[str]
+    # The columns that a file must have. The first line that names them all is its header.
+    required: ClassVar[tuple[str, ...]]
+    # The columns that vidi fills in. A difference in them between two branches is no conflict.
     incidental: ClassVar[tuple[str, ...]] = ()
-    rare: ClassVar[tuple[str, ...]] = ()  # columns that a file gets only once a row fills them
+    # The columns that a file is given only once one of its rows has a value for them.
+    rare: ClassVar[tuple[str, ...]] = ()
 
-    file: SkipJsonSchema[str] = Field(default="", repr=False)  # "" until it is stored
+    # Where the row was read. A row that has not been stored yet has "" and 0.
+    file: SkipJsonSchema[str] = Field(default="", repr=False)
     line: SkipJsonSchema[int] = Field(default=0, repr=False)
+    # The cells of the columns that a user added, by column.
     extra: SkipJsonSchema[dict[str, str]] = Field(default_factory=dict, repr=False)
 
     @classmethod
     @cache
     def field_names(cls) -> tuple[str, ...]:
-        """Those of every row, and then the columns."""
+        """Return the names of all fields: `file`, `line` and `extra`, and then the columns."""
         return tuple(field.name for field in fields(cls))
 
     @classmethod
     @cache
     def columns(cls) -> tuple[str, ...]:
-        """The columns that vidi knows. Those that a user added are in `extra`."""
+        """Return the names of the table's own columns, without those that a user added."""
         return cls.field_names()[len(fields(Row)) :]
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
-        """How each column is read. The rest are free text."""
+        """Return the parser of each column. A column that is left out is read as free text."""
         raise NotImplementedError
 
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:
-        """A row from its parsed cells."""
+        """Return a row made from its parsed cells. Subclasses add the checks that span cells."""
         return cls(**values)
 
     @property
     def key(self) -> str:
-        """What no two rows of the table share."""
+        """The primary key, unique in the table. By default it is the first required column."""
         return str(getattr(self, self.required[0]))
 
     @property
     def order(self) -> tuple[Any, ...]:
-        """Where the row stands in its file."""
+        """The key by which the rows of a file are sorted."""
         return (self.key,)
 
     @property
-    def home(self) -> str:
-        """The file that the row is written to."""
+    def target_file(self) -> str:
+        """The file that the row is written to: the one that it came from, or else the default."""
         return self.file or self.pattern
 
     def replace(self, **changes: Any) -> Self:
-        """A copy with some fields changed. A wrong value would give a file that cannot be read."""
+        """Return a copy with some fields changed.
+
+        The copy is validated, because a wrong value would be written to a file that then could
+        not be read.
+        """
+        values = self.values(*self.field_names()) | changes
         try:
-            return type(self)(**self.values(*self.field_names()) | changes)
+            return type(self)(**values)
         except ValidationError as error:
-            fault = error.errors()[0]
-            raise UsageError(
-                f"{fault['loc'][0]} cannot be {fault['input']!r}: {fault['msg']}."
-            ) from None
+            first_error = error.errors()[0]
+            field = first_error["loc"][0]
+            message = f"{field} cannot be {first_error['input']!r}: {first_error['msg']}."
+            raise UsageError(message) from None
 
     def values(self, *names: str) -> dict[str, Any]:
-        """Some fields by name; by default, the columns."""
+        """Return the named fields as a dictionary, or all columns if none is named."""
         return {name: getattr(self, name) for name in names or self.columns()}
 
     def cell(self, column: str) -> str:
-        """The text of one column."""
+        """Return the text that is written to the CSV file for one column."""
         if column not in self.columns():
             return self.extra.get(column, "")
-        if not (value := getattr(self, column)) and value != 0:
+        value = getattr(self, column)
+        if not value and value != 0:
             return ""
+        if isinstance(value, str):
+            return cells.escape_formula(value)
         if isinstance(value, tuple):
-            value = ";".join(value)
-        return cells.escape_formula(value) if isinstance(value, str) else format_time(value)
+            return cells.escape_formula(";".join(value))
+        return format_time(value)  # Every number is written as times are, to three decimals.

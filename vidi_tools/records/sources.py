@@ -1,4 +1,4 @@
-"""What is known of one source video."""
+"""The metadata of sources, which are the videos and images that clips are cut from."""
 
 from pydantic import Field
 from pydantic.dataclasses import dataclass
@@ -10,12 +10,12 @@ from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.times import parse_time
 from vidi_tools.records.videos import parse_video
 
-END_TOLERANCE = 1.0  # a source may end this many seconds before a span does
+END_TOLERANCE = 1.0  # A source may end this many seconds before its clip does.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Source(Row):
-    """A row of annotations/sources.csv."""
+    """A row of annotations/sources.csv: the metadata of one video, and whether it is gone."""
 
     table = "sources"
     pattern = "annotations/sources.csv"
@@ -27,18 +27,23 @@ class Source(Row):
     title: str = ""
     channel: str = ""
     licence: str = ""
-    duration: float | None = Field(default=None, ge=0)
-    gone: str = Field(default="", description="Why it cannot be had, such as private or removed.")
+    duration: float | None = Field(default=None, ge=0, description="The length, in seconds.")
+    gone: str = Field(
+        default="", description="Why the video is unavailable, such as private or removed."
+    )
     since: str = Field(default="", description="The day it was first found gone, as YYYY-MM-DD.")
-    copied_from: str = Field(default="", description="The copy that `fetch --from` used.")
-    description: str = Field(default="", description="Its first 500 characters.")
+    copied_from: str = Field(default="", description="The local copy that `fetch --from` used.")
+    description: str = Field(
+        default="", description="The first 500 characters of the video's description."
+    )
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
         return {"video": parse_video, "duration": parse_time, "since": cells.parse_day}
 
     def is_short_for(self, clip: Span) -> bool:
-        """Whether the source is known to end too early to give the clip."""
+        """Return whether the source is known to end too early for `clip` to be cut from it."""
         if self.duration is None or clip.start is None or clip.end is None:
             return False
-        return clip.start >= self.duration or round(clip.end - self.duration, 3) > END_TOLERANCE
+        missing_seconds = round(clip.end - self.duration, 3)
+        return clip.start >= self.duration or missing_seconds > END_TOLERANCE

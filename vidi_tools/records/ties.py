@@ -1,4 +1,8 @@
-"""What, besides a pair, can put two sources in one group."""
+"""The ties of a clip: names that it may share with the clips of other sources.
+
+Sources that share a tie may belong to one group, which a split keeps together. vidi.db stores the
+ties, so that the groups of a few clips can be found without reading all clips.
+"""
 
 from collections.abc import Iterator
 
@@ -7,11 +11,19 @@ from vidi_tools.records.videos import is_local, local_hash, local_video, parse_s
 
 
 def ties_of(clip: Clip) -> Iterator[str]:
-    """All but pairs by which `find_groups` may join the clip's source, for the index to follow."""
+    """Yield each name by which `find_groups` may join the clip's source to another source.
+
+    These are the clip's event and, for a local file, its content hash, its name without the hash,
+    and the YouTube video that its name says it was cut from. Pairs of duplicates join sources too,
+    but they have a table of their own.
+    """
     if clip.event:
         yield clip.event
-    if is_local(clip.video):
-        name = short_name(clip.video)
-        yield from filter(None, [local_hash(clip.video), local_video(None, name)])
-        if piece := parse_span_name(name):
-            yield piece[0]
+    if not is_local(clip.video):
+        return
+    if content_hash := local_hash(clip.video):
+        yield content_hash
+    file_name = short_name(clip.video)
+    yield local_video(content_hash=None, name=file_name)
+    if span := parse_span_name(file_name):
+        yield span.video

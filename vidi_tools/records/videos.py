@@ -1,43 +1,66 @@
-"""How a source is named: `https://youtu.be/ID`, another URL, or `local:HASH/NAME`.
+"""Parse and inspect the `video` column, which names the source of a clip.
 
-A file that an annotation tool named, but that was not at hand, is `local:NAME`.
+Each source has one canonical name, in one of these forms:
+
+    https://youtu.be/ID    a YouTube video
+    https://...            a video or an image at any other URL
+    local:HASH/NAME        a local file, by the hash of its content and its file name
+    local:NAME             a local file that an annotation tool named, but that was not at hand
+
+A parameter called `video` takes a canonical name.
 """
 
 import re
 from pathlib import PurePosixPath
+from typing import NamedTuple
 from urllib.parse import parse_qs, quote, urlsplit
 
 from vidi_tools.errors import InvalidError
 
 YOUTUBE = "https://youtu.be/"
+YOUTUBE_ID = re.compile(r"[A-Za-z0-9_-]{11}")
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts"),
     *(".m2ts", ".flv", ".wmv", ".ogv", ".3gp", ".gif"),
 )
 
-YOUTUBE_ID = re.compile(r"[A-Za-z0-9_-]{11}")
-_PATH = re.compile(r"[./\\]")
-_LOCAL = re.compile(r"local:(?:([0-9a-f]{16})/)?([^/\x00-\x1f]+)")
+_PATH_CHARACTER = re.compile(r"[./\\]")
+_LOCAL_SOURCE = re.compile(r"local:(?:(?P<hash>[0-9a-f]{16})/)?(?P<name>[^/\x00-\x1f]+)")
 _YOUTUBE_LINK = re.compile(
     r"(https?://)?((www|m|music)\.)?(youtu\.be|youtube(-nocookie)?\.com)/", re.IGNORECASE
 )
-_ID_IN_PATH = re.compile(r"/(?:(?:shorts|embed|live|v)/)?(?!videoseries)([^/&]*)/?(?:&.*)?")
+# /ID, /shorts/ID and the like. `videoseries` has 11 letters too, but means a playlist.
+_ID_IN_URL_PATH = re.compile(
+    r"/(?:(?:shorts|embed|live|v)/)?(?!videoseries)(?P<id>[^/&]*)/?(?:&.*)?"
+)
 _SECRET_PARAMETER = re.compile(
     r"x-(amz|goog)-.*|.*(signature|token|secret|password|credential|api_?key).*"
     r"|l?sig|key|auth|policy|hmac|hdnts|jwt|expires?|oh",
     re.IGNORECASE,
 )
+# What a spreadsheet makes of an id that it takes for a formula or a number: #NAME?, 1.2E+10.
 _SPREADSHEET_DAMAGE = re.compile(r"#[^\s]+[?!]|#N/A|Err:\d+|[-+]?\d[\d.,]*([eE][-+]?\d+)?")
+_SPAN_FILE_NAME = re.compile(
+    rf"(?P<id>{YOUTUBE_ID.pattern})_(?P<start>\d{{6}})_(?P<end>\d{{6}})\.\w+"
+)
+
+
+class NamedSpan(NamedTuple):
+    """The YouTube video, and the whole seconds of it, that a file's name says the file holds."""
+
+    video: str
+    start: int
+    end: int
 
 
 def parse_video(text: str) -> str:
-    """The one spelling of a source, from an id, any kind of YouTube link, or a URL."""
-    # Spreadsheets guard an id that starts with a dash with ' or turn it into a formula.
+    """Return the canonical name of a source, given a YouTube id, any YouTube link, or a URL."""
+    # Spreadsheets guard an id that starts with a dash with ', or turn it into a formula with =.
     typed = text.strip().lstrip("'=")
     if YOUTUBE_ID.fullmatch(typed):
         return YOUTUBE + typed
-    if _LOCAL.fullmatch(typed) or youtube_id(typed):
+    if _LOCAL_SOURCE.fullmatch(typed) or youtube_id(typed):
         return typed
     refuse_spreadsheet_damage(typed)
     try:
@@ -47,18 +70,19 @@ def parse_video(text: str) -> str:
             return _parse_url(typed)
     except ValueError:
         raise InvalidError("video", "the video's URL is malformed. Copy it again.") from None
-    fault = f"{without_secrets(typed)!r} is not a video" if typed else "the video is missing"
-    raise InvalidError("video", f"{fault}. Give an 11-character YouTube id or a link.")
+    problem = f"{_redact_url(typed)!r} is not a video" if typed else "the video is missing"
+    raise InvalidError("video", f"{problem}. Give an 11-character YouTube id or a link.")
 
 
 def is_path(text: str) -> bool:
-    """Whether a typed video is meant as a file, and not as an id or a link."""
-    is_other = "://" in text or is_local(text) or _YOUTUBE_LINK.match(text)
-    return bool(not is_other and _PATH.search(text) and not _SPREADSHEET_DAMAGE.fullmatch(text))
+    """Return whether the text typed for a video is a file's path, and not an id or a link."""
+    if "://" in text or is_local(text) or _YOUTUBE_LINK.match(text):
+        return False
+    return bool(_PATH_CHARACTER.search(text)) and not _SPREADSHEET_DAMAGE.fullmatch(text)
 
 
 def refuse_spreadsheet_damage(text: str) -> None:
-    """Name the cause when an id has become `#NAME?` or a number."""
+    """Raise an error that names the cause if an id has become `#NAME?` or a number."""
     if _SPREADSHEET_DAMAGE.fullmatch(text):
         raise InvalidError(
             "spreadsheet-damage",
@@ -67,95 +91,118 @@ def refuse_spreadsheet_damage(text: str) -> None:
         )
 
 
-def without_secrets(text: str) -> str:
-    """Enough of a would-be URL to recognise it in a message."""
+def _redact_url(text: str) -> str:
+    """Return the start of a URL for an error message, without its password or query string."""
     return re.sub(r"[^/]*@|\?.*", "", text[:200])[:80]
 
 
 def _parse_youtube_link(link: str) -> str:
-    parts = urlsplit(link if "://" in link[:8] else f"https://{link}")
-    in_path = _ID_IN_PATH.fullmatch(parts.path)
-    found = parse_qs(parts.query).get("v", [in_path[1] if in_path else ""])[0]
-    if not YOUTUBE_ID.fullmatch(found):
-        raise InvalidError(
-            "video", f"{without_secrets(link)!r} holds no 11-character video id. Copy it again."
-        )
-    return YOUTUBE + found
+    """Return the canonical name of the video whose id is in a link's `v` parameter or its path."""
+    has_scheme = "://" in link[: len("https://")]
+    url = urlsplit(link if has_scheme else f"https://{link}")
+    parameters = parse_qs(url.query)
+    if "v" in parameters:
+        video_id = parameters["v"][0]
+    else:
+        match = _ID_IN_URL_PATH.fullmatch(url.path)
+        video_id = match["id"] if match else ""
+    if not YOUTUBE_ID.fullmatch(video_id):
+        message = f"{_redact_url(link)!r} holds no 11-character video id. Copy it again."
+        raise InvalidError("video", message)
+    return YOUTUBE + video_id
 
 
-def _parse_url(url: str) -> str:
-    parts = urlsplit(url)
-    if not parts.hostname or not url.isprintable():
-        raise ValueError(url)
-    if "@" in parts.netloc or any(map(_SECRET_PARAMETER.fullmatch, parse_qs(parts.query))):
+def _parse_url(text: str) -> str:
+    """Return a URL with its host in lower case and no fragment. Refuse one that holds a secret."""
+    url = urlsplit(text)
+    if not url.hostname or not text.isprintable():
+        raise ValueError(text)
+    has_password = "@" in url.netloc
+    if has_password or any(_SECRET_PARAMETER.fullmatch(name) for name in parse_qs(url.query)):
         raise InvalidError(
             "secret-url",
-            f"the link to {parts.hostname} holds a password or a signature, which must not be "
+            f"the link to {url.hostname} holds a password or a signature, which must not be "
             "stored. Give its public page, or download the file and import that.",
         )
-    return parts._replace(netloc=parts.netloc.lower(), fragment="").geturl()
+    return url._replace(netloc=url.netloc.lower(), fragment="").geturl()
 
 
 def youtube_id(video: str) -> str | None:
-    """The id of a YouTube source."""
-    rest = video.removeprefix(YOUTUBE)
-    return rest if rest != video and YOUTUBE_ID.fullmatch(rest) else None
+    """Return the 11-character id of a YouTube source, or None for any other source."""
+    video_id = video.removeprefix(YOUTUBE)
+    had_prefix = video_id != video
+    return video_id if had_prefix and YOUTUBE_ID.fullmatch(video_id) else None
 
 
 def local_video(content_hash: str | None, name: str) -> str:
-    """The source for a local file."""
-    folder = f"{content_hash}/" if content_hash else ""
-    return f"local:{folder}{printable_name(name)}"
+    """Return the canonical name of a local file: `local:HASH/NAME`, or `local:NAME`."""
+    hash_prefix = f"{content_hash}/" if content_hash else ""
+    return f"local:{hash_prefix}{printable_name(name)}"
 
 
 def printable_name(name: str) -> str:
-    """A file name that fits on one line of UTF-8."""
+    """Return a file name with `_` for each unprintable character, to fit one line of UTF-8."""
     if name.isprintable():
         return name.strip()
     return "".join(letter if letter.isprintable() else "_" for letter in name).strip()
 
 
 def is_local(video: str) -> bool:
-    """Whether a source is a file rather than a link."""
+    """Return whether a source is a local file rather than a link."""
     return video.startswith("local:")
 
 
 def local_hash(video: str) -> str | None:
-    """The content hash of a local source."""
-    return match[1] if (match := _LOCAL.fullmatch(video)) else None
+    """Return the content hash in a local source's name, or None if the name has none."""
+    match = _LOCAL_SOURCE.fullmatch(video)
+    return match["hash"] if match else None
 
 
 def short_name(video: str) -> str:
-    """What JSON and tables show: a bare id, a file name or a URL."""
-    return match[2] if (match := _LOCAL.fullmatch(video)) else youtube_id(video) or video
+    """Return a source's name as vidi's output shows it: a bare YouTube id, a file name or a URL."""
+    if match := _LOCAL_SOURCE.fullmatch(video):
+        return match["name"]
+    return youtube_id(video) or video
 
 
-def parse_span_name(name: str) -> tuple[str, int, int] | None:
-    """The source, start and end of a file named as VIDI's and Kinetics' download scripts do."""
-    match = re.fullmatch(rf"({YOUTUBE_ID.pattern})_(\d{{6}})_(\d{{6}})\.\w+", name)
-    return (YOUTUBE + match[1], int(match[2]), int(match[3])) if match else None
+def parse_span_name(name: str) -> NamedSpan | None:
+    """Return the span in a file name like `ID_000010_000020.mp4`, or None for any other name.
+
+    The download scripts of VIDI and Kinetics name their clips in this way.
+    """
+    match = _SPAN_FILE_NAME.fullmatch(name)
+    if not match:
+        return None
+    return NamedSpan(video=YOUTUBE + match["id"], start=int(match["start"]), end=int(match["end"]))
 
 
 def link_to(video: str, start: float | None) -> str | None:
-    """A link to a moment of a source, with no sign that ends a link in Markdown or HTML."""
+    """Return a link to a source, or None for a local file. On YouTube it opens at `start`.
+
+    Any character that would end the link in Markdown or HTML is percent-encoded.
+    """
     if youtube_id(video):
         return f"{video}?t={int(start or 0)}"
-    return None if is_local(video) else quote(video, safe="/:?=&%+,;@")
+    if is_local(video):
+        return None
+    return quote(video, safe="/:?=&%+,;@")
 
 
 def source_suffix(video: str) -> str:
-    """The ending of a source's file name, in lower case."""
-    name = short_name(video) if is_local(video) else urlsplit(video).path
-    return PurePosixPath(name).suffix.lower()
+    """Return the suffix of a source's file name in lower case, such as `.mp4`, or ""."""
+    path = short_name(video) if is_local(video) else urlsplit(video).path
+    return PurePosixPath(path).suffix.lower()
 
 
-def is_moving(video: str) -> bool:
-    """Whether the name alone shows that a source is no image. A GIF may be either."""
-    return bool(youtube_id(video)) or (
-        source_suffix(video) in VIDEO_SUFFIXES and source_suffix(video) != ".gif"
-    )
+def cannot_be_image(video: str) -> bool:
+    """Return whether a source's name alone shows that it is a video. A GIF may be either."""
+    if youtube_id(video):
+        return True
+    suffix = source_suffix(video)
+    return suffix in VIDEO_SUFFIXES and suffix != ".gif"
 
 
 def image_suffix(video: str) -> str:
-    """The suffix under which an image source is stored."""
-    return source_suffix(video) if source_suffix(video) in (*IMAGE_SUFFIXES, ".gif") else ".jpg"
+    """Return the suffix with which an image is saved under clips/: its own, or else `.jpg`."""
+    suffix = source_suffix(video)
+    return suffix if suffix in IMAGE_SUFFIXES or suffix == ".gif" else ".jpg"

@@ -1,1 +1,1 @@
-"""What only this machine has: media files, caches, and what was derived from them."""
+"""The state of a corpus that is not in git: media files, caches and this machine's settings."""

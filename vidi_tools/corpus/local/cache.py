@@ -1,40 +1,54 @@
-"""Arrays computed once for each clip, under .vidi/cache/. Deleting them loses only time."""
+"""Cache numpy arrays, such as each clip's embeddings, under .vidi/cache/.
+
+Everything here can be computed again, so deleting the folder loses only time.
+"""
 
 import io
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vidi_tools.fileio.atomic import write_atomically
 
+_CACHES_FOLDER = ".vidi/cache"
+
 
 @dataclass(frozen=True)
 class Cache:
-    """One array for each key. Any thread or process may write."""
+    """A folder with one array for each key, as `KEY.npy`. Any thread or process may write to it."""
 
     folder: Path
 
     @classmethod
     def named(cls, root: Path, name: str) -> Self:
-        """The cache whose name says how its arrays were made."""
-        return cls(root / ".vidi/cache" / re.sub(r"[^\w.-]+", "-", name))
+        """Return the cache `name` of the corpus at `root`.
+
+        The name must state the method and options that make the arrays, so that no others reuse
+        them.
+        """
+        folder_name = re.sub(r"[^\w.-]+", "-", name)
+        return cls(root / _CACHES_FOLDER / folder_name)
 
     def stored(self) -> set[str]:
-        """The keys that have an array."""
-        names = os.listdir(self.folder) if self.folder.is_dir() else []  # noqa: PTH208 - quicker
+        """Return the keys that have an array."""
+        if not self.folder.is_dir():
+            return set()
+        names = os.listdir(self.folder)  # noqa: PTH208 - quicker than a `Path` for each file
         return {name.removesuffix(".npy") for name in names if name.endswith(".npy")}
 
     def load(self, key: str, lazily: bool = False) -> NDArray[Any]:
-        """A stored array. `lazily` reads only the parts that are used."""
-        array: NDArray[Any] = np.load(f"{self.folder}/{key}.npy", "r" if lazily else None)
+        """Return a key's array. With `lazily` it is memory-mapped, so only used parts are read."""
+        mmap_mode: Literal["r"] | None = "r" if lazily else None
+        array: NDArray[Any] = np.load(f"{self.folder}/{key}.npy", mmap_mode=mmap_mode)
         return array
 
     def save(self, key: str, array: NDArray[Any]) -> None:
-        """Store an array, whole or not at all."""
-        np.save(packed := io.BytesIO(), array)
-        write_atomically(self.folder / f"{key}.npy", packed.getvalue())
+        """Store a key's array atomically."""
+        buffer = io.BytesIO()
+        np.save(buffer, array)
+        write_atomically(self.folder / f"{key}.npy", buffer.getvalue())

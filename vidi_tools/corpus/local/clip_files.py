@@ -1,4 +1,4 @@
-"""The media under clips/: which clips are on disk, and why others are not."""
+"""Find which clips have their media under clips/, and why others could not be fetched."""
 
 import os
 import stat
@@ -15,39 +15,64 @@ CLIPS_FOLDER = "clips"
 
 
 def clip_file_name(clip: Span) -> str:
-    """The name of a clip's file."""
-    return clip.media_key + (image_suffix(clip.video) if clip.start is None else ".mp4")
+    """Return the name that a clip's media file has in the clips/ folder."""
+    is_image = clip.start is None
+    return clip.media_key + (image_suffix(clip.video) if is_image else ".mp4")
 
 
 def files_on_disk(corpus: Corpus, clips: Iterable[Clip]) -> dict[str, Path]:
-    """The file of each clip that is there and whole, by clip id."""
-    if not (folder := corpus.root / CLIPS_FOLDER).is_dir():
+    """Return the path of each clip's media file, by clip id, for the files that are complete.
+
+    A file is trusted if it has the size that vidi.db recorded for it. Any other file, such as one
+    that was copied in, is inspected, and its size is recorded if it is complete.
+    """
+    folder = corpus.root / CLIPS_FOLDER
+    if not folder.is_dir():
         return {}
-    names = {clip.id: (clip_file_name(clip), clip) for clip in clips}
-    sizes = corpus.index.state("downloads", keys_or_all([name for name, _ in names.values()]))
-    files, adopted = {}, {}
-    for name, clip in names.values():
-        try:
-            status = os.stat(f"{folder}/{name}")  # noqa: PTH116 - quicker
-        except OSError:
+    clips = list(clips)
+    names = [clip_file_name(clip) for clip in clips]
+    recorded_sizes = corpus.index.state("downloads", keys_or_all(names))
+    files = {}
+    new_sizes = {}
+    for clip, name in zip(clips, names, strict=True):
+        size = _file_size(f"{folder}/{name}")
+        if size is None:
             continue
-        if not stat.S_ISREG(status.st_mode):
-            continue
-        path, size = folder / name, status.st_size
-        if sizes.get(name) != size:
-            # Unknown to the database, or changed since: only its structure can vouch for it.
-            whole = is_whole_mp4(path) if clip.start is not None else name not in sizes and size > 0
-            if not whole:
+        path = folder / name
+        recorded_size = recorded_sizes.get(name)
+        if size != recorded_size:
+            if not _looks_complete(clip, path, size, recorded_size):
                 continue
-            adopted[name] = size
+            new_sizes[name] = size
         files[clip.id] = path
-    corpus.index.set_state("downloads", adopted)
+    corpus.index.set_state("downloads", new_sizes)
     return files
 
 
+def _file_size(path: str) -> int | None:
+    """Return the size in bytes of a regular file, or None if there is none at `path`."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 - quicker than a `Path` for each of a million clips
+    except OSError:
+        return None
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
+
+
+def _looks_complete(clip: Clip, path: Path, size: int, recorded_size: int | None) -> bool:
+    """Return whether a file that is unknown to vidi.db, or has changed size, can be used."""
+    if clip.start is not None:
+        return is_whole_mp4(path)
+    # An image's structure is not checked, so one whose size has changed counts as damaged.
+    return recorded_size is None and size > 0
+
+
 def fetch_failures(corpus: Corpus, clips: Iterable[Clip]) -> dict[str, str]:
-    """Why each of these clips could not be fetched, for those that have a reason, by clip id."""
-    clips, local = list(clips), corpus.index.state("failures")
+    """Return why each clip could not be fetched, by clip id, for the clips with a known reason.
+
+    What sources.csv says of the source comes first, and then what failed on this machine alone.
+    """
+    clips = list(clips)
+    local_failures = corpus.index.state("failures")
     sources = corpus.sources(keys_or_all([clip.video for clip in clips]))
     reasons = {}
     for clip in clips:
@@ -56,6 +81,8 @@ def fetch_failures(corpus: Corpus, clips: Iterable[Clip]) -> dict[str, str]:
             reasons[clip.id] = source.gone
         elif source and source.is_short_for(clip):
             reasons[clip.id] = "short"
-        elif local and (reason := local.get(clip.media_key)):
-            reasons[clip.id] = reason
+        elif local_failures:  # A media key takes a hash, so it is not computed in vain.
+            reason = local_failures.get(clip.media_key)
+            if reason:
+                reasons[clip.id] = reason
     return reasons

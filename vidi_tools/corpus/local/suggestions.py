@@ -1,51 +1,80 @@
-"""What a model makes of each clip. It is kept in vidi.db, apart from the labels."""
+"""Store the labels that a model suggests for each clip, and compare them with the clip's own.
+
+Suggestions are kept in vidi.db, apart from the annotations, under each clip's media key.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from vidi_tools.corpus.store.corpus import Corpus
+from vidi_tools.records.arguments import one_or_many
 from vidi_tools.records.taxonomy import NEGATIVE
 
-_KEPT = 12  # classes of a clip
-_UNLIKELY, _LIKELY = 0.05, 0.3
+_MAX_STORED_CLASSES = 12  # for each clip
+_LIKELY_SCORE = 0.3  # A class that a clip lacks raises a doubt from this score up.
+_UNLIKELY_SCORE = 0.05  # A clip's own labels seem wrong if their scores add up to less.
+_INCOMPLETE_WEIGHT = 0.25  # A missing label ranks below a wrong one.
+
+
+class Doubt(NamedTuple):
+    """A model's objection to the labels of a clip."""
+
+    kind: Literal["wrong", "incomplete"]
+    label: str  # the likeliest class that the clip lacks
+    score: float  # how strong the objection is, from 0 to 1
 
 
 @dataclass(frozen=True)
 class Suggestion:
-    """A clip's likeliest classes, the best first."""
+    """The scores that one model gives the likeliest classes of one clip."""
 
     model: str
-    scores: dict[str, float]
+    scores: dict[str, float]  # from 0 to 1, by class, the highest first
 
-    def doubt(self, labels: Sequence[str]) -> tuple[str, str, float] | None:
-        """Whether `labels` seem `wrong` or `incomplete`; the class that is missed; and how sure."""
-        own = sum(self.scores.get(label, 0) for label in labels)
-        other = next((name for name in self.scores if name not in labels), None)
-        if other is None or self.scores[other] < _LIKELY:
+    def doubt(self, labels: Sequence[str]) -> Doubt | None:
+        """Return the model's objection to a clip's `labels`, or None if it has none.
+
+        It objects when a class that the clip lacks is likely. The labels are `wrong` if they are
+        also unlikely themselves, and otherwise `incomplete`.
+        """
+        labels = one_or_many(labels)
+        missing = next((name for name in self.scores if name not in labels), None)
+        if missing is None or self.scores[missing] < _LIKELY_SCORE:
             return None
-        if own < _UNLIKELY:
-            return "wrong", other, round(self.scores[other] * (1 - own / _UNLIKELY), 3)
-        is_incident = NEGATIVE not in (other, *labels)
-        return ("incomplete", other, round(self.scores[other] / 4, 3)) if is_incident else None
+        missing_score = self.scores[missing]
+        own_score = sum(self.scores.get(label, 0) for label in labels)
+        if own_score < _UNLIKELY_SCORE:
+            weight = 1 - own_score / _UNLIKELY_SCORE
+            return Doubt("wrong", missing, round(missing_score * weight, 3))
+        if missing == NEGATIVE or NEGATIVE in labels:
+            return None  # `none` cannot stand beside another label.
+        return Doubt("incomplete", missing, round(missing_score * _INCOMPLETE_WEIGHT, 3))
 
 
 def store_suggestions(corpus: Corpus, suggestions: Mapping[str, Suggestion]) -> None:
-    """By media key."""
-    rows = {
-        key: json.dumps([s.model, list(s.scores.items())[:_KEPT]]) for key, s in suggestions.items()
-    }
-    corpus.index.set_state("suggestions", rows)
+    """Save suggestions, given by media key, in vidi.db. Only the best 12 classes are kept."""
+    entries = {}
+    for media_key, suggestion in suggestions.items():
+        best_scores = list(suggestion.scores.items())[:_MAX_STORED_CLASSES]
+        entries[media_key] = json.dumps([suggestion.model, best_scores])
+    corpus.index.set_state("suggestions", entries)
 
 
 def stored_suggestions(corpus: Corpus, keys: Sequence[str] | None = None) -> dict[str, Suggestion]:
-    """Those for some media keys, or all. A class that has since been renamed has its new name."""
-    taxonomy, found = corpus.taxonomy, {}
-    for key, text in corpus.index.state("suggestions", keys).items():
-        model, scores = json.loads(text)
-        named: dict[str, float] = {}
-        for label, score in scores:
+    """Return the saved suggestions by media key: all, or those of `keys`.
+
+    They follow the taxonomy as it is now. A renamed class has its new name, merged classes have
+    the sum of their scores, and a deleted class is left out.
+    """
+    taxonomy = corpus.taxonomy
+    suggestions = {}
+    for media_key, entry in corpus.index.state("suggestions", keys).items():
+        model, stored_scores = json.loads(entry)
+        scores: dict[str, float] = {}
+        for label, score in stored_scores:
             if name := taxonomy.find(label):
-                named[name] = named.get(name, 0) + score
-        found[key] = Suggestion(model, named)
-    return found
+                scores[name] = scores.get(name, 0) + score
+        suggestions[media_key] = Suggestion(model, scores)
+    return suggestions

@@ -1,9 +1,9 @@
-"""Clips as users see them: each with its split, group and file."""
+"""List clips as `vidi list` shows them, each joined with its part, group, file and source."""
 
 from collections.abc import Sequence
 
 from pydantic import ConfigDict
-from pydantic.dataclasses import dataclass as model
+from pydantic.dataclasses import dataclass
 
 from vidi_tools.corpus.local.clip_files import fetch_failures, files_on_disk
 from vidi_tools.corpus.query.filters import Filter
@@ -13,44 +13,48 @@ from vidi_tools.corpus.store.corpus import Corpus
 from vidi_tools.corpus.store.database import keys_or_all
 from vidi_tools.records.clips import Clip, Status
 from vidi_tools.records.pairs import Pair
+from vidi_tools.records.sources import Source
 from vidi_tools.records.videos import local_hash, short_name
 
 
-@model(frozen=True, slots=True, config=ConfigDict(defer_build=True))
+@dataclass(frozen=True, slots=True, config=ConfigDict(defer_build=True))
 class ListedClip:
-    """A line of `vidi list --json`."""
+    """A clip with all that the corpus knows about it: one line of `vidi list --json`."""
 
     id: str
-    video: str
-    start: float | None
+    video: str  # a YouTube id, a local file's name or a URL
+    start: float | None  # in seconds; None for an image
     end: float | None
     labels: list[str]
     lang: str | None
     status: Status
-    split: str | None
-    group: str
-    file: str | None
-    failure: str | None
-    query: str | None
+    split: str | None  # the clip's part, such as `train`
+    group: str  # the first of the sources that a split keeps together with this clip's
+    file: str | None  # the absolute path of the media, once it is fetched
+    failure: str | None  # why it could not be fetched, such as `private`
+    query: str | None  # the search that proposed it
+    # The rest describe the clip's source.
     title: str | None
     channel: str | None
     licence: str | None
 
 
 def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
-    """The clips that match `only`, or all of them, by source and time."""
+    """Return the clips that match `only`, or all clips, sorted by source and time."""
     only = only or Filter()
     clips = sorted(only.select(corpus), key=lambda clip: clip.order)
-    groups, parts = (
-        _groups_of(corpus, clips, only == Filter()),
-        stored_parts(corpus, clips, only.split_name),
-    )
+    if only == Filter():
+        groups = find_groups(clips, corpus.rows(Pair))
+    else:
+        groups = _groups_of_subset(corpus, clips)
+    parts = stored_parts(corpus, clips, only.split_name)
     files = files_on_disk(corpus, clips)
-    failed = fetch_failures(corpus, (clip for clip in clips if clip.id not in files))
+    failures = fetch_failures(corpus, (clip for clip in clips if clip.id not in files))
     sources = corpus.sources(keys_or_all([clip.video for clip in clips]))
+    unknown_source = Source(video="")
     listed = []
     for clip in clips:
-        source, group = sources.get(clip.video), groups[clip.video]
+        source = sources.get(clip.video, unknown_source)
         listed.append(
             ListedClip(
                 id=clip.id,
@@ -61,23 +65,29 @@ def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
                 lang=clip.lang,
                 status=clip.status,
                 split=parts.get(clip.id),
-                # Two local files may share a name, so their groups keep the hash.
-                group=group if local_hash(group) else short_name(group),
+                group=_group_name(groups[clip.video]),
                 file=str(files[clip.id]) if clip.id in files else None,
-                failure=failed.get(clip.id),
+                failure=failures.get(clip.id),
                 query=clip.query or None,
-                title=(source and source.title) or None,
-                channel=(source and source.channel) or None,
-                licence=(source and source.licence) or None,
+                title=source.title or None,
+                channel=source.channel or None,
+                licence=source.licence or None,
             )
         )
     return listed
 
 
-def _groups_of(corpus: Corpus, clips: Sequence[Clip], are_all: bool) -> dict[str, str]:
-    """The groups of some clips' sources, from only those clips that may share one with them."""
-    if are_all:
-        return find_groups(clips, corpus.rows(Pair))
+def _group_name(first_source: str) -> str:
+    """Return the name that a group is listed under: the short name of its first source."""
+    # Two local files may share a name, so their groups keep the hash.
+    return first_source if local_hash(first_source) else short_name(first_source)
+
+
+def _groups_of_subset(corpus: Corpus, clips: Sequence[Clip]) -> dict[str, str]:
+    """Return the group of each source of `clips`, reading only the clips that may share one."""
     corpus.update_index(Pair)
-    related = corpus.rows(Clip, list(corpus.index.tied_to(clip.video for clip in clips)), "video")
-    return find_groups(related, corpus.rows(Pair, keys_or_all([clip.id for clip in related]), "a"))
+    related_sources = corpus.index.tied_to(clip.video for clip in clips)
+    related_clips = corpus.rows(Clip, list(related_sources), column="video")
+    related_ids = keys_or_all([clip.id for clip in related_clips])
+    pairs = corpus.rows(Pair, related_ids, column="a")
+    return find_groups(related_clips, pairs)

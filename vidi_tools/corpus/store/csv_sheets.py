@@ -1,4 +1,16 @@
-"""Find the table in a CSV file: its separator, its header and its rows."""
+"""Find the table in a CSV file that a person or a spreadsheet may have saved.
+
+Such a file can have any of four separators, a title above its header, other names for vidi's
+columns, and a header that was sorted in among the rows. It is read in two steps.
+
+1. `read_sheet` finds the separator. It splits each of the first 50 lines by each separator. The
+   first line that then names all the required columns is the header, and what split it is the
+   separator. With that, the whole file is split into cells.
+2. `find_table` takes lines of cells, from step 1 or from an Excel workbook. It finds the header by
+   the same test, and sorts the other lines into rows and notes (titles and comments).
+
+The result is a `Sheet`, whose cells are still text.
+"""
 
 import csv
 import difflib
@@ -7,92 +19,171 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import NamedTuple
 
-from vidi_tools.corpus.store.text_files import (
-    CONFLICT_MARKER,
-    conflict_error,
-    decode_text,
-    looks_like,
-)
+from vidi_tools.corpus.store.conflicts import CONFLICT_MARKER, conflict_error
+from vidi_tools.corpus.store.decoding import decode_text, describe_content
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.cells import one_line
 from vidi_tools.records.taxonomy import normalise_name
 from vidi_tools.records.times import AMBIGUOUS_COMMA
 
+# A line's number, from 1, and its cells. It is a plain tuple because a file may have millions.
 type Line = tuple[int, list[str]]
-HEADER_WITHIN = 50  # lines
-MAX_LINES, MAX_CELLS = 5_000_000, 50_000_000
+
+MAX_LINES = 5_000_000
+MAX_CELLS = 50_000_000
+_HEADER_SEARCH_LINES = 50
+_HEADER_SEARCH_CHARACTERS = 50_000
 _SEPARATORS = ",;\t|"
-_SOURCE = re.compile(r"https?://youtu\.be/\S+|local:.+|c[0-9a-f]{15}")
+_COMMENT_PREFIX = "# "
+
+# Other names for vidi's columns. If a header has several of them, the earliest here wins.
+_SYNONYMS = {
+    "video": [
+        *("youtube id", "ytid", "yt id", "video id", "video url", "url", "link", "path", "file"),
+        *("file name", "filename", "image", "segment id"),
+    ],
+    "start": [
+        *("time start", "start time", "start seconds", "start s", "start sec", "begin"),
+        *("start time seconds", "from", "onset"),
+    ],
+    "end": [
+        *("time end", "end time", "end seconds", "end s", "end sec", "stop"),
+        *("end time seconds", "to"),
+    ],
+    "labels": ["label", "positive labels", "class", "classes", "category", "incident"],
+    "lang": ["language"],
+    "split": ["subset"],
+}
+# What people put around a column's name: `#video`, `start (s)`, `labels:`, `end*`.
+_HEADER_DECORATION = re.compile(r"^[#\ufeff]|\((s|sec|seconds)\)$|[:*]$")
+# The optional columns that hold a person's decision, and how alike a misspelling of one is (0-1).
+_DECISION_COLUMNS = ("status", "verdict")
+_MISSPELLING_SIMILARITY = 0.8
+
+_SOURCE_OR_CLIP_ID = re.compile(r"https?://youtu\.be/\S+|local:.+|c[0-9a-f]{15}")
 _TIME = re.compile(r"[\d:]+([.,]\d+)?")
 _TIME_COLUMNS = ("start", "end", "duration")
-# Other names for vidi's columns, the most telling first.
-_SYNONYMS = {
-    "video": "youtube id, ytid, yt id, video id, video url, url, link, path, file, file name, "
-    "filename, image, segment id",
-    "start": "time start, start time, start seconds, start s, start sec, begin, "
-    "start time seconds, from, onset",
-    "end": "time end, end time, end seconds, end s, end sec, stop, end time seconds, to",
-    "labels": "label, positive labels, class, classes, category, incident",
-    "lang": "language",
-    "split": "subset",
-}
+# A time whose comma is taken for a decimal one with no further evidence: 0,123 or 12,345 or 1,5.
+_CLEAR_DECIMAL_COMMA = re.compile(r"(0|\d\d+),\d+|\d+,(\d\d?|\d{4,})")
 
 
 @dataclass
 class Sheet:
-    """A table whose known columns go by vidi's names for them."""
+    """A table of text cells, in whose header the known columns have vidi's names."""
 
-    name: str
+    name: str  # what error messages call the file
     header: list[str]
-    lines: list[Line]
-    notes: list[str]  # the title and comments
+    lines: list[Line]  # the rows, without the header, the notes and the empty lines
+    notes: list[str]  # the title and the comments
 
     def cells(self, line: int, row: list[str]) -> dict[str, str]:
-        """One row by column. A row that cannot be laid under the header is an error."""
+        """Return a row's cells by column, with "" for any that are missing at its end.
+
+        A merge-conflict marker, or text beyond the last column, is an error at `line`.
+        """
         if CONFLICT_MARKER.match(row[0]):
             raise conflict_error(self.name, line)
-        if len(row) == (width := len(self.header)):
+        width = len(self.header)
+        if len(row) == width:
             return dict(zip(self.header, row, strict=True))
         if any(row[width:]):
-            raise InvalidError(
-                "columns",
+            message = (
                 f"the row has more cells than the header's {width}. "
-                'Put "quotes" around a cell that holds the separator.',
-                self.name,
-                line,
+                'Put "quotes" around a cell that holds the separator.'
             )
-        return dict(zip(self.header, row + [""] * (width - len(row)), strict=False))
+            raise InvalidError("columns", message, self.name, line)
+        padding = [""] * (width - len(row))
+        return dict(zip(self.header, row + padding, strict=False))
+
+
+class _Dialect(NamedTuple):
+    """How a CSV file is laid out: its separator, and the number of lines above its header."""
+
+    separator: str
+    lines_above_header: int
+
+
+class _Header(NamedTuple):
+    """The header line of a table."""
+
+    line: int
+    typed_cells: list[str]
+    names: list[str]  # the same cells, with vidi's names for the known columns
+    lines_above: list[Line]
 
 
 def read_sheet(data: bytes, name: str, columns: Sequence[str], required: Sequence[str]) -> Sheet:
-    """The table of a CSV file whose header has the `required` ones of `columns`."""
+    """Return the table in a CSV file, whose errors call it `name`.
+
+    `columns` are the columns that the caller knows, and `required` those that the header must have.
+    """
     text = decode_text(data)
-    top = text[:50_000].split("\n")[:HEADER_WITHIN]
-    # The header is the first line that names the columns; what splits it is the separator.
-    found = [
-        (-len(row), number, separator)
-        for number, line in enumerate(top)
-        for separator in _SEPARATORS
-        for row in csv.reader([line], delimiter=separator, skipinitialspace=True)
-        if set(required) <= set(name_columns(row, columns))
-    ]
-    if not found:
-        raise no_header_error(name, required, looks_like(data))
-    _, number, separator = min(found, key=lambda entry: (entry[1], entry[0]))
+    first_lines = text[:_HEADER_SEARCH_CHARACTERS].split("\n")[:_HEADER_SEARCH_LINES]
+    dialect = _detect_dialect(first_lines, columns, required)
+    if dialect is None:
+        raise no_header_error(name, required, describe_content(data))
+    _refuse_oversized(text, dialect.separator, name)
+    title_lines = first_lines[: dialect.lines_above_header]
+    if any(CONFLICT_MARKER.match(line) for line in title_lines):
+        raise conflict_error(name, 1)
+    lines = chain(
+        _split_title_lines(title_lines, dialect.separator),
+        _split_from_header(text, dialect, name),
+    )
+    # Spreadsheets separate cells with semicolons in the locales that have a decimal comma.
+    return find_table(lines, name, columns, required, decimal_comma=dialect.separator == ";")
+
+
+def _detect_dialect(
+    first_lines: Sequence[str], columns: Sequence[str], required: Sequence[str]
+) -> _Dialect | None:
+    """Find the first line that some separator splits into a header. Return None if none does."""
+    for index, line in enumerate(first_lines):
+        header_widths = {}
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            if set(required) <= set(name_columns(cells, columns)):
+                header_widths[separator] = len(cells)
+        if header_widths:
+            # If several separators fit, the one that gives the most columns wins.
+            separator = max(header_widths, key=header_widths.__getitem__)
+            return _Dialect(separator, lines_above_header=index)
+    return None
+
+
+def _refuse_oversized(text: str, separator: str, name: str) -> None:
     if text.count("\n") > MAX_LINES or text.count(separator) > MAX_CELLS:
         limits = f"{MAX_LINES:,} lines or {MAX_CELLS:,} cells"
         message = f"this is past the limit of {limits}. Delete the empty ones, or split the file."
         raise InvalidError("unreadable", message, name)
-    if any(CONFLICT_MARKER.match(line) for line in top[:number]):
-        raise conflict_error(name, 1)
-    # Line by line above the header, where a title's stray quote must not swallow it.
-    above = [
-        (n + 1, [cell.strip() for row in csv.reader([line], delimiter=separator) for cell in row])
-        for n, line in enumerate(top[:number])
-    ]
-    lines = chain(above, _split(text.split("\n", number)[-1], separator, name, number))
-    return find_table(lines, name, columns, required, decimal_comma=separator == ";")
+
+
+def _split_title_lines(title_lines: Sequence[str], separator: str) -> Iterator[Line]:
+    """Yield the cells of each line above the header."""
+    for number, line in enumerate(title_lines, start=1):
+        # Each line is parsed alone, so that a stray quote in a title cannot swallow the header.
+        cells = next(csv.reader([line], delimiter=separator))
+        yield number, [cell.strip() for cell in cells]
+
+
+def _split_from_header(text: str, dialect: _Dialect, name: str) -> Iterator[Line]:
+    """Yield the cells of the header and of each row below it, with the line that it starts on."""
+    skipped = dialect.lines_above_header
+    table_text = text.split("\n", maxsplit=skipped)[-1]
+    # Without `strict`, a stray quote would silently swallow the rows after it.
+    reader = csv.reader(
+        io.StringIO(table_text), delimiter=dialect.separator, skipinitialspace=True, strict=True
+    )
+    number = skipped + 1
+    try:
+        for row in reader:
+            yield number, [cell.strip() for cell in row]
+            number = skipped + reader.line_num + 1  # A quoted cell may span several lines.
+    except csv.Error as error:
+        message = f"not valid CSV ({error}). Check the quotes in this row."
+        raise InvalidError("unreadable", message, name, number) from None
 
 
 def find_table(
@@ -102,89 +193,136 @@ def find_table(
     required: Sequence[str],
     decimal_comma: bool = False,
 ) -> Sheet:
-    """Set aside the title and comments, and skip empty rows and repeats of the header."""
-    lines, above = iter(lines), []
-    for number, typed in islice(lines, HEADER_WITHIN):
-        header = name_columns(typed, columns)
-        if set(required) <= set(header):
-            break
-        above.append((number, typed))
-    else:
+    """Return the table in some lines of cells: its header, its rows and its notes.
+
+    Empty lines and repeats of the header are dropped. `decimal_comma` says that a time such as
+    `1,234` is known to mean 1.234.
+    """
+    unread_lines = iter(lines)
+    header = _read_up_to_header(unread_lines, columns, required)
+    if header is None:
         raise no_header_error(name, required, "a table of something else")
-    body, notes, header_line = [], [], number
-    for number, row in chain(above, lines):
-        if not any(row) or row == typed:
+    sheet = Sheet(name, header.names, lines=[], notes=[])
+    for number, row in chain(header.lines_above, unread_lines):
+        if not any(row) or row == header.typed_cells:
             continue
-        if row[0].startswith("# ") or (number < header_line and not _is_record(row)):
-            notes.append(one_line(", ".join(filter(None, row))).removeprefix("# "))
+        is_title = number < header.line and not _looks_like_record(row)
+        if is_title or row[0].startswith(_COMMENT_PREFIX):
+            sheet.notes.append(_note_text(row))
         else:
-            body.append((number, row))
-    while not header[-1] and not any(any(row[len(header) - 1 :]) for _, row in body):
-        header.pop()
-    for index, column in enumerate(header):
-        if column in columns and column in header[:index]:
-            raise InvalidError("columns", f"two columns are named {column}. Rename one.", name)
-        if column in header[:index] or not column:
-            header[index] = f"{column or 'column'} {index + 1}"
-    # Without its status, a rejected clip would be accepted.
-    for column in {"status", "verdict"}.intersection(columns).difference(header):
-        for typo in difflib.get_close_matches(column, map(normalise_name, header), 1, 0.8):
-            message = f"there is a column {typo!r} and none named {column}. Rename it."
-            raise InvalidError("columns", message, name, header_line)
-    _settle_commas(header, body, decimal_comma)
-    return Sheet(name, header, body, notes)
+            sheet.lines.append((number, row))
+    _drop_empty_last_columns(sheet)
+    _make_column_names_unique(sheet, columns)
+    _refuse_misspelt_decision_column(sheet, columns, header.line)
+    _resolve_ambiguous_commas(sheet, decimal_comma)
+    return sheet
 
 
-def _is_record(row: list[str]) -> bool:
-    """Whether a line above the header is a row, as after a sort that took the header along."""
-    has_source = any(_SOURCE.fullmatch(cell) for cell in row)
-    has_span = sum(bool(_TIME.fullmatch(cell)) for cell in row) >= 2
-    filled = sum(map(bool, row))
-    return (has_source and filled > 1 and not row[0].endswith(":")) or (has_span and filled > 3)
+def _read_up_to_header(
+    lines: Iterator[Line], columns: Sequence[str], required: Sequence[str]
+) -> _Header | None:
+    """Consume `lines` up to the first that names the required columns. Return None if none does."""
+    lines_above: list[Line] = []
+    for number, cells in islice(lines, _HEADER_SEARCH_LINES):
+        names = name_columns(cells, columns)
+        if set(required) <= set(names):
+            return _Header(line=number, typed_cells=cells, names=names, lines_above=lines_above)
+        lines_above.append((number, cells))
+    return None
+
+
+def _looks_like_record(row: list[str]) -> bool:
+    """Return whether a line above the header holds data, as after a sort that moved the header."""
+    filled_cells = sum(1 for cell in row if cell)
+    has_source = any(_SOURCE_OR_CLIP_ID.fullmatch(cell) for cell in row)
+    is_caption = row[0].endswith(":")  # such as `Example:` before a link
+    if has_source and filled_cells > 1 and not is_caption:
+        return True
+    # With no source in vidi's own spelling, it takes two times and two other cells.
+    time_cells = sum(1 for cell in row if _TIME.fullmatch(cell))
+    return time_cells >= 2 and filled_cells >= 4
+
+
+def _note_text(row: list[str]) -> str:
+    """Return the cells of a title or a comment as one line, without the comment's `# `."""
+    text = ", ".join(cell for cell in row if cell)
+    return one_line(text).removeprefix(_COMMENT_PREFIX)
+
+
+def _drop_empty_last_columns(sheet: Sheet) -> None:
+    """Remove the columns at the right that have neither a name nor any value."""
+    while not sheet.header[-1]:
+        last = len(sheet.header) - 1
+        if any(any(row[last:]) for _, row in sheet.lines):
+            return
+        sheet.header.pop()
+
+
+def _make_column_names_unique(sheet: Sheet, known_columns: Sequence[str]) -> None:
+    """Number each blank or repeated column name, as in `note 7`. A known one may not repeat."""
+    for index, column in enumerate(sheet.header):
+        is_repeat = column in sheet.header[:index]
+        if is_repeat and column in known_columns:
+            message = f"two columns are named {column}. Rename one."
+            raise InvalidError("columns", message, sheet.name)
+        if is_repeat or not column:
+            sheet.header[index] = f"{column or 'column'} {index + 1}"
+
+
+def _refuse_misspelt_decision_column(
+    sheet: Sheet, known_columns: Sequence[str], header_line: int
+) -> None:
+    """Raise an error if the header lacks `status` or `verdict` but has a name very like it.
+
+    Both columns are optional, so a misspelt `status` would silently accept every rejected clip.
+    """
+    names = [normalise_name(column) for column in sheet.header]
+    for column in _DECISION_COLUMNS:
+        if column not in known_columns or column in sheet.header:
+            continue
+        similar = difflib.get_close_matches(column, names, n=1, cutoff=_MISSPELLING_SIMILARITY)
+        if similar:
+            message = f"there is a column {similar[0]!r} and none named {column}. Rename it."
+            raise InvalidError("columns", message, sheet.name, header_line)
+
+
+def _resolve_ambiguous_commas(sheet: Sheet, decimal_comma: bool) -> None:
+    """Rewrite a time like `1,234` as `1.234` if the file is known or seen to use decimal commas.
+
+    Otherwise the cell stays as it is, and `parse_time` refuses it as ambiguous.
+    """
+    time_indexes = [index for index, column in enumerate(sheet.header) if column in _TIME_COLUMNS]
+    ambiguous_cells = []
+    for _, row in sheet.lines:
+        for index in time_indexes:
+            if index >= len(row) or "," not in row[index]:
+                continue
+            if AMBIGUOUS_COMMA.fullmatch(row[index]):
+                ambiguous_cells.append((row, index))
+            elif not decimal_comma and _CLEAR_DECIMAL_COMMA.fullmatch(row[index]):
+                decimal_comma = True
+    if decimal_comma:
+        for row, index in ambiguous_cells:
+            row[index] = row[index].replace(",", ".")
 
 
 def name_columns(typed: Sequence[str], columns: Sequence[str]) -> list[str]:
-    """A header in which each of `columns` has its own name, however it was typed."""
+    """Return a header's cells, with each that means one of `columns` renamed to that column.
+
+    For example, `YouTube ID` becomes `video` and `Start (s)` becomes `start`.
+    """
     header = [cell.strip() for cell in typed]
-    folded = [
-        normalise_name(re.sub(r"^[#\ufeff]|\((s|sec|seconds)\)$|[:*]$", "", cell))
-        for cell in header
-    ]
+    normalised = [normalise_name(_HEADER_DECORATION.sub("", cell)) for cell in header]
     for column in columns:
-        for spelling in chain([normalise_name(column)], _SYNONYMS.get(column, column).split(", ")):
-            if spelling in folded:
-                header = [
-                    column if f == spelling else h for f, h in zip(folded, header, strict=True)
-                ]
-                break
+        spellings = [normalise_name(column), *_SYNONYMS.get(column, ())]
+        best_spelling = next((each for each in spellings if each in normalised), None)
+        for index, spelling in enumerate(normalised):
+            if spelling == best_spelling:
+                header[index] = column
     return header
 
 
 def no_header_error(name: str, required: Sequence[str], kind: str) -> InvalidError:
-    """The error for a file that is not the table it should be."""
+    """Return the error for a file without the required header. `kind` says what it is instead."""
     message = f"this looks like {kind}, not a table with the header {','.join(required)}."
     return InvalidError("unreadable", message, name)
-
-
-def _split(text: str, separator: str, name: str, skipped: int) -> Iterator[Line]:
-    # Strict, or a stray quote would swallow the rows after it without a word.
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    line = skipped + 1
-    try:
-        for row in reader:
-            yield line, [cell.strip() for cell in row]
-            line = skipped + reader.line_num + 1
-    except csv.Error as error:
-        message = f"not valid CSV ({error}). Check the quotes in this row."
-        raise InvalidError("unreadable", message, name, line) from None
-
-
-def _settle_commas(header: list[str], body: list[Line], decimal_comma: bool) -> None:
-    """Read `1,234` as a decimal where the rest of the file shows that its commas are."""
-    times = [index for index, column in enumerate(header) if column in _TIME_COLUMNS]
-    commas = [(row, i) for _, row in body for i in times if i < len(row) and "," in row[i]]
-    unsure = [(row, i) for row, i in commas if AMBIGUOUS_COMMA.fullmatch(row[i])]
-    sure = re.compile(r"(0|\d\d+),\d+|\d+,(\d\d?|\d{4,})")
-    if unsure and (decimal_comma or any(sure.fullmatch(row[i]) for row, i in commas)):
-        for row, index in unsure:
-            row[index] = row[index].replace(",", ".")

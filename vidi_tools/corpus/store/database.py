@@ -1,41 +1,97 @@
-"""vidi.db: the rows of the text files, indexed, and what only this machine knows."""
+"""vidi.db, the SQLite database of a corpus. It serves three purposes.
+
+It is an index of the CSV files, so that a query need not parse them. Each row type has a table,
+with a column for each field and one for the row's key. The table `files` has the digest and the
+heading of each loaded file; `loader` compares the digests to find what must be loaded again. The
+table `ties` has the names through which sources may share a group (see `records.ties`).
+
+It holds local state, such as the size of each download, in tables of keys and values that are not
+in git. An upgrade keeps these, whereas it empties the index (see `migrations`).
+
+It is the lock on the corpus. SQLite allows one write transaction at a time, across processes, so
+whoever holds that transaction may change the text files too.
+"""
 
 import json
 import sqlite3
 import sys
 import weakref
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Literal, NamedTuple, cast
 
-from vidi_tools.corpus.store.tables import FileHeading
+from vidi_tools.corpus.store.tables import FileHeading, ParsedTable, repeated_row_error
+from vidi_tools.records.arguments import one_or_many
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.row import Row
 from vidi_tools.records.tables import TABLES
 from vidi_tools.records.ties import ties_of
 
-_WAIT_FOR_LOCK = 600  # seconds
-_FEW = 100_000
-_NEIGHBOURS = """
+_LOCK_TIMEOUT_SECONDS = 600
+# With more keys than this, to read a whole table is quicker than to look each key up.
+_MAX_KEYS_TO_LOOK_UP = 100_000
+# The fields that hold a tuple or a dictionary, which are stored as JSON.
+_JSON_FIELDS = ("labels", "first_labels", "extra")
+
+# Raise this when a migration is added, or when the same text is parsed into other rows.
+_SCHEMA_REVISION = 4
+# A database with another version is upgraded. The version covers the columns of all tables, so a
+# new column needs no new revision. The shift fits it into SQLite's signed 32-bit `user_version`.
+_SCHEMA = repr((_SCHEMA_REVISION, [model.columns() for model in TABLES]))
+_SCHEMA_VERSION = zlib.crc32(_SCHEMA.encode()) >> 1
+
+# Takes a JSON list of sources and ties, and returns the names that are one step away: the ties of
+# the sources, the sources of the ties, and the source at the other end of each duplicate pair.
+_NEIGHBOURS_QUERY = """
     WITH given AS (SELECT value FROM json_each(?))
     SELECT tie FROM ties WHERE video IN given
     UNION SELECT video FROM ties WHERE tie IN given
-    UNION SELECT y.video FROM clips x JOIN pairs ON a = x.key JOIN clips y ON y.key = b
-        WHERE x.video IN given
-    UNION SELECT y.video FROM clips x JOIN pairs ON b = x.key JOIN clips y ON y.key = a
-        WHERE x.video IN given
+    UNION SELECT other.video FROM clips own
+        JOIN pairs ON pairs.a = own.key JOIN clips other ON other.key = pairs.b
+        WHERE own.video IN given
+    UNION SELECT other.video FROM clips own
+        JOIN pairs ON pairs.b = own.key JOIN clips other ON other.key = pairs.a
+        WHERE own.video IN given
 """
-_JSON_COLUMNS = ("labels", "first_labels", "extra")
-# Raise the first number when a migration is added, or when the same text gives other rows.
-_VERSION = zlib.crc32(repr((4, [model.columns() for model in TABLES])).encode()) >> 1
+
+
+class Condition(NamedTuple):
+    """An SQL expression for a WHERE clause, and the values of its `?` placeholders."""
+
+    sql: str
+    parameters: Sequence[str] = ()
+
+
+EVERY_ROW = Condition("1")
+
+
+def sql_in(column: str, values: Sequence[str] | None) -> Condition:
+    """Return the condition that `column` has one of `values`. None matches every row."""
+    if values is None:
+        return EVERY_ROW
+    # The values go in as one JSON list, because SQLite limits the number of placeholders.
+    as_json = json.dumps(list(one_or_many(values)))
+    return Condition(f"{column} IN (SELECT value FROM json_each(?))", [as_json])
+
+
+def sql_and(conditions: Sequence[Condition]) -> Condition:
+    """Return the condition that all of `conditions` hold."""
+    sql = " AND ".join(f"({condition.sql})" for condition in conditions)
+    parameters = [value for condition in conditions for value in condition.parameters]
+    return Condition(sql, parameters)
+
+
+def keys_or_all(keys: Sequence[str]) -> Sequence[str] | None:
+    """Return `keys` for a look-up, or None (all rows) if there are so many that it is quicker."""
+    return keys if len(keys) <= _MAX_KEYS_TO_LOOK_UP else None
 
 
 class Index:
-    """A connection to vidi.db. Its write transaction is the lock on the whole corpus."""
+    """A connection to vidi.db. The database is created, upgraded or replaced as need be."""
 
     def __init__(self, path: Path) -> None:
         try:
@@ -43,159 +99,185 @@ class Index:
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorname not in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
                 raise
-            # Nothing lives only here that a run cannot find again.
-            self.db.close()
+            # A damaged database is replaced: it holds nothing that a run cannot find again.
+            self._connection.close()
             path.unlink()
             self._connect(path)
 
     def _connect(self, path: Path) -> None:
-        self.db = sqlite3.connect(path, timeout=_WAIT_FOR_LOCK)
-        weakref.finalize(self, _close, self.db)
-        if self._is_current():
+        """Open the database, and upgrade it if it is new or has another schema version."""
+        self._connection = sqlite3.connect(path, timeout=_LOCK_TIMEOUT_SECONDS)
+        weakref.finalize(self, _close, self._connection)
+        if self._has_current_schema():
             return
         with self.locked():
-            if not self._is_current():
-                # Only here, since sqlite-utils loads numpy and pandas wherever they are installed.
-                from vidi_tools.corpus.store.migrations import upgrade
+            if self._has_current_schema():  # Another process upgraded it while this one waited.
+                return
+            # Imported late, since sqlite-utils loads numpy and pandas wherever they are installed.
+            from vidi_tools.corpus.store.migrations import upgrade
 
-                upgrade(self.db)
-                self.db.execute(f"PRAGMA user_version = {_VERSION}")
+            upgrade(self._connection)
+            self._connection.execute(f"PRAGMA user_version = {_SCHEMA_VERSION}")
 
-    def _is_current(self) -> bool:
-        return bool(self.db.execute("PRAGMA user_version").fetchone()[0] == _VERSION)
+    def _has_current_schema(self) -> bool:
+        (version,) = self._connection.execute("PRAGMA user_version").fetchone()
+        return bool(version == _SCHEMA_VERSION)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Keep other writers out. SQLite frees the lock when its process is killed."""
-        if self.db.in_transaction:
+        """Hold the corpus's lock for a block, which is one transaction. Blocks may be nested.
+
+        SQLite frees the lock when its process is killed, so there is never a stale one.
+        """
+        if self._connection.in_transaction:
             yield
             return
-        self.db.execute("BEGIN IMMEDIATE")
+        self._connection.execute("BEGIN IMMEDIATE")
         try:
             yield
         except BaseException:
-            self.db.rollback()
+            self._connection.rollback()
             raise
-        self.db.commit()
+        self._connection.commit()
+
+    # The index of the CSV files
 
     def digests(self, model: type[Row]) -> dict[str, str]:
-        """The files of a table as they were last loaded."""
-        return dict(self.db.execute("SELECT name, digest FROM files WHERE kind = ?", [model.table]))
+        """Return the digest that each file of a table had when it was loaded, by file name."""
+        query = "SELECT name, digest FROM files WHERE kind = ?"
+        return dict(self._connection.execute(query, [model.table]))
 
     def heading(self, name: str) -> FileHeading:
-        """The columns and notes of a file."""
-        found = self.db.execute("SELECT header FROM files WHERE name = ?", [name]).fetchone()
-        return FileHeading(**json.loads(found[0])) if found else FileHeading()
+        """Return the columns and notes of a loaded file, or an empty heading for any other."""
+        query = "SELECT header FROM files WHERE name = ?"
+        record = self._connection.execute(query, [name]).fetchone()
+        if record is None:
+            return FileHeading()
+        (heading_json,) = record
+        return FileHeading(**json.loads(heading_json))
 
-    def forget(self, model: type[Row], name: str) -> None:
-        """Drop the rows of one file."""
-        self.db.execute(f"DELETE FROM {model.table} WHERE file = ?", [name])
-        self.db.execute("DELETE FROM files WHERE name = ?", [name])
-
-    def store(
-        self, model: type[Row], name: str, digest: str, heading: FileHeading, rows: Sequence[Row]
-    ) -> tuple[Row, Row] | None:
-        """Add the rows of one file. If a key is taken, return that row and the one that has it."""
-        before = self.db.total_changes
-        try:
-            self._write("INSERT", model, rows)
-        except sqlite3.IntegrityError:
-            twin = rows[self.db.total_changes - before]
-            return twin, self.rows(model, "key = ?", [twin.key])[0]
-        self.db.execute(
-            "INSERT INTO files VALUES (?, ?, ?, ?)",
-            [name, model.table, digest, json.dumps(vars(heading))],
-        )
-        return None
-
-    def _write(self, verb: str, model: type[Row], rows: Sequence[Row]) -> None:
+    def rows[R: Row](
+        self, model: type[R], where: str = EVERY_ROW.sql, values: Sequence[Any] = ()
+    ) -> list[R]:
+        """Return the rows of a table that meet an SQL condition, sorted by file and line."""
         fields = model.field_names()
-        values_of, packed, pack = attrgetter(*fields, "key"), _packed(fields), cache(json.dumps)
-
-        def values(row: Row) -> list[Any]:
-            cells = list(values_of(row))
-            for place in packed:
-                value = cells[place]
-                cells[place] = (
-                    pack(value)
-                    if isinstance(value, tuple)
-                    else json.dumps(value)
-                    if value
-                    else "{}"
-                )
-            return cells
-
-        self.db.executemany(
-            f"{verb} INTO {model.table} VALUES ({'?, ' * len(fields)}?)", map(values, rows)
-        )
-        if model is Clip:
-            # Ties are never removed: one too many costs only a look at a few more clips.
-            ties = {(c.video, tie) for c in cast(Sequence[Clip], rows) for tie in ties_of(c)}
-            self.db.executemany("INSERT OR IGNORE INTO ties VALUES (?, ?)", ties)
-
-    def rows[R: Row](self, model: type[R], where: str = "1", values: Sequence[Any] = ()) -> list[R]:
-        """Rows in the order of their files."""
-        fields, unpack, rows = model.field_names(), cache(json.loads), []
-        packed = [fields[place] for place in _packed(fields)]
-        for stored in self.db.execute(f"SELECT * FROM {model.table} WHERE {where}", values):
-            row = dict(zip(fields, stored, strict=False))
-            for field in packed:
-                row[field] = unpack(row[field])
-            row["file"] = sys.intern(row["file"])
-            rows.append(model(**row))
+        json_fields = [field for field in fields if field in _JSON_FIELDS]
+        # A million rows have few distinct label sets and file names, so the JSON of each is
+        # parsed once, and the rows of a file share one string for its name.
+        parse_json = cache(json.loads)
+        rows = []
+        query = f"SELECT * FROM {model.table} WHERE {where}"
+        for record in self._connection.execute(query, values):
+            arguments = dict(zip(fields, record, strict=False))  # This drops the last column, key.
+            for field in json_fields:
+                arguments[field] = parse_json(arguments[field])
+            arguments["file"] = sys.intern(arguments["file"])
+            rows.append(model(**arguments))
         return sorted(rows, key=attrgetter("file", "line"))
 
     def tied_to(self, names: Iterable[str]) -> set[str]:
-        """These sources, and all that a chain of ties or pairs may join to them."""
-        found, new = set[str](), set(names)
-        while new:
-            found |= new
-            new = {
-                name for (name,) in self.db.execute(_NEIGHBOURS, [json.dumps(list(new))])
-            } - found
-        return found
+        """Return `names`, and every source and tie that a chain of ties or pairs leads to.
 
-    def update(self, row: Row, digest: str) -> None:
-        """Replace one row, in a file that then has `digest`."""
-        self._write("REPLACE", type(row), [row])
-        self.db.execute("UPDATE files SET digest = ? WHERE name = ?", [digest, row.file])
+        The result holds all the sources in the groups of `names`, and perhaps a few more.
+        """
+        reached: set[str] = set()
+        frontier = set(names)
+        while frontier:
+            reached |= frontier
+            records = self._connection.execute(_NEIGHBOURS_QUERY, [json.dumps(list(frontier))])
+            frontier = {name for (name,) in records} - reached
+        return reached
+
+    def add_file[R: Row](
+        self, model: type[R], name: str, digest: str, parsed: ParsedTable[R]
+    ) -> None:
+        """Store a file's rows, heading and digest. A row whose key is taken is an error."""
+        changes_before = self._connection.total_changes
+        try:
+            self._write_rows("INSERT", model, parsed.rows)
+        except sqlite3.IntegrityError:
+            # The rows went in one by one, so the number that went in is the index of the culprit.
+            inserted = self._connection.total_changes - changes_before
+            repeat = parsed.rows[inserted]
+            (first,) = self.rows(model, "key = ?", [repeat.key])
+            raise repeated_row_error(repeat, first) from None
+        heading_json = json.dumps(vars(parsed.heading))
+        self._connection.execute(
+            "INSERT INTO files VALUES (?, ?, ?, ?)", [name, model.table, digest, heading_json]
+        )
+
+    def remove_file(self, model: type[Row], name: str) -> None:
+        """Delete a file's rows, heading and digest."""
+        self._connection.execute(f"DELETE FROM {model.table} WHERE file = ?", [name])
+        self._connection.execute("DELETE FROM files WHERE name = ?", [name])
+
+    def replace_rows(
+        self, model: type[Row], rows: Sequence[Row], digests: Mapping[str, str]
+    ) -> None:
+        """Replace the rows that have the keys of `rows`, and record their files' new digests."""
+        self._write_rows("REPLACE", model, rows)
+        for name, digest in digests.items():
+            self._connection.execute("UPDATE files SET digest = ? WHERE name = ?", [digest, name])
+
+    def _write_rows(
+        self, verb: Literal["INSERT", "REPLACE"], model: type[Row], rows: Sequence[Row]
+    ) -> None:
+        column_count = len(model.field_names()) + 1  # The last column is the key.
+        placeholders = ", ".join(["?"] * column_count)
+        self._connection.executemany(
+            f"{verb} INTO {model.table} VALUES ({placeholders})", _to_records(model, rows)
+        )
+        if model is Clip:
+            self._add_ties(cast(Sequence[Clip], rows))
+
+    def _add_ties(self, clips: Sequence[Clip]) -> None:
+        # Ties are never removed: one too many costs only a look at a few more clips.
+        ties = {(clip.video, tie) for clip in clips for tie in ties_of(clip)}
+        self._connection.executemany("INSERT OR IGNORE INTO ties VALUES (?, ?)", ties)
+
+    # Local state
 
     def state(self, table: str, keys: Sequence[str] | None = None) -> dict[str, Any]:
-        """A two-column table of local state, or some entries of it."""
-        where, values = sql_in(keys, self._columns(table)[0])
-        return dict(self.db.execute(f"SELECT * FROM {table} WHERE {where}", values).fetchall())
+        """Return a table of local state as a dictionary: all its entries, or those of `keys`."""
+        key_column, _ = self._column_names(table)
+        condition = sql_in(key_column, keys)
+        query = f"SELECT * FROM {table} WHERE {condition.sql}"
+        return dict(self._connection.execute(query, condition.parameters).fetchall())
 
     def set_state(self, table: str, values: dict[str, Any]) -> None:
-        """Store local state. None removes an entry."""
+        """Store entries in a table of local state. A value of None deletes its entry."""
         if not values:
             return
-        _, value = self._columns(table)
+        _, value_column = self._column_names(table)
         with self.locked():
-            self.db.executemany(f"REPLACE INTO {table} VALUES (?, ?)", values.items())
-            self.db.execute(f"DELETE FROM {table} WHERE {value} IS NULL")
+            self._connection.executemany(f"REPLACE INTO {table} VALUES (?, ?)", values.items())
+            self._connection.execute(f"DELETE FROM {table} WHERE {value_column} IS NULL")
 
-    def _columns(self, table: str) -> list[str]:
-        return [name for name, *_ in self.db.execute(f"SELECT * FROM {table} LIMIT 0").description]
+    def _column_names(self, table: str) -> list[str]:
+        """Return the names of a table's columns, which differ between tables and releases."""
+        cursor = self._connection.execute(f"SELECT * FROM {table} LIMIT 0")
+        return [name for name, *_ in cursor.description]
+
+
+def _to_records(model: type[Row], rows: Iterable[Row]) -> Iterator[list[Any]]:
+    """Yield the values that SQLite stores for each row: its fields, and then its key."""
+    fields = model.field_names()
+    get_values = attrgetter(*fields, "key")
+    json_indexes = [index for index, field in enumerate(fields) if field in _JSON_FIELDS]
+    # `json.dumps` is slow for a million rows. Label tuples repeat, so each is encoded once, and
+    # `extra`, which cannot be cached, is nearly always empty.
+    labels_to_json = cache(json.dumps)
+    for row in rows:
+        record = list(get_values(row))
+        for index in json_indexes:
+            value = record[index]
+            if isinstance(value, tuple):
+                record[index] = labels_to_json(value)
+            else:
+                record[index] = json.dumps(value) if value else "{}"
+        yield record
 
 
 def _close(connection: sqlite3.Connection) -> None:
     with suppress(sqlite3.ProgrammingError):  # Only the thread that opened it may close it.
         connection.close()
-
-
-def sql_in(keys: Sequence[str] | None, column: str = "key") -> tuple[str, list[str]]:
-    """The condition, and its values, that picks some keys or all."""
-    return (
-        ("1", [])
-        if keys is None
-        else (f"{column} IN (SELECT value FROM json_each(?))", [json.dumps(list(keys))])
-    )
-
-
-def keys_or_all(keys: Sequence[str]) -> Sequence[str] | None:
-    """The keys; or None for all, if that is quicker to read."""
-    return keys if len(keys) <= _FEW else None
-
-
-def _packed(fields: Sequence[str]) -> list[int]:
-    return [place for place, field in enumerate(fields) if field in _JSON_COLUMNS]

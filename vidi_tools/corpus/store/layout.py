@@ -1,57 +1,62 @@
-"""Where things are in a corpus folder, and how to find or start one."""
+"""The paths of a corpus's files, and how to find a corpus and read its taxonomy."""
 
 import re
 from functools import lru_cache
 from pathlib import Path
 
-from vidi_tools.corpus.store.text_files import decode_text, parse_toml, read_annotation_file
+from vidi_tools.corpus.store.decoding import decode_text
+from vidi_tools.corpus.store.text_files import parse_toml, read_annotation_file
 from vidi_tools.errors import UsageError
 from vidi_tools.records.taxonomy import FORMAT, Taxonomy
 
-TAXONOMY = "annotations/taxonomy.toml"
-PIN = "annotations/published.toml"
-QUERIES = "annotations/queries"
+# These paths are relative to the corpus folder.
+TAXONOMY = "annotations/taxonomy.toml"  # A folder that has this file is a corpus.
+PIN = "annotations/published.toml"  # the commit and hashes of the published VIDI annotations
+QUERIES = "annotations/queries"  # the folder of lexicons, one for each language
 SETTINGS = "vidi.toml"
 LOCAL_SETTINGS = "vidi.local.toml"
+DATABASE = "vidi.db"
 
+# The folder of the annotations that `vidi init` copies. A wheel has it inside the package, and a
+# checkout beside it.
 _PACKAGE = Path(__file__).parents[2]
-# A wheel carries the project's annotations inside the package; a checkout has them beside it.
-SHIPPED = (
-    _PACKAGE / "shipped" if (_PACKAGE / "shipped").exists() else _PACKAGE.parent / "annotations"
-)
+_SHIPPED_IN_WHEEL = _PACKAGE / "shipped"
+SHIPPED = _SHIPPED_IN_WHEEL if _SHIPPED_IN_WHEEL.exists() else _PACKAGE.parent / "annotations"
 
 
-def find_root(start: Path, upwards: bool = True) -> Path:
-    """The corpus folder at or above `start`."""
+def find_root(start: Path) -> Path:
+    """Return `start` if it is a corpus folder, or else the nearest one above it."""
     start = start.resolve()
-    for folder in [start, *start.parents] if upwards else [start]:
+    for folder in [start, *start.parents]:
         if (folder / TAXONOMY).exists():
             return folder
     raise UsageError(f"no corpus in {start} or above it. Run `vidi init`, or give -C DIR.")
 
 
 def lexicon_file(lang: str) -> str:
-    """The file with the search terms of a language."""
+    """Return the name of the file that holds a language's search terms."""
     return f"{QUERIES}/{lang}.toml"
 
 
 def lexicon_files(root: Path) -> list[str]:
-    """Those that a corpus has, sorted."""
-    return [lexicon_file(path.stem) for path in sorted((root / QUERIES).glob("[!.]*.toml"))]
+    """Return the sorted names of the corpus's files of search terms, without hidden ones."""
+    paths = sorted((root / QUERIES).glob("[!.]*.toml"))
+    return [lexicon_file(path.stem) for path in paths]
 
 
 def read_taxonomy(root: Path) -> Taxonomy:
-    """The taxonomy as it is on disk now."""
+    """Return the taxonomy as it is on disk now."""
     return parse_taxonomy(read_annotation_file(root / TAXONOMY, TAXONOMY))
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=4)  # The taxonomy is read before every query.
 def parse_taxonomy(data: bytes) -> Taxonomy:
-    """A taxonomy, unless its corpus is of a newer format, which may have other keys."""
-    stated = re.search(r"^format *= *(\d{1,9})", decode_text(data), re.MULTILINE)
-    if stated and int(stated[1]) > FORMAT:
+    """Parse the content of taxonomy.toml. A corpus of a newer format is a `UsageError`."""
+    # The version is read first, and by itself, since a newer format may have unknown keys.
+    match = re.search(r"^format *= *(?P<version>\d{1,9})", decode_text(data), re.MULTILINE)
+    if match and int(match["version"]) > FORMAT:
         raise UsageError(
-            f"{TAXONOMY}: this corpus has format {stated[1]}, and this vidi reads up to format "
-            f"{FORMAT}. Upgrade vidi."
+            f"{TAXONOMY}: this corpus has format {match['version']}, and this vidi reads up to "
+            f"format {FORMAT}. Upgrade vidi."
         )
     return parse_toml(Taxonomy, data, TAXONOMY)

@@ -1,4 +1,11 @@
-"""The tables of vidi.db. Local state is migrated; the index of the text files is built anew."""
+"""Create and upgrade the tables of vidi.db.
+
+The tables of local state are changed by migrations, so that their entries survive an upgrade. The
+index of the CSV files is simply created anew, empty, and the next read fills it.
+
+A database records the migrations that it has had by their functions' names, so never rename one.
+After adding one, raise `database._SCHEMA_REVISION`.
+"""
 
 import sqlite3
 
@@ -7,38 +14,53 @@ from sqlite_utils import Database, Migrations
 from vidi_tools.records.tables import TABLES
 
 _MIGRATIONS = Migrations("vidi")
+# The columns, besides the keys, by which rows are looked up.
+_INDEXED_COLUMNS = {
+    "clips": ["video"],
+    "placements": ["unit"],
+    "frozen": ["id"],
+    "pairs": ["a", "b"],
+    "ties": ["tie"],
+}
 
 
 @_MIGRATIONS()
 def track_downloads(db: Database) -> None:
-    """The size of each finished clip, and why a clip or a source failed on this machine."""
+    """Add the size in bytes of each finished clip, and why a fetch failed on this machine."""
     db.table("downloads").create({"key": str, "size": int}, pk="key")
     db.table("failures").create({"key": str, "reason": str}, pk="key")
 
 
 @_MIGRATIONS()
 def track_comparisons(db: Database) -> None:
-    """The clips that `dedup` has compared with all others: the method, and what each matched."""
+    """Add the clips that `dedup` has compared with all others, each with its method and matches."""
     db.table("compared").create({"key": str, "outcome": str}, pk="key")
 
 
 @_MIGRATIONS()
 def keep_suggestions(db: Database) -> None:
-    """A model's name and its scores for each clip, as JSON."""
+    """Add each clip's suggested labels: a model's name and its scores, as JSON."""
     db.table("suggestions").create({"key": str, "suggestion": str}, pk="key")
 
 
 def upgrade(connection: sqlite3.Connection) -> None:
-    """Bring a new or older database up to date. The caller holds the lock."""
+    """Bring a new or older database up to date. The caller must hold the lock."""
     db = Database(connection)
     _MIGRATIONS.apply(db)
-    columns = {"name": str, "kind": str, "digest": str, "header": str}
-    db.table("files").create(columns, pk="name", replace=True)
+    _create_empty_index(db)
+
+
+def _create_empty_index(db: Database) -> None:
+    """Create the tables that mirror the CSV files, in place of any that exist."""
+    # `kind` is the name of the file's table, and `header` its `FileHeading` as JSON.
+    file_columns = {"name": str, "kind": str, "digest": str, "header": str}
+    db.table("files").create(file_columns, pk="name", replace=True)
     for model in TABLES:
-        fields = ", ".join(f'"{name}"' for name in model.field_names())
+        # The columns have no type, so SQLite gives back each value just as it was stored.
+        columns = ", ".join(f'"{name}"' for name in model.field_names())
         db.execute(f"DROP TABLE IF EXISTS {model.table}")
-        db.execute(f"CREATE TABLE {model.table} ({fields}, key TEXT PRIMARY KEY)")
+        db.execute(f"CREATE TABLE {model.table} ({columns}, key TEXT PRIMARY KEY)")
     db.table("ties").create({"video": str, "tie": str}, pk=("video", "tie"), replace=True)
-    for name in "clips.video", "placements.unit", "frozen.id", "pairs.a", "pairs.b", "ties.tie":
-        table, column = name.split(".")
-        db.table(table).create_index([column])
+    for table, indexed_columns in _INDEXED_COLUMNS.items():
+        for column in indexed_columns:
+            db.table(table).create_index([column])

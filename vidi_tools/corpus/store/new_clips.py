@@ -1,14 +1,19 @@
-"""Store a clip for the first time."""
+"""Add a new clip to a corpus, under an id that no other clip has."""
 
-from itertools import count
-
-from vidi_tools.corpus.store.corpus import Edit
+from vidi_tools.corpus.store.edit import Edit
 from vidi_tools.records.clips import Clip
 
 
 def new_clip(edit: Edit, clip: Clip) -> Clip:
-    """Add a clip. If one that was retimed away from this span still has its id, take the next."""
+    """Add a clip, unless it is already there, and return the clip as the corpus has it.
+
+    An id is derived from a span and survives retiming, so a clip that was moved away from this
+    span may still hold the id. The new clip then gets the suffix `-2`, or `-3`, and so on.
+    """
     clips = edit.table(Clip)
-    ids = (clip.id if n == 1 else f"{clip.id}-{n}" for n in count(1))
-    free = next(i for i in ids if i not in clips or clips[i].span == clip.span)
-    return clips.setdefault(free, clip.replace(id=free))
+    clip_id = clip.id
+    suffix = 1
+    while clip_id in clips and clips[clip_id].span != clip.span:
+        suffix += 1
+        clip_id = f"{clip.id}-{suffix}"
+    return clips.setdefault(clip_id, clip.replace(id=clip_id))

@@ -1,4 +1,4 @@
-"""vidi.toml: the settings that a team shares."""
+"""The models of vidi.toml, which holds the settings that a team shares through git."""
 
 from typing import Literal, get_args
 
@@ -6,7 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from vidi_tools.records.times import USUAL_LENGTH
 
-# Every other rule is an error, and cannot be turned off.
+# The rules of `vidi check` that give warnings. Every other rule gives an error, and cannot be
+# turned off.
 WarningRule = Literal[
     "length",
     "overlap",
@@ -27,19 +28,30 @@ WARNINGS = frozenset(get_args(WarningRule))
 
 
 class CheckSettings(BaseModel):
-    """The [check] table."""
+    """The [check] table of vidi.toml: the thresholds and the levels of `vidi check`'s warnings."""
 
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
-    shortest: float = Field(default=USUAL_LENGTH[0], description="In seconds.")
-    longest: float = USUAL_LENGTH[1]
-    min_clips: int = Field(default=20, description="A class with fewer is thin.")
-    min_videos: int = Field(default=10, description="A class with fewer rests on few.")
-    rules: dict[WarningRule, Literal["off", "warning", "error"]] = {}
+    shortest: float = Field(
+        default=USUAL_LENGTH.shortest,
+        description="A clip of fewer seconds gets a `length` warning.",
+    )
+    longest: float = Field(
+        default=USUAL_LENGTH.longest, description="A clip of more seconds gets a `length` warning."
+    )
+    min_clips: int = Field(
+        default=20, description="A class with fewer clips gets a `thin-class` warning."
+    )
+    min_videos: int = Field(
+        default=10, description="A class with fewer videos gets a `few-videos` warning."
+    )
+    rules: dict[WarningRule, Literal["off", "warning", "error"]] = Field(
+        default={}, description="The level of each rule that is not to be a warning."
+    )
 
 
 class Dataset(BaseModel):
-    """The [dataset] table, for an export's card."""
+    """The [dataset] table of vidi.toml: what the dataset card of an export says."""
 
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
@@ -48,11 +60,13 @@ class Dataset(BaseModel):
     license: str = "unknown"
     url: str = "./"
     creator: str = "unknown"
-    published: str = Field(default="", description="YYYY-MM-DD. By default, the last change's.")
+    published: str = Field(
+        default="", description="A day as YYYY-MM-DD. By default, that of the last change."
+    )
 
 
 class Settings(BaseModel):
-    """vidi.toml"""
+    """The content of vidi.toml: the settings that a team shares."""
 
     model_config = ConfigDict(extra="forbid", defer_build=True)
 

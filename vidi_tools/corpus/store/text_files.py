@@ -1,139 +1,98 @@
-"""Read a user's file as text, however it was saved."""
+"""Read a corpus's files as bytes, TOML or JSON, with errors that name the file and the remedy."""
 
 import json
 import re
 import tomllib
-from collections import defaultdict
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import chardet
 from pydantic import BaseModel, ValidationError
 
+from vidi_tools.corpus.store.conflicts import CONFLICT_MARKER, conflict_error
+from vidi_tools.corpus.store.decoding import (
+    MAX_FILE_BYTES,
+    TEXT_SAMPLE_BYTES,
+    decode_text,
+    describe_content,
+)
+from vidi_tools.corpus.store.toml_keys import find_key, line_of
 from vidi_tools.errors import InvalidError, VidiError
 
-MAX_FILE_BYTES = 256 * 2**20
-CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})(?=[\s,;]|$)", re.MULTILINE)
-_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-# Windows-1254 (Turkish) reads Western European text too.
-_ENCODINGS = [*_UNICODE, "ascii", "cp1254", "cp1251", "cp1256", "gb18030"]
-_KEY = r"""("[^"]*"|'[^']*'|[\w-]+)"""
-_KEYS = re.compile(rf"[ \t]*(?:\[ *)?{_KEY} *(?:\. *{_KEY} *)?[=.\]]")
+__all__ = [
+    "CONFLICT_MARKER",
+    "MAX_FILE_BYTES",
+    "decode_text",
+    "find_key",
+    "line_of",
+    "parse_toml",
+    "read_annotation_file",
+    "read_if_exists",
+    "read_json",
+    "read_toml",
+]
+
+_MEBIBYTE = 2**20
+
+
+def read_if_exists(path: Path) -> bytes | None:
+    """Return a file's content, or None if there is no such file."""
+    return path.read_bytes() if path.exists() else None
 
 
 def read_annotation_file(path: Path, name: str) -> bytes:
-    """The content of an annotation file, which errors call `name`."""
-    if (size := path.stat().st_size) > MAX_FILE_BYTES:
-        with path.open("rb") as file:
-            kind = looks_like(file.read(4096))
-        raise InvalidError(
-            "unreadable",
-            f"this looks like {kind} of {size / 2**20:,.0f} MiB, and the limit is "
-            f"{MAX_FILE_BYTES // 2**20} MiB a file. Split it into several.",
-            name,
-        )
-    return path.read_bytes()
-
-
-def decode_text(data: bytes) -> str:
-    """Text with plain newlines."""
-    found = chardet.detect(
-        data, max_bytes=MAX_FILE_BYTES, include_encodings=_ENCODINGS, no_match_encoding="cp1254"
-    )
-    text = data.decode(found["encoding"] or "utf-8", errors="replace")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def looks_like(data: bytes) -> str:
-    """What a file that vidi cannot use seems to be."""
-    import filetype
-
-    if kind := filetype.guess(data[:8192]):
-        return f"a {kind.extension.upper()} file ({kind.mime})"
-    text = decode_text(data[:4096]).strip()
-    if not data.strip():
-        return "an empty file"
-    if not text or re.search(r"[\x00-\x08\x0e-\x1f]", text):
-        return "binary data"
-    if text.startswith("<"):
-        return "a web page (HTML)" if "html" in text.lower() else "XML"
-    if text.startswith("version https://git-lfs"):
-        return "a Git LFS pointer"
-    return f"text that starts with {text.splitlines()[0][:50]!r}"
-
-
-def conflict_error(name: str, line: int) -> InvalidError:
-    """The error for a merge that git left unfinished."""
+    """Return a file's content. A file over the size limit is an error that calls it `name`."""
+    size = path.stat().st_size
+    if size <= MAX_FILE_BYTES:
+        return path.read_bytes()
+    with path.open("rb") as file:
+        kind = describe_content(file.read(TEXT_SAMPLE_BYTES))
     message = (
-        "merge-conflict marker. `vidi check --fix` merges tables, once the taxonomy is sound. "
-        "Of what it leaves, keep one side and delete the markers."
+        f"this looks like {kind} of {size / _MEBIBYTE:,.0f} MiB, and the limit is "
+        f"{MAX_FILE_BYTES // _MEBIBYTE} MiB a file. Split it into several."
     )
-    return InvalidError("merge-conflict", message, name, line)
+    raise InvalidError("unreadable", message, name)
 
 
 def parse_toml[Model: BaseModel](model: type[Model], data: bytes, name: str) -> Model:
-    """A TOML file as `model`. The error names the line."""
+    """Parse the content of the TOML file `name` into a pydantic model.
+
+    The first fault is raised as an `InvalidError` with its line. Its rule is the model's name.
+    """
     text = decode_text(data)
     if marker := CONFLICT_MARKER.search(text):
-        raise conflict_error(name, text.count("\n", 0, marker.start()) + 1)
+        lines_above = text.count("\n", 0, marker.start())
+        raise conflict_error(name, lines_above + 1)
     rule = model.__name__.lower()
     try:
         return model.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        place = re.search(r"at line (\d+)", str(error))
-        line = int(place[1]) if place else text.count("\n") or 1
-        raise InvalidError(rule, f"not valid TOML: {error}. Correct it.", name, line) from None
+        message = f"not valid TOML: {error}. Correct it."
+        raise InvalidError(rule, message, name, _line_of_syntax_error(error, text)) from None
     except ValidationError as error:
-        fault = error.errors()[0]
-        keys = [key for key in fault["loc"] if isinstance(key, str)]
-        message = f"{'.'.join(keys)}: {fault['msg']}. Correct it."
+        first_error = error.errors()[0]
+        keys = [key for key in first_error["loc"] if isinstance(key, str)]  # no list indexes
+        message = f"{'.'.join(keys)}: {first_error['msg']}. Correct it."
         raise InvalidError(rule, message, name, line_of(text, *keys)) from None
 
 
+def _line_of_syntax_error(error: Exception, text: str) -> int:
+    """Return the line that a TOML error names, or the last line if it names none."""
+    if match := re.search(r"at line (?P<line>\d+)", str(error)):
+        return int(match["line"])
+    return text.count("\n") or 1
+
+
 def read_toml[Model: BaseModel](model: type[Model], root: Path, name: str) -> Model | None:
-    """The file `name` of a corpus, if there is one."""
+    """Return the TOML file `name` of the corpus at `root` as a model, or None if it is absent."""
     path = root / name
-    return parse_toml(model, read_annotation_file(path, name), name) if path.exists() else None
+    if not path.exists():
+        return None
+    return parse_toml(model, read_annotation_file(path, name), name)
 
 
 def read_json(path: Path) -> Any:
-    """A JSON file that vidi wrote."""
+    """Return the value in a JSON file that vidi wrote, and can write again if it is damaged."""
     try:
         return json.loads(path.read_bytes())
     except ValueError, RecursionError:
         raise VidiError(f"{path} is damaged. Delete it, and run what made it again.") from None
-
-
-class Key(NamedTuple):
-    """Where a key stands in a TOML file."""
-
-    start: int
-    end: int
-    line: int
-
-
-def find_key(text: str, *keys: str) -> Key | None:
-    """Where the last that can be found of some nested TOML keys stands."""
-    found = None
-    for key in keys:
-        later = (place for place in _keys(text).get(key, ()) if not found or place > found)
-        found = next(later, found)
-    return found
-
-
-def line_of(text: str, *keys: str) -> int:
-    """The line of a TOML file on which the last of some nested keys stands."""
-    return found.line if (found := find_key(text, *keys)) else 1
-
-
-@lru_cache(1)  # `check` may ask for each of thousands of classes.
-def _keys(text: str) -> dict[str, list[Key]]:
-    places, offset = defaultdict(list), 0
-    for number, line in enumerate(text.split("\n"), 1):
-        if match := _KEYS.match(line):
-            for group in filter(match.group, (1, 2)):
-                place = Key(offset + match.start(group), offset + match.end(group), number)
-                places[match[group].strip("\"'")].append(place)
-        offset += len(line) + 1
-    return places

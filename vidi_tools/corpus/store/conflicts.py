@@ -1,0 +1,18 @@
+"""Recognise the markers that git leaves in a file when a merge has conflicts."""
+
+import re
+
+from vidi_tools.errors import InvalidError
+
+CONFLICT_RULE = "merge-conflict"
+# A line that starts with seven of <, =, > or |. A spreadsheet may have put separators after them.
+CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})(?=[\s,;]|$)", re.MULTILINE)
+
+
+def conflict_error(name: str, line: int) -> InvalidError:
+    """Return the error for a conflict marker on a line of the file `name`."""
+    message = (
+        "merge-conflict marker. `vidi check --fix` merges tables, once the taxonomy is sound. "
+        "Of what it leaves, keep one side and delete the markers."
+    )
+    return InvalidError(CONFLICT_RULE, message, name, line)
