@@ -19,7 +19,7 @@ from vidi_tools.records.taxonomy import FORMAT
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
 @pytest.mark.parametrize("database", ["kept", "outdated", "other columns", "lost"])
 def test_each_format_opens_whole(tmp_path, version, database):
-    stored = Path(__file__).parents[1] / f"formats/{version}"
+    stored = Path(__file__).parents[2] / f"formats/{version}"
     vidi = Vidi(Path(shutil.copytree(stored, tmp_path / "corpus")))
     if database != "lost":
         with closing(sqlite3.connect(vidi.root / "vidi.db")) as db:
