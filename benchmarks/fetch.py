@@ -1,7 +1,10 @@
-"""`vidi fetch` beside yt-dlp's exact mode and whole-then-trim: python -m benchmarks.fetch
+"""Time `vidi fetch` against yt-dlp's exact mode and whole-then-trim: python -m benchmarks.fetch
 
-Real footage is joined into one video, encoded as YouTube serves 720p, and offered by the stand-in.
-Every figure is for the whole process and its children, start-up included.
+Real footage is joined into one video, encoded as YouTube serves 720p, and offered by the stand-in
+server. Every figure is for the whole process and its children, start-up included.
+
+Each method takes an empty folder, the (start, end) spans to fetch by video id, and the environment
+that points yt-dlp at the stand-in. It leaves the clips in the folder, and returns their `Cost`.
 """
 
 import argparse
@@ -17,121 +20,157 @@ from vidi_tools.media.cut import ENCODER_SETTINGS
 from vidi_tools.media.dash import read_index
 
 SCENES = ["mist.mp4", "forest_fire.mp4", "thuderstormday.mp4", "testvideo.mp4", "heavy_trafic.mp4"]
-LAP, SECONDS = 100, 300  # VIDI's clips start 170 s into their video, on average
-LENGTHS = [4, 6, 8, 12]  # VIDI's median clip lasts 6 s, and its mean 8 s
+MONTAGE_SECONDS = 100  # The scenes are joined into a montage, which the video repeats.
+VIDEO_SECONDS = 300  # VIDI's clips start 170 s into their video, on average.
+CLIP_SECONDS = [4, 6, 8, 12]  # VIDI's median clip lasts 6 s, and its mean 8 s.
+DASH_FORMATS = "136+140"  # YouTube's ids for a 720p picture and for its sound
+PROGRESSIVE_FORMAT = 22  # its id for both in one file
 
 
-def make_source(folder):
-    lap, path = folder / "lap.mp4", folder / "source.mp4"
-    if not lap.exists():
-        join_scenes(lap)
-    ffmpeg("-stream_loop", SECONDS // LAP - 1, "-i", lap, "-c", "copy", path)
-    return path
+def make_source_video(folder):
+    """Write the video to fetch from, and return its path. A montage in `folder` is used again."""
+    montage = folder / "lap.mp4"
+    if not montage.exists():
+        make_montage(montage)
+    video = folder / "source.mp4"
+    repeats = VIDEO_SECONDS // MONTAGE_SECONDS - 1
+    ffmpeg("-stream_loop", repeats, "-i", montage, "-c", "copy", video)
+    return video
 
 
-def join_scenes(path):
-    scenes = [next((DATA / "footage").rglob(name)) for name in SCENES]
-    inputs = [word for scene in scenes for word in ("-i", scene)]
-    sized = "".join(f"[{n}:v]scale=1280:720,fps=30,setsar=1[v{n}];" for n in range(len(scenes)))
-    joined = "".join(f"[v{n}]" for n in range(len(scenes))) + f"concat={len(scenes)}"
-    sound = f"anoisesrc=color=brown:r=44100:seed=1:d={LAP}"
+def make_montage(path):
+    """Join the scenes into one 720p H.264 video, with noise for its sound."""
+    inputs = []
+    scale_filters = ""
+    scaled_names = ""
+    for number, name in enumerate(SCENES):
+        inputs += ["-i", next((DATA / "footage").rglob(name))]
+        scale_filters += f"[{number}:v]scale=1280:720,fps=30,setsar=1[v{number}];"
+        scaled_names += f"[v{number}]"
+    graph = f"{scale_filters}{scaled_names}concat={len(SCENES)}[v]"
+    noise = f"anoisesrc=color=brown:r=44100:seed=1:d={MONTAGE_SECONDS}"
     ffmpeg(
-        *(*inputs, "-f", "lavfi", "-i", sound, "-filter_complex", f"{sized}{joined}[v]"),
-        *("-map", "[v]", "-map", f"{len(scenes)}:a", "-t", LAP),
+        *(*inputs, "-f", "lavfi", "-i", noise, "-filter_complex", graph),
+        *("-map", "[v]", "-map", f"{len(SCENES)}:a", "-t", MONTAGE_SECONDS),
         *("-pix_fmt", "yuv420p", "-c:v", "libx264", "-preset", "veryfast", "-profile:v", "main"),
         *("-b:v", "1500k", "-g", 150, "-sc_threshold", 0, "-c:a", "aac", "-ac", 2, path),
     )
 
 
-def draw_spans(seed):
-    """One span in each quarter of the video, from a whole second, as VIDI's are."""
-    rng, quarter = Random(seed), SECONDS // len(LENGTHS)
-    starts = [n * quarter + rng.randrange(quarter - length) for n, length in enumerate(LENGTHS)]
-    return [(start, start + length) for start, length in zip(starts, LENGTHS, strict=True)]
+def random_spans(seed):
+    """Return one span in each quarter of the video. Each starts on a whole second, as VIDI's do."""
+    rng = Random(seed)
+    quarter_seconds = VIDEO_SECONDS // len(CLIP_SECONDS)
+    spans = []
+    for quarter, length in enumerate(CLIP_SECONDS):
+        start = quarter * quarter_seconds + rng.randrange(quarter_seconds - length)
+        spans.append((start, start + length))
+    return spans
 
 
-def ours(folder, spans, env):
-    lines = [f"{video},{a},{b},fog" for video, each in spans.items() for a, b in each]
-    (folder / "clips.csv").write_text("\n".join(["video,start,end,labels", *lines]))
+def fetch_with_vidi(folder, spans_by_video, env):
+    lines = ["video,start,end,labels"]
+    for video, spans in spans_by_video.items():
+        lines += [f"{video},{start},{end},fog" for start, end in spans]
+    (folder / "clips.csv").write_text("\n".join(lines))
     vidi(folder, "init")
     vidi(folder, "import", folder / "clips.csv")
     return vidi(folder, "fetch", "--pace", 0, env=env)
 
 
-def yt_dlp(folder, video, env, *options):
+def fetch_with_exact_mode(folder, spans_by_video, env, *extra_options):
+    """Run yt-dlp's frame-exact mode at its best, with one process and one extraction a video."""
+    costs = []
+    for video, spans in spans_by_video.items():
+        options = ["-f", DASH_FORMATS, "-o", "%(id)s_%(section_start)s.%(ext)s"]
+        for start, end in spans:
+            options += ["--download-sections", f"*{start}-{end}"]
+        options += ["--force-keyframes-at-cuts", *extra_options]
+        costs.append(run_yt_dlp(folder, video, env, options))
+    return total_cost(costs)
+
+
+def fetch_with_tuned_exact_mode(folder, spans_by_video, env):
+    """Run yt-dlp's frame-exact mode with vidi's encoder settings."""
+    settings = " ".join(f"-{name} {value}" for name, value in ENCODER_SETTINGS.items())
+    options = ["--downloader-args", f"ffmpeg_o:{settings} -threads 1"]
+    return fetch_with_exact_mode(folder, spans_by_video, env, *options)
+
+
+def fetch_whole_then_trim(folder, spans_by_video, env):
+    """Follow the published recipe: download each whole video, and trim its clips with ffmpeg."""
+    costs = []
+    for video, spans in spans_by_video.items():
+        whole = folder / f"{video}.mp4"
+        costs.append(run_yt_dlp(folder, video, env, ["-f", PROGRESSIVE_FORMAT, "-o", whole.name]))
+        for start, end in spans:
+            trim = ["-ss", start, "-t", end - start]
+            encode = ["-c:v", "libx264", "-c:a", "copy", "-threads", 1]
+            costs.append(run("ffmpeg", "-i", whole, *trim, *encode, folder / f"{video}{start}.mp4"))
+    return total_cost(costs)
+
+
+METHODS = {
+    "vidi": fetch_with_vidi,
+    "yt-dlp, exact": fetch_with_exact_mode,
+    "yt-dlp, exact, vidi's encoder settings": fetch_with_tuned_exact_mode,
+    "whole video, then trim": fetch_whole_then_trim,
+}
+
+
+def run_yt_dlp(folder, video, env, options):
     command = [sys.executable, "-m", "yt_dlp", "-q", "-P", folder, *options]
     return run(*command, f"https://youtu.be/{video}", env=env)
 
 
-def exact_mode(folder, spans, env, *options):
-    """At its best: one process and one extraction a video."""
-    costs = []
-    for video, each in spans.items():
-        sections = [word for a, b in each for word in ("--download-sections", f"*{a}-{b}")]
-        naming = ["-f", "136+140", "-o", "%(id)s_%(section_start)s.%(ext)s"]
-        costs.append(
-            yt_dlp(folder, video, env, *naming, *sections, "--force-keyframes-at-cuts", *options)
-        )
-    return total(costs)
-
-
-def exact_mode_tuned(folder, spans, env):
-    settings = " ".join(f"-{name} {value}" for name, value in ENCODER_SETTINGS.items())
-    return exact_mode(folder, spans, env, "--downloader-args", f"ffmpeg_o:{settings} -threads 1")
-
-
-def whole_then_trim(folder, spans, env):
-    """The published recipe."""
-    costs = []
-    for video, each in spans.items():
-        costs.append(yt_dlp(folder, video, env, "-f", 22, "-o", f"{video}.mp4"))
-        for a, b in each:
-            trim = ["-ss", a, "-t", b - a, "-c:v", "libx264", "-c:a", "copy", "-threads", 1]
-            costs.append(
-                run("ffmpeg", "-i", folder / f"{video}.mp4", *trim, folder / f"{video}{a}.mp4")
-            )
-    return total(costs)
-
-
-def total(costs):
-    cpu, wall = sum(cost.cpu for cost in costs), sum(cost.wall for cost in costs)
-    return Cost(cpu, wall, max(cost.megabytes for cost in costs))
+def total_cost(costs):
+    """Return the cost of commands run one after another: their summed times, and peak memory."""
+    return Cost(
+        cpu=sum(cost.cpu for cost in costs),
+        wall=sum(cost.wall for cost in costs),
+        megabytes=max(cost.megabytes for cost in costs),
+    )
 
 
 def fragment_bytes(streams, spans):
-    """The size of the fragments that cover the spans."""
+    """Return the size in bytes of the fragments that cover the spans, over all the streams."""
     size = 0
-    for each in streams:
-        data = each.path.read_bytes()
+    for dash_stream in streams:
+        data = dash_stream.path.read_bytes()
         index = read_index(lambda first, stop, data=data: data[first:stop])
-        size += sum(run.stop - run.first for run in (index.cover(*span) for span in spans))
+        for start, end in spans:
+            fragments = index.cover(start, end)
+            size += fragments.stop - fragments.first
     return size
 
 
-METHODS = {
-    "vidi": ours,
-    "yt-dlp, exact": exact_mode,
-    "yt-dlp, exact, vidi's encoder settings": exact_mode_tuned,
-    "whole video, then trim": whole_then_trim,
-}
-
-
-def compare(youtube, streams, whole, videos, methods):
-    spans = {f"video{n:06}": draw_spans(n) for n in range(videos)}
-    youtube.videos = {video: Video([*streams, whole]) for video in spans}
-    needed = sum(fragment_bytes(streams, each) for each in spans.values())
-    print(f"\n{videos * len(LENGTHS)} clips of {videos} videos, {videos * sum(LENGTHS)} s of 720p")
+def compare_methods(youtube, streams, progressive, *, video_count, methods):
+    """Print a table with a row for each method. CPU time is also given relative to the first."""
+    spans_by_video = {f"video{n:06}": random_spans(n) for n in range(video_count)}
+    youtube.videos = {video: Video([*streams, progressive]) for video in spans_by_video}
+    needed_bytes = sum(fragment_bytes(streams, spans) for spans in spans_by_video.values())
+    clip_count = video_count * len(CLIP_SECONDS)
+    seconds = video_count * sum(CLIP_SECONDS)
+    print(f"\n{clip_count} clips of {video_count} videos, {seconds} s of 720p")
     row("method", "CPU, s", "times vidi's", "wall, s", "MB", "bytes over the fragments'")
-    first = None
+
+    baseline = None
     for name in methods:
         youtube.log.clear()
         with tempfile.TemporaryDirectory() as folder:
-            cost = METHODS[name](Path(folder), spans, youtube.environment())
-            assert len(list(Path(folder).rglob("*.mp4"))) >= videos * len(LENGTHS)
-        first, sent = first or cost, sum(request.sent for request in youtube.requests("media"))
-        numbers = f"{cost.cpu:.1f} {cost.cpu / first.cpu:.1f} {cost.wall:.1f} {cost.megabytes:.0f}"
-        # ffmpeg asks for open ranges and hangs up, so what it was sent says little.
-        row(name, *numbers.split(), f"{sent / needed:.2f}" if name == "vidi" else "")
+            cost = METHODS[name](Path(folder), spans_by_video, youtube.environment())
+            assert len(list(Path(folder).rglob("*.mp4"))) >= clip_count
+        baseline = baseline or cost
+        sent_bytes = sum(request.sent for request in youtube.requests("media"))
+        row(
+            name,
+            f"{cost.cpu:.1f}",
+            f"{cost.cpu / baseline.cpu:.1f}",
+            f"{cost.wall:.1f}",
+            f"{cost.megabytes:.0f}",
+            # ffmpeg asks for open ranges and hangs up, so what it was sent says little.
+            f"{sent_bytes / needed_bytes:.2f}" if name == "vidi" else "",
+        )
 
 
 def main():
@@ -141,12 +180,14 @@ def main():
     arguments = parser.parse_args()
     need_data()
     compile_source()
-    methods = list(METHODS)[: 1 if arguments.ours else None]
+    methods = ["vidi"] if arguments.ours else list(METHODS)
+    with_vidi_settings = [name for name in methods if "vidi" in name]
     with tempfile.TemporaryDirectory() as scratch, YouTube() as youtube:
-        source = make_source(arguments.keep or Path(scratch))
-        streams, whole = dash_streams(source, scratch), stream(22, source)
-        compare(youtube, streams, whole, 1, methods)
-        compare(youtube, streams, whole, 10, [name for name in methods if "vidi" in name])
+        source = make_source_video(arguments.keep or Path(scratch))
+        streams = dash_streams(source, scratch)
+        progressive = stream(PROGRESSIVE_FORMAT, source)
+        compare_methods(youtube, streams, progressive, video_count=1, methods=methods)
+        compare_methods(youtube, streams, progressive, video_count=10, methods=with_vidi_settings)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+"""The shipped taxonomy and lexicons, and the queries that are built from them."""
+
 import csv
 import tomllib
 from pathlib import Path
@@ -6,7 +8,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from pydantic import ValidationError
 
-from vidi_tools.discover.queries import queries
+from vidi_tools.discover.queries import build_queries
 from vidi_tools.records.lexicon import Lexicon
 from vidi_tools.records.taxonomy import Incident, Taxonomy, normalise_name
 
@@ -14,11 +16,11 @@ ROOT = Path(__file__).parents[2]
 DATA = ROOT.parent / "shared" / "data"
 
 
-def shipped(name):
+def read_shipped_toml(name):
     return tomllib.loads((ROOT / "annotations" / name).read_text(encoding="utf-8"))
 
 
-TAXONOMY = Taxonomy(**shipped("taxonomy.toml"))
+TAXONOMY = Taxonomy(**read_shipped_toml("taxonomy.toml"))
 FOG = Taxonomy(classes={"fog": Incident(places=["road", "sea", "hill"])})
 
 
@@ -46,13 +48,13 @@ def test_taxonomy_has_the_upstream_names_and_every_published_spelling():
 
 @pytest.mark.parametrize("lang", ["en", "tr", "fr", "es", "zh", "ar", "hi", "de"])
 def test_shipped_lexicon_covers_the_taxonomy_and_shares_no_term(lang):
-    lexicon = Lexicon(**shipped(f"queries/{lang}.toml"))
+    lexicon = Lexicon(**read_shipped_toml(f"queries/{lang}.toml"))
     assert lexicon.origin == "model-translated"
     assert list(lexicon.terms) == list(TAXONOMY.classes)
     assert list(lexicon.places) == TAXONOMY.places
     assert all(2 <= len(terms) <= 4 for terms in lexicon.terms.values())
     assert lexicon.shared_terms() == {}
-    assert all(len(queries(TAXONOMY, lexicon, label)) >= 10 for label in TAXONOMY.classes)
+    assert all(len(build_queries(TAXONOMY, lexicon, label)) >= 10 for label in TAXONOMY.classes)
 
 
 def test_shared_terms_ignore_spelling_blanks_and_repeats_within_a_class():
@@ -64,17 +66,17 @@ def test_queries_visit_every_place_before_repeating_one():
     places = {"road": "yol", "sea": "deniz"}
     lexicon = Lexicon(pattern="{place} {term}", terms={"fog": ["sis", "pus"]}, places=places)
     expected = ["sis", "yol sis", "pus", "deniz pus", "yol pus", "deniz sis"]
-    assert queries(FOG, lexicon, "fog") == expected
+    assert build_queries(FOG, lexicon, "fog") == expected
 
 
 def test_a_term_that_names_the_place_is_not_crossed_with_it():
     lexicon = Lexicon(terms={"fog": ["sea fog", "seasonal fog"]}, places={"sea": "Sea"})
-    assert queries(FOG, lexicon, "fog") == ["sea fog", "seasonal fog Sea", "seasonal fog"]
+    assert build_queries(FOG, lexicon, "fog") == ["sea fog", "seasonal fog Sea", "seasonal fog"]
 
 
 @pytest.mark.parametrize("terms", [{}, {"fog": []}, {"fog": [" "]}])
 def test_no_term_gives_no_query(terms):
-    assert queries(FOG, Lexicon(terms=terms, places={"sea": "mer"}), "fog") == []
+    assert build_queries(FOG, Lexicon(terms=terms, places={"sea": "mer"}), "fog") == []
 
 
 def test_braces_are_plain_text():
@@ -93,7 +95,7 @@ WORDS = st.text("aAbıI {}", max_size=4)
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.lists(WORDS, max_size=4), st.dictionaries(st.sampled_from(["road", "sea"]), WORDS))
 def test_queries_hold_every_term_and_no_blank_or_repeat(terms, places):
-    found = queries(FOG, Lexicon(terms={"fog": terms}, places=places), "fog")
+    found = build_queries(FOG, Lexicon(terms={"fog": terms}, places=places), "fog")
     folded = [normalise_name(query) for query in found]
     assert all(folded)
     assert len(set(folded)) == len(folded)

@@ -10,25 +10,25 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from deep_translator.constants import BASE_URLS
 
-from tests.discover.test_lexicon import ROOT, TAXONOMY, shipped
-from vidi_tools.discover.queries import queries
-from vidi_tools.discover.translate import complete
+from tests.discover.test_lexicon import ROOT, TAXONOMY, read_shipped_toml
+from vidi_tools.discover.lexicons import fill_gaps
+from vidi_tools.discover.queries import build_queries
 from vidi_tools.errors import RateLimitError, UsageError, VidiError
 from vidi_tools.records.lexicon import Lexicon
 from vidi_tools.records.taxonomy import Incident, Taxonomy
 
-ENGLISH = Lexicon(**shipped("queries/en.toml"))
+ENGLISH = Lexicon(**read_shipped_toml("queries/en.toml"))
 
 
-def page(text):
+def result_page(text):
     return 200, f'<div class="result-container">{html.escape(text)}</div>'
 
 
-def marked(text):
+def fake_translation(text):
     return "\n".join(f"訳{line}" for line in text.splitlines())
 
 
-class Handler(BaseHTTPRequestHandler):
+class TranslatorHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         query = parse_qs(urlsplit(self.path).query)
         self.server.targets += query["tl"]
@@ -45,8 +45,8 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def google(monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.targets, server.answer = [], lambda text: page(marked(text))
+    with ThreadingHTTPServer(("127.0.0.1", 0), TranslatorHandler) as server:
+        server.targets, server.answer = [], lambda text: result_page(fake_translation(text))
         server.url = f"http://127.0.0.1:{server.server_port}/m"
         monkeypatch.setitem(BASE_URLS, "GOOGLE_TRANSLATE", server.url)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -57,21 +57,21 @@ def google(monkeypatch):
 
 def test_a_whole_new_language_takes_few_requests_and_then_none(google):
     labels = list(TAXONOMY.classes)
-    lexicon = complete(None, TAXONOMY, ENGLISH, "ja", labels)
+    lexicon = fill_gaps(None, TAXONOMY, ENGLISH, lang="ja", labels=labels)
     assert lexicon.origin == "machine"
-    assert lexicon.terms == {k: list(map(marked, v)) for k, v in ENGLISH.terms.items()}
-    assert lexicon.places == {k: marked(v) for k, v in ENGLISH.places.items()}
-    assert complete(lexicon, TAXONOMY, ENGLISH, "ja", labels) == lexicon
+    assert lexicon.terms == {k: list(map(fake_translation, v)) for k, v in ENGLISH.terms.items()}
+    assert lexicon.places == {k: fake_translation(v) for k, v in ENGLISH.places.items()}
+    assert fill_gaps(lexicon, TAXONOMY, ENGLISH, lang="ja", labels=labels) == lexicon
     assert google.targets == ["ja", "ja"]
 
 
 def test_only_the_gaps_of_the_asked_labels_are_filled(google):
     mine = Lexicon(terms={"fog": ["霧"], "tornado": []}, places={"highway": "高速"})
     before = mine.model_copy(deep=True)
-    lexicon = complete(mine, TAXONOMY, ENGLISH, "ja", ["fog", "tornado", "drought"])
+    lexicon = fill_gaps(mine, TAXONOMY, ENGLISH, lang="ja", labels=["fog", "tornado", "drought"])
     assert mine == before
     assert lexicon.origin == "native"
-    drought = list(map(marked, ENGLISH.terms["drought"]))
+    drought = list(map(fake_translation, ENGLISH.terms["drought"]))
     assert lexicon.terms == {"fog": ["霧"], "tornado": [], "drought": drought}
     assert (lexicon.places["highway"], lexicon.places["dam"]) == ("高速", "訳dam")
     assert "oil rig" not in lexicon.places
@@ -80,8 +80,11 @@ def test_only_the_gaps_of_the_asked_labels_are_filled(google):
 @pytest.mark.parametrize(("lang", "mark"), [("ja", "訳"), ("en", ""), ("en-gb", "")])
 def test_a_users_own_class_is_searched_by_its_name(google, lang, mark):
     taxonomy = Taxonomy(classes={"tsunami": Incident(places=["bay"])})
-    lexicon = complete(None, taxonomy, None, lang, ["tsunami"])
-    assert queries(taxonomy, lexicon, "tsunami") == [f"{mark}tsunami", f"{mark}tsunami {mark}bay"]
+    lexicon = fill_gaps(None, taxonomy, None, lang=lang, labels=["tsunami"])
+    assert build_queries(taxonomy, lexicon, "tsunami") == [
+        f"{mark}tsunami",
+        f"{mark}tsunami {mark}bay",
+    ]
     assert bool(google.targets) == bool(mark)
 
 
@@ -97,26 +100,26 @@ def test_a_users_own_class_is_searched_by_its_name(google, lang, mark):
     ],
 )
 def test_language_codes_become_googles(google, lang, code):
-    complete(None, TAXONOMY, ENGLISH, lang, ["fog"])
+    fill_gaps(None, TAXONOMY, ENGLISH, lang=lang, labels=["fog"])
     assert google.targets == [code]
 
 
 @pytest.mark.parametrize("lang", ["xx", "auto", ""])
 def test_an_unknown_language_is_wrong_usage(google, lang):
     with pytest.raises(UsageError, match=f"annotations/queries/{lang}.toml by hand"):
-        complete(None, TAXONOMY, ENGLISH, lang, ["fog"])
+        fill_gaps(None, TAXONOMY, ENGLISH, lang=lang, labels=["fog"])
     assert google.targets == []
 
 
 def test_merged_lines_are_asked_for_one_by_one(google):
-    expected = complete(None, TAXONOMY, ENGLISH, "ja", ["fog"])
-    google.answer = lambda text: page(marked(text).replace("\n", " ", 1))
-    assert complete(None, TAXONOMY, ENGLISH, "ja", ["fog"]) == expected
+    expected = fill_gaps(None, TAXONOMY, ENGLISH, lang="ja", labels=["fog"])
+    google.answer = lambda text: result_page(fake_translation(text).replace("\n", " ", 1))
+    assert fill_gaps(None, TAXONOMY, ENGLISH, lang="ja", labels=["fog"]) == expected
 
 
 def test_terms_that_translate_alike_are_kept_once(google):
-    google.answer = lambda text: page(marked(text).replace("thick", "dense"))
-    lexicon = complete(None, TAXONOMY, ENGLISH, "ja", ["fog"])
+    google.answer = lambda text: result_page(fake_translation(text).replace("thick", "dense"))
+    lexicon = fill_gaps(None, TAXONOMY, ENGLISH, lang="ja", labels=["fog"])
     assert lexicon.terms["fog"] == ["訳dense fog", "訳heavy fog"]
 
 
@@ -126,18 +129,18 @@ def test_terms_that_translate_alike_are_kept_once(google):
         ((429, ""), RateLimitError),
         ((500, ""), VidiError),
         ((200, "<p>Before you continue</p>"), VidiError),
-        (page("Error 500 (Server Error)!!1500.That’s an error."), VidiError),
-        (page("Dienst nicht verfügbar"), VidiError),
-        (page("word " * 50), VidiError),
-        (page("..."), VidiError),
-        (page(""), VidiError),
+        (result_page("Error 500 (Server Error)!!1500.That’s an error."), VidiError),
+        (result_page("Dienst nicht verfügbar"), VidiError),
+        (result_page("word " * 50), VidiError),
+        (result_page("..."), VidiError),
+        (result_page(""), VidiError),
         (None, VidiError),
     ],
 )
 def test_a_failure_is_one_line_and_never_a_term(google, answer, kind):
     google.answer = lambda _: answer
     with pytest.raises(VidiError, match=r"^.*annotations/queries/ja\.toml by hand\.$") as caught:
-        complete(None, TAXONOMY, ENGLISH, "ja", ["fog"])
+        fill_gaps(None, TAXONOMY, ENGLISH, lang="ja", labels=["fog"])
     assert caught.type is kind
 
 
@@ -146,9 +149,9 @@ def test_a_silent_service_times_out_and_the_process_exits(google):
     google.answer = lambda _: released.wait() and None
     script = f"""
 from deep_translator.constants import BASE_URLS
-from vidi_tools.discover.translate import Taxonomy, complete
+from vidi_tools.discover.lexicons import Taxonomy, fill_gaps
 BASE_URLS["GOOGLE_TRANSLATE"] = {google.url!r}
-complete(None, Taxonomy(), None, "ja", ["fog"], timeout=0.2)
+fill_gaps(None, Taxonomy(), None, lang="ja", labels=["fog"], timeout=0.2)
 """
     try:
         command = [sys.executable, "-c", script]

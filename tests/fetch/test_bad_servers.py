@@ -21,7 +21,7 @@ from vidi_tools.satellite import cogs
 THOROUGH = bool(os.environ.get("VIDI_THOROUGH"))
 
 
-def survive(vidi, *command):
+def run_allowing_failure(vidi, *command):
     """Run a command that may fail, but only in one of the documented ways."""
     result = CliRunner().invoke(
         cli, list(map(str, ["-C", vidi.root, *command])), catch_exceptions=False
@@ -30,7 +30,7 @@ def survive(vidi, *command):
     return result.exit_code
 
 
-def from_request(number, fault, once=False):
+def fault_from_request(number, fault, once=False):
     counter = itertools.count()
 
     def interfere(_):
@@ -47,9 +47,9 @@ def streams(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def impatient(monkeypatch):
-    monkeypatch.setattr("vidi_tools.sources.network._TIMEOUT", 1)
-    monkeypatch.setattr("vidi_tools.sources.network._LONGEST_WAIT", 0)
+def short_timeouts(monkeypatch):
+    monkeypatch.setattr("vidi_tools.sources.ytdlp_sessions._SOCKET_TIMEOUT_SECONDS", 1)
+    monkeypatch.setattr("vidi_tools.sources.throttle._MAX_BACKOFF_SECONDS", 0)
     quick = {"GDAL_HTTP_LOW_SPEED_TIME": 1, "GDAL_HTTP_RETRY_DELAY": 0.01, "GDAL_HTTP_MAX_RETRY": 1}
     for name, value in quick.items():
         monkeypatch.setitem(cogs._GDAL, name, value)
@@ -59,11 +59,11 @@ def impatient(monkeypatch):
 @pytest.mark.parametrize(
     ("number", "once"), itertools.product(range(12), [False, True]) if THOROUGH else [(8, False)]
 )
-def test_youtube(vidi, youtube, streams, fault, number, once):
+def test_a_youtube_fault_stores_no_wrong_clip(vidi, youtube, streams, fault, number, once):
     youtube.videos[A] = Video(streams)
     vidi.load(f"{A},1,4,fog,", f"{A},15,18,fog,")
-    youtube.interfere = from_request(number, fault, once)
-    survive(vidi, *FETCH)
+    youtube.interfere = fault_from_request(number, fault, once)
+    run_allowing_failure(vidi, *FETCH)
     youtube.interfere = lambda request: None
     vidi(*FETCH)
     assert_exact(clips := vidi.clips())
@@ -73,12 +73,12 @@ def test_youtube(vidi, youtube, streams, fault, number, once):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_an_image_host(vidi, youtube, tmp_path, fault):
+def test_an_image_host_s_fault_stores_no_wrong_image(vidi, youtube, tmp_path, fault):
     ffmpeg("-f", "lavfi", "-i", "testsrc", "-frames", 1, tmp_path / "a.jpg")
     youtube.files["example.org/a.jpg"] = (tmp_path / "a.jpg").read_bytes()
     vidi.load("https://example.org/a.jpg,,,fog,")
-    youtube.interfere = from_request(0, fault)
-    survive(vidi, *FETCH)
+    youtube.interfere = fault_from_request(0, fault)
+    run_allowing_failure(vidi, *FETCH)
     youtube.interfere = lambda request: None
     vidi(*FETCH)
     assert Path(vidi.clips()[0]["file"]).read_bytes() == youtube.files["example.org/a.jpg"]
@@ -86,13 +86,13 @@ def test_an_image_host(vidi, youtube, tmp_path, fault):
 
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("number", [0, 1, 2, 3, 10, 20, 30, 35, 40] if THOROUGH else [30])
-def test_the_satellite_catalogue_and_its_files(vidi, tmp_path, fault, number):
+def test_a_satellite_server_s_fault_stores_no_wrong_scene(vidi, tmp_path, fault, number):
     event = geojson(tmp_path / "flood.json", (1000, 1000, 2000, 2000))
     with Sentinel() as server:
         server.offer([Tile("2022-03-02T10:00:00Z", X - 60, Y + 5220, side=6000)])
         command = fetch_command(server, event)
-        server.interfere = from_request(number, fault)
-        survive(vidi, *command)
+        server.interfere = fault_from_request(number, fault)
+        run_allowing_failure(vidi, *command)
         server.interfere = lambda path: None
         vidi(*command)
     [bands] = scenes(vidi).values()

@@ -1,6 +1,7 @@
 """`vidi fetch --from`: clips from copies, with no network."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -21,11 +22,11 @@ def folder(tmp_path):
     return tmp_path / "drive"
 
 
-def numbers(vidi):
+def frames_of_each_clip(vidi):
     return [clip["file"] and frame_numbers(clip["file"]) for clip in vidi.clips()]
 
 
-def sources(vidi):
+def sources_csv(vidi):
     return (vidi.root / "annotations/sources.csv").read_text()
 
 
@@ -36,16 +37,16 @@ def test_a_whole_video_fills_a_source_that_is_gone(vidi, youtube, source, folder
     youtube.log.clear()
     shutil.copy(source, folder / f"fog/{name}.mp4")
     assert "no copy of 1 clip" in vidi("fetch", "--from", folder).stderr
-    assert numbers(vidi) == [list(range(30, 90)), None] and youtube.log == []
-    assert f"drive/fog/{name}.mp4" in sources(vidi) and str(folder) not in sources(vidi)
-    assert sources(vidi).count("unavailable") == 2 and vidi.clips()[0]["failure"] is None
+    assert frames_of_each_clip(vidi) == [list(range(30, 90)), None] and youtube.log == []
+    assert f"drive/fog/{name}.mp4" in sources_csv(vidi) and str(folder) not in sources_csv(vidi)
+    assert sources_csv(vidi).count("unavailable") == 2 and vidi.clips()[0]["failure"] is None
 
 
 def test_the_published_script_s_files_fill_their_spans_and_those_inside(vidi, source, folder):
     vidi.load(f"{A},4,8,fog,", f"{A},5,7.5,fog,", f"{A},7,9,fog,")
     ffmpeg("-i", source, "-ss", 4, "-t", 4, "-c:a", "copy", folder / f"fog/{A}_000004_000008.mp4")
     vidi("fetch", "--from", folder)
-    assert numbers(vidi) == [list(range(120, 240)), list(range(150, 225)), None]
+    assert frames_of_each_clip(vidi) == [list(range(120, 240)), list(range(150, 225)), None]
 
 
 def test_another_corpus_fills_the_same_clips(vidi, source, folder, tmp_path):
@@ -55,7 +56,7 @@ def test_another_corpus_fills_the_same_clips(vidi, source, folder, tmp_path):
     shutil.copy(source, folder / f"{A}.mp4")
     other("fetch", "--from", folder)
     vidi("fetch", "--from", other.root)
-    assert numbers(vidi) == numbers(other) == [list(range(38, 90))]
+    assert frames_of_each_clip(vidi) == frames_of_each_clip(other) == [list(range(38, 90))]
 
 
 @pytest.mark.parametrize(
@@ -75,5 +76,28 @@ def test_a_bad_copy_gives_no_clip_and_says_nothing_of_the_video(
     before = vidi.texts()
     (folder / f"{name}.mp4").write_bytes(source.read_bytes()[: 999 if "broken" in name else None])
     assert f"1 {reason}" in vidi("fetch", "--from", folder, code=1).stdout
-    assert numbers(vidi) == [None, None] and vidi.texts() == before
+    assert frames_of_each_clip(vidi) == [None, None] and vidi.texts() == before
     assert "fetch 2 clips" in vidi("fetch", "--dry-run").stdout
+
+
+def test_a_broken_copy_gives_way_to_the_next(vidi, source, folder):
+    vidi.load(f"{A},1,3,fog,")
+    (folder / f"{A}.mp4").write_bytes(b"not a video")
+    shutil.copy(source, folder / f"fog/{A}_000000_000012.mp4")
+    vidi("fetch", "--from", folder)
+    assert frames_of_each_clip(vidi) == [list(range(30, 90))]
+    assert f"drive/fog/{A}_000000_000012.mp4" in sources_csv(vidi)
+
+
+def test_a_local_source_is_filled_only_from_a_copy_with_its_content(vidi, source, folder, tmp_path):
+    video, image = source.copy(tmp_path / "storm.mp4"), tmp_path / "storm.png"
+    ffmpeg("-i", source, "-frames:v", 1, image)
+    vidi.load(f"{video},1,3,fog,", f"{image},,,fog,")
+    (folder / "storm.mp4").write_bytes(source.read_bytes() + b"x")
+    image.move_into(folder)
+    assert "1 changed" in vidi("fetch", "--from", folder, code=1).stdout
+    video.move_into(folder / "fog")
+    vidi("fetch", "--from", folder)
+    files = {clip["video"]: Path(clip["file"]) for clip in vidi.clips()}
+    assert frame_numbers(files["storm.mp4"]) == list(range(30, 90))
+    assert files["storm.png"].read_bytes() == (folder / "storm.png").read_bytes()

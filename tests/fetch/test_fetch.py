@@ -42,7 +42,7 @@ def streams(source):
 
 
 @pytest.fixture
-def three(vidi, youtube, streams):
+def three_clips(vidi, youtube, streams):
     """A corpus with a clip of each of three videos."""
     youtube.videos = {video: Video(streams) for video in (A, B, C)}
     vidi.load(*(f"{video},1,4,fog,en" for video in (A, B, C)))
@@ -50,13 +50,14 @@ def three(vidi, youtube, streams):
 
 
 def assert_exact(clips):
+    """Check that each file holds exactly the frames of its span of the 30 fps test video."""
     assert clips
     for clip in clips:
         frames = [n for n in range(1200) if clip["start"] <= n / 30 < clip["end"]]
         assert frame_numbers(clip["file"]) == frames
 
 
-def sources(vidi):
+def source_rows(vidi):
     path = vidi.root / "annotations/sources.csv"
     rows = csv.DictReader(path.read_text().splitlines()) if path.exists() else []
     return {row["video"].removeprefix("https://youtu.be/"): row for row in rows}
@@ -84,15 +85,15 @@ def test_clips_are_exact_from_one_extraction_and_only_their_fragments(
     )
 
     assert (clips[0]["title"], clips[0]["licence"]) == ('=Sel, "şok" 🌊', CREATIVE_COMMONS)
-    assert sources(vidi)[A]["title"].startswith("'=")
-    assert sources(vidi)[A]["duration"] == "40"
+    assert source_rows(vidi)[A]["title"].startswith("'=")
+    assert source_rows(vidi)[A]["duration"] == "40"
 
 
-def test_a_long_run_of_fragments_is_asked_for_in_pieces(three, youtube, monkeypatch):
-    monkeypatch.setattr("vidi_tools.sources.streams.MAX_RANGE", 9000)
-    three(*FETCH)
+def test_a_long_run_of_fragments_is_asked_for_in_pieces(three_clips, youtube, monkeypatch):
+    monkeypatch.setattr("vidi_tools.sources.streams.MAX_RANGE_BYTES", 9000)
+    three_clips(*FETCH)
     assert max(request.sent for request in youtube.requests("media")) == 9000
-    assert_exact(three.clips())
+    assert_exact(three_clips.clips())
 
 
 @pytest.mark.parametrize("offer", ["progressive", "webm", "no index", "no ranges", "silent"])
@@ -149,26 +150,28 @@ def test_a_dead_video_is_recorded_and_left_alone(vidi, youtube, streams, words, 
     vidi.load(f"{A},1,4,fog,", f"{A},5,8,fog,")
     assert f"2 {reason}" in vidi(*FETCH).stdout
     assert [clip["failure"] for clip in vidi.clips()] == [reason, reason]
-    assert sources(vidi)[A]["since"] == datetime.now(UTC).date().isoformat()
+    assert source_rows(vidi)[A]["since"] == datetime.now(UTC).date().isoformat()
 
     youtube.videos[A], youtube.log[:] = Video(streams), []
     vidi(*FETCH)
     assert not youtube.log
     vidi(*FETCH, "--retry")
     assert_exact(vidi.clips())
-    assert (sources(vidi)[A]["gone"], sources(vidi)[A]["since"]) == ("", "")
+    assert (source_rows(vidi)[A]["gone"], source_rows(vidi)[A]["since"]) == ("", "")
 
 
 def test_a_colleague_skips_what_is_removed_but_tries_what_is_blocked_elsewhere(
-    three, youtube, streams, tmp_path
+    three_clips, youtube, streams, tmp_path
 ):
     youtube.videos[A] = Video(refusal="This video has been removed by the uploader")
     youtube.videos[B] = Video(
         refusal="The uploader has not made this video available in your country"
     )
-    three(*FETCH)
+    three_clips(*FETCH)
     colleague = new_corpus(tmp_path / "abroad")
-    shutil.copytree(three.root / "annotations", colleague.root / "annotations", dirs_exist_ok=True)
+    shutil.copytree(
+        three_clips.root / "annotations", colleague.root / "annotations", dirs_exist_ok=True
+    )
     youtube.videos[B], youtube.log[:] = Video(streams), []
     colleague(*FETCH)
     assert {request.subject for request in youtube.requests("watch")} == {B, C}
@@ -184,25 +187,25 @@ def test_a_colleague_skips_what_is_removed_but_tries_what_is_blocked_elsewhere(
         ("media", 429),
     ],
 )
-def test_a_rate_limit_exits_75_and_marks_nothing(three, youtube, kind, answer):
+def test_a_rate_limit_exits_75_and_marks_nothing(three_clips, youtube, kind, answer):
     youtube.interfere = lambda r: answer if r.kind == kind and r.subject != A else None
-    assert "limiting" in three(*FETCH, code=75).stderr
-    assert not any(clip["failure"] for clip in three.clips())
-    assert not any(row["gone"] for row in sources(three).values())
+    assert "limiting" in three_clips(*FETCH, code=75).stderr
+    assert not any(clip["failure"] for clip in three_clips.clips())
+    assert not any(row["gone"] for row in source_rows(three_clips).values())
     youtube.interfere = lambda request: None
-    three(*FETCH)
-    assert_exact(three.clips())
+    three_clips(*FETCH)
+    assert_exact(three_clips.clips())
 
 
-def test_wait_sits_out_a_rate_limit(three, youtube):
+def test_wait_sits_out_a_rate_limit(three_clips, youtube):
     limited = lambda r: r.kind == "player" and len(youtube.requests("watch")) < 4  # noqa: E731
     youtube.interfere = lambda request: 429 if limited(request) else None
-    three(*FETCH, "--wait")
-    assert_exact(three.clips())
+    three_clips(*FETCH, "--wait")
+    assert_exact(three_clips.clips())
 
 
-def test_extractions_keep_the_pace(three, youtube):
-    three("fetch", "--pace", "0.5")
+def test_extractions_keep_the_pace(three_clips, youtube):
+    three_clips("fetch", "--pace", "0.5")
     times = [request.at for request in youtube.requests("watch")]
     assert len(times) == 3
     assert times[2] - times[1] > 0.3
@@ -225,26 +228,26 @@ def test_expired_urls_are_renewed_and_broken_transfers_retried(vidi, youtube, st
     assert len(youtube.requests("watch")) == 2
 
 
-def test_what_fails_for_now_exits_1_and_leaks_no_secret(three, youtube, tmp_path):
+def test_what_fails_for_now_exits_1_and_leaks_no_secret(three_clips, youtube, tmp_path):
     cookies = tmp_path / "cookies.txt"
     jar = (
         "# Netscape HTTP Cookie File\n.youtube.com\tTRUE\t/\tTRUE\t0\tX\tSECRETCOOKIE\nSECRETBAD\n"
     )
     cookies.write_text(jar)
     youtube.interfere = lambda r: {A: 403, B: 500}.get(r.subject) if r.kind == "media" else None
-    run = three.start(*FETCH, "--cookies", cookies, "--proxy", "http://me:SECRET@127.0.0.1:9")
+    run = three_clips.start(*FETCH, "--cookies", cookies, "--proxy", "http://me:SECRET@127.0.0.1:9")
     said = "".join(run.communicate())
     assert run.returncode == 1
-    assert [clip["failure"] for clip in three.clips()] == ["forbidden", "network", None]
+    assert [clip["failure"] for clip in three_clips.clips()] == ["forbidden", "network", None]
     assert "SECRETCOOKIE" in youtube.requests("watch")[0].headers["Cookie"]
     assert all("127.0.0.1:9" in request.headers["X-Proxy"] for request in youtube.log)
-    stored = b"".join(path.read_bytes() for path in three.root.rglob("*") if path.is_file())
+    stored = b"".join(path.read_bytes() for path in three_clips.root.rglob("*") if path.is_file())
     assert "SECRET" not in said and b"SECRET" not in stored and b"203.0.113" not in stored
     assert cookies.read_text() == jar
 
     youtube.interfere = lambda request: None
-    three(*FETCH)
-    assert_exact(three.clips())
+    three_clips(*FETCH)
+    assert_exact(three_clips.clips())
 
 
 def test_a_source_that_ends_early_is_short_until_the_clip_is_retimed(vidi, youtube, streams):
@@ -262,21 +265,21 @@ def test_a_source_that_ends_early_is_short_until_the_clip_is_retimed(vidi, youtu
     assert_exact(vidi.clips()[:2])
 
 
-def test_lost_and_truncated_clips_are_fetched_again_and_no_others(three, youtube):
-    three(*FETCH)
-    lost, truncated, _ = (Path(clip["file"]) for clip in three.clips())
+def test_lost_and_truncated_clips_are_fetched_again_and_no_others(three_clips, youtube):
+    three_clips(*FETCH)
+    lost, truncated, _ = (Path(clip["file"]) for clip in three_clips.clips())
     lost.unlink()
     truncated.write_bytes(truncated.read_bytes()[:-100])
-    (three.root / "vidi.db").unlink()
-    assert [bool(clip["file"]) for clip in three.clips()] == [False, False, True]
+    (three_clips.root / "vidi.db").unlink()
+    assert [bool(clip["file"]) for clip in three_clips.clips()] == [False, False, True]
     youtube.log.clear()
-    three(*FETCH)
+    three_clips(*FETCH)
     assert {request.subject for request in youtube.requests("watch")} == {A, B}
-    assert_exact(three.clips())
+    assert_exact(three_clips.clips())
 
 
 @pytest.mark.parametrize(("sign", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
-def test_a_killed_run_leaves_nothing_partial(three, youtube, sign, code):
+def test_a_killed_run_leaves_nothing_partial(three_clips, youtube, sign, code):
     reached, released = threading.Event(), threading.Event()
 
     def stall(request):
@@ -285,16 +288,16 @@ def test_a_killed_run_leaves_nothing_partial(three, youtube, sign, code):
             released.wait(30)
 
     youtube.interfere = stall
-    run = three.start(*FETCH)
+    run = three_clips.start(*FETCH)
     assert reached.wait(30)
     run.send_signal(sign)
     run.communicate(timeout=15)
     released.set()
     assert run.returncode == code
-    assert three.clips()[2]["file"] is None
-    three(*FETCH)
-    assert_exact(three.clips())
-    assert len(list((three.root / "clips").iterdir())) == 3
+    assert three_clips.clips()[2]["file"] is None
+    three_clips(*FETCH)
+    assert_exact(three_clips.clips())
+    assert len(list((three_clips.root / "clips").iterdir())) == 3
 
 
 def test_a_full_disk_is_an_error_and_marks_nothing(vidi, youtube, streams):
@@ -313,27 +316,31 @@ def test_a_full_disk_is_an_error_and_marks_nothing(vidi, youtube, streams):
     assert_exact(vidi.clips())
 
 
-def test_two_runs_at_once_fetch_each_video_once(three, youtube):
-    runs = [three.start(*FETCH) for _ in range(2)]
+def test_two_runs_at_once_fetch_each_video_once(three_clips, youtube):
+    runs = [three_clips.start(*FETCH) for _ in range(2)]
     assert [(run.communicate(), run.returncode)[1] for run in runs] == [0, 0]
     assert len(youtube.requests("watch")) == 3
-    assert_exact(three.clips())
+    assert_exact(three_clips.clips())
 
 
 def test_a_dead_network_ends_the_run(vidi, youtube, monkeypatch):
-    monkeypatch.setattr("vidi_tools.fetch.stage._GIVE_UP_AFTER", 2)
+    monkeypatch.setattr("vidi_tools.fetch.fetcher._MAX_UNREACHABLE_VIDEOS", 2)
     youtube.interfere = lambda request: 503
     vidi.load(*(f"video{n:06},1,4,fog," for n in range(30)))
     assert "check the connection" in vidi(*FETCH, code=1).stderr
     assert len({request.subject for request in youtube.requests("watch")}) < 10
-    assert not sources(vidi)
+    assert not source_rows(vidi)
 
 
-def test_filters_choose_the_clips_and_rejected_ones_stay_away(three, youtube):
-    three.load(f"{A},5,8,flooded,tr,", f"{A},9,12,fog,tr,proposed", f"{A},13,16,fog,tr,rejected",
-               header="video,start,end,labels,lang,status")  # fmt: skip
-    three(*FETCH, "--lang", "TR", "--label", "Fog", "--no-search")
-    assert [clip["start"] for clip in three.clips() if clip["file"]] == [9]
+def test_filters_choose_the_clips_and_rejected_ones_stay_away(three_clips, youtube):
+    three_clips.load(
+        f"{A},5,8,flooded,tr,",
+        f"{A},9,12,fog,tr,proposed",
+        f"{A},13,16,fog,tr,rejected",
+        header="video,start,end,labels,lang,status",
+    )
+    three_clips(*FETCH, "--lang", "TR", "--label", "Fog", "--no-search")
+    assert [clip["start"] for clip in three_clips.clips() if clip["file"]] == [9]
     assert not youtube.requests("search")
 
 

@@ -1,71 +1,86 @@
-"""`fetch`: the download stage and the search stage, on one connection."""
+"""`vidi fetch`: download the missing clips, and then search for new ones.
 
-from collections.abc import Callable, Sequence
+This module joins the fetch stage and the discover stage. They share one network client, so that
+together they keep to one pace.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vidi_tools import extras, jobs
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.query.filters import Filter
-from vidi_tools.discover.plan import Search, plan_classes, plan_query
-from vidi_tools.discover.stage import Finds, Searcher
+from vidi_tools.discover.plan import Search, plan_class_searches, plan_query_search
+from vidi_tools.discover.scanner import VideoScanner
+from vidi_tools.discover.searcher import Searcher, SearchSummary
 from vidi_tools.errors import UsageError, VidiError
-from vidi_tools.fetch import stage
-from vidi_tools.fetch.copies import Copies
+from vidi_tools.fetch.fetcher import Fetcher
+from vidi_tools.fetch.plan import DownloadPlan, plan_downloads
+from vidi_tools.fetch.recorder import DownloadSummary, Recorder
+from vidi_tools.fetch.scratch import locked_scratch_folder
 from vidi_tools.records.cells import one_line, parse_lang
+from vidi_tools.records.clips import Clip
+from vidi_tools.sources.copies import Copies
 from vidi_tools.sources.network import Client, Network
-from vidi_tools.sources.youtube import Sites
+from vidi_tools.sources.registry import ProviderRegistry
 from vidi_tools.suggest.shots import ShotJudge
 
-_MAX_CUTTERS = 4  # by default, to keep memory under 500 MB
+_MIN_SECONDS_PER_REQUEST = 1  # A request takes about this long even with no pace.
 
 
 @dataclass(frozen=True)
 class FetchOptions:
     """What to fetch and to search for. The fields are the options of `vidi fetch`."""
 
-    lang: str | None = None
-    labels: Sequence[str] = ()
-    query: str | None = None
+    lang: str | None = None  # Fetch only this language's clips, and then search in it.
+    labels: Sequence[str] = ()  # Fetch and search only these classes.
+    query: str | None = None  # Search for these words instead of the lexicon's.
     search: bool = True
-    per_label: int = 10
-    retry: bool = False
-    jobs: int | None = None
-    copies: Path | None = None  # --from
-    plain: bool = False
-    weights: str | None = None
-    ids: Sequence[str] | None = None  # only these clips
+    per_label: int = 10  # Search until each class has this many videos awaiting review.
+    retry: bool = False  # Ask again for videos that are recorded as gone or short.
+    jobs: int | None = None  # clips to cut at once
+    copies: Path | None = None  # `--from`: a folder of copies to use instead of the network
+    plain: bool = False  # Choose the shots to propose with no model.
+    weights: str | None = None  # another SigLIP to choose them with
+    ids: Sequence[str] | None = None  # Fetch only these clips.
 
 
 @dataclass(frozen=True)
 class FetchPlan:
-    """What a run is about to do."""
+    """The downloads and searches that a run is about to make."""
 
-    downloads: stage.Plan
+    downloads: DownloadPlan
     searches: list[Search]
-    pace: float
+    pace: float  # seconds between requests to YouTube
     copies: Copies | None = None
-    without_copy: int = 0  # clips
+    without_copy: int = 0  # missing clips of which the folder of copies has no file
 
     @property
     def is_paced(self) -> bool:
-        """Whether any of it goes to YouTube."""
-        return not self.copies and bool(self.downloads.requests or self.searches)
+        """Whether the run will make any request to YouTube."""
+        return bool(self.downloads.requests or self.searches)
 
     @property
     def seconds(self) -> float:
-        """Roughly how long that takes. Even with no pace, a request takes a second or so."""
+        """Roughly how long the requests to YouTube will take."""
         requests = self.downloads.requests + sum(search.requests for search in self.searches)
-        return requests * max(self.pace, 1)
+        return requests * max(self.pace, _MIN_SECONDS_PER_REQUEST)
 
 
 @dataclass
 class FetchResult:
-    """What a run did. `stopped_by` is the error, such as a rate limit, that ended it early."""
+    """What a run downloaded, and what its searches found."""
 
-    downloads: stage.Downloads
-    finds: Finds = field(default_factory=Finds)
-    stopped_by: VidiError | None = None
+    downloads: DownloadSummary
+    finds: SearchSummary = field(default_factory=SearchSummary)
+    stopped_by: VidiError | None = None  # the error, such as a rate limit, that ended it early
+
+    @property
+    def has_work_left(self) -> bool:
+        """Whether any clip or video failed in a way that a new run may get past."""
+        return bool(self.downloads.left or self.finds.failed)
 
 
 def plan_fetch(
@@ -74,9 +89,14 @@ def plan_fetch(
     network: Network | None = None,
     progress: jobs.Progress | None = None,
 ) -> FetchPlan:
-    """What `fetch` would do. Only a language with no lexicon needs the network."""
-    client = Client(corpus.root, network or Network(), progress or jobs.Progress())
-    return _plan(corpus, options or FetchOptions(), client, save=False)[0]
+    """Return what `fetch` would do. Only terms that a lexicon lacks need the network."""
+    options = options or FetchOptions()
+    progress = progress or jobs.Progress()
+    client = Client(corpus.root, network or Network(), progress)
+    providers = ProviderRegistry(corpus, client, options.copies)
+    plan = _plan_without_searches(corpus, options, client, providers)
+    searches = _plan_searches(corpus, options, progress, save_translations=False)
+    return replace(plan, searches=searches)
 
 
 def fetch(
@@ -86,73 +106,170 @@ def fetch(
     progress: jobs.Progress | None = None,
     announce: Callable[[FetchPlan], None] = lambda plan: None,
 ) -> FetchResult:
-    """Put clips on disk, then search for more. `announce` gets the plan before work starts."""
-    options, progress = options or FetchOptions(), progress or jobs.Progress()
+    """Put the missing clips on disk, and then search for more.
+
+    `announce` is called with the plan before the work starts. An error that ends the work early is
+    not raised, but returned in `FetchResult.stopped_by`.
+    """
+    with prepare_fetch(corpus, options, network, progress) as run:
+        announce(run.plan)
+        return run.execute()
+
+
+@contextmanager
+def prepare_fetch(
+    corpus: Corpus,
+    options: FetchOptions | None = None,
+    network: Network | None = None,
+    progress: jobs.Progress | None = None,
+) -> Iterator[FetchRun]:
+    """Yield a planned run of `fetch`. No other fetch starts in the corpus until the block ends."""
+    progress = progress or jobs.Progress()
     with (
-        stage.workspace(corpus, progress) as scratch,
+        locked_scratch_folder(corpus.root, progress) as scratch,
         Client(corpus.root, network or Network(), progress) as client,
     ):
-        plan, cannot_search = _plan(corpus, options, client, save=True)
-        announce(plan)
-        sites = Sites(client)
-        engine = jobs.current_engine()
-        cutters = options.jobs or (
-            min(engine.workers, _MAX_CUTTERS) if engine.is_local else engine.workers
+        yield FetchRun(
+            corpus, options or FetchOptions(), client=client, scratch=scratch, progress=progress
         )
-        fetcher = stage.Fetcher(corpus, sites, scratch, progress, cutters)
-        fetcher.downloads.already = plan.downloads.already
-        fetcher.downloads.gone += plan.downloads.gone
-        searcher = Searcher(corpus, sites, scratch, progress, lambda clips: fetcher.run([clips]))
-        if plan.searches and not options.plain and extras.is_installed("models"):
-            searcher.judge = ShotJudge(corpus, options.weights, progress)
-        result = FetchResult(fetcher.downloads, searcher.finds, cannot_search)
+
+
+class FetchRun:
+    """One run of `fetch`, from `prepare_fetch`. Read its `plan`, and then `execute` it once."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        options: FetchOptions,
+        *,
+        client: Client,
+        scratch: Path,
+        progress: jobs.Progress,
+    ) -> None:
+        self._corpus = corpus
+        self._options = options
+        self._client = client
+        self._scratch = scratch
+        self._progress = progress
+        self._providers = ProviderRegistry(corpus, client, options.copies)
+        self._search_planning_error: VidiError | None = None
+
+        self.plan = _plan_without_searches(corpus, options, client, self._providers)
         try:
-            if plan.downloads.sources:
-                progress.start("fetching", plan.downloads.clips, "clip")
-                work = plan.copies.fill if plan.copies else None
-                fetcher.run(plan.downloads.sources, progress.advance, work)
-            # Again, now that it is known which videos have died.
-            if plan.searches and (searches := _searches(corpus, options, jobs.Progress(), True)):
-                progress.start("searching", sum(search.wanted for search in searches), "video")
-                for search in searches:
-                    searcher.run(search)
+            searches = _plan_searches(corpus, options, progress, save_translations=True)
+        except UsageError:
+            raise
+        except VidiError as error:  # A translator that is down is no reason not to download.
+            self._search_planning_error = error
+        else:
+            self.plan = replace(self.plan, searches=searches)
+
+    def execute(self) -> FetchResult:
+        """Make the planned downloads and then the searches, and return what came of them."""
+        downloads = self.plan.downloads
+        summary = DownloadSummary(already=downloads.already, gone=downloads.gone.copy())
+        recorder = Recorder(self._corpus, summary, self._progress, self._client.access_profile)
+        fetcher = Fetcher(self._providers, recorder, self._scratch, self._options.jobs)
+        searcher = self._create_searcher()
+        result = FetchResult(summary, searcher.summary, stopped_by=self._search_planning_error)
+        try:
+            if downloads.sources:
+                self._progress.start("fetching", downloads.clips, "clip")
+                fetcher.fetch(downloads.sources, self._progress)
+            if self.plan.searches:
+                self._search_and_fetch(searcher, fetcher)
         except VidiError as error:
             result.stopped_by = error
-    return result
+        return result
+
+    def _create_searcher(self) -> Searcher:
+        ranker = None
+        if self.plan.searches and not self._options.plain and extras.is_installed("models"):
+            ranker = ShotJudge(self._corpus, self._options.weights, self._progress)
+        youtube = self._providers.youtube
+        scanner = VideoScanner(youtube, self._scratch, ranker)
+        return Searcher(self._corpus, youtube, scanner, self._progress)
+
+    def _search_and_fetch(self, searcher: Searcher, fetcher: Fetcher) -> None:
+        # Plan again, now that the downloads have shown which videos are gone. The warnings have
+        # been given once already.
+        silent = jobs.Progress()
+        searches = _plan_searches(self._corpus, self._options, silent, save_translations=True)
+        if not searches:
+            return
+        self._progress.start("searching", sum(search.wanted for search in searches), "video")
+        for search in searches:
+            for clips_of_one_video in searcher.propose_clips(search):
+                fetcher.fetch([clips_of_one_video])
 
 
-def _plan(
-    corpus: Corpus, options: FetchOptions, client: Client, save: bool
-) -> tuple[FetchPlan, VidiError | None]:
+def _plan_without_searches(
+    corpus: Corpus, options: FetchOptions, client: Client, providers: ProviderRegistry
+) -> FetchPlan:
+    copies = providers.copies
+    downloads = plan_downloads(
+        corpus,
+        _select_clips(corpus, options),
+        providers,
+        access_profile=client.access_profile,
+        retry=options.retry or copies is not None,  # A copy may exist of a video that is gone.
+    )
+    if copies is None:
+        return FetchPlan(downloads, searches=[], pace=client.pace_seconds)
+    with_copies = _limit_to_copies(downloads, copies)
+    return FetchPlan(
+        with_copies,
+        searches=[],
+        pace=client.pace_seconds,
+        copies=copies,
+        without_copy=downloads.clips - with_copies.clips,
+    )
+
+
+def _select_clips(corpus: Corpus, options: FetchOptions) -> list[Clip]:
+    """Return the accepted and proposed clips that the options ask for."""
     langs = [] if options.lang is None else [options.lang]
-    only = Filter(options.labels, langs, ["accepted", "proposed"])
-    clips = only.select(corpus, options.ids)
+    wanted = Filter(labels=options.labels, langs=langs, statuses=["accepted", "proposed"])
+    clips = wanted.select(corpus, options.ids)
     if options.query and not langs and not options.labels:
-        clips = [clip for clip in clips if clip.query == one_line(options.query)]
-    downloads = stage.plan(corpus, clips, client.vantage, options.retry or bool(options.copies))
-    if options.copies:
-        copies = Copies(options.copies, corpus.sources())
-        found = (list(filter(copies.of, clips)) for clips in downloads.sources)
-        covered = replace(downloads, sources=list(filter(None, found)))
-        return FetchPlan(covered, [], client.pace, copies, downloads.clips - covered.clips), None
-    try:
-        searches = _searches(corpus, options, client.progress, save)
-    except VidiError as error:
-        # A translator that is down is no reason not to download.
-        if isinstance(error, UsageError) or not save:
-            raise
-        return FetchPlan(downloads, [], client.pace), error
-    return FetchPlan(downloads, searches, client.pace), None
+        # A query alone is not meant to download the whole corpus, only its own earlier finds.
+        query = one_line(options.query)
+        return [clip for clip in clips if clip.query == query]
+    return clips
 
 
-def _searches(
-    corpus: Corpus, options: FetchOptions, progress: jobs.Progress, save: bool
+def _limit_to_copies(downloads: DownloadPlan, copies: Copies) -> DownloadPlan:
+    """Return the plan without the clips of which there is no copy."""
+    sources = []
+    for clips in downloads.sources:
+        if with_copy := [clip for clip in clips if copies.has_copy_of(clip)]:
+            sources.append(with_copy)
+    return replace(downloads, sources=sources)
+
+
+def _plan_searches(
+    corpus: Corpus, options: FetchOptions, progress: jobs.Progress, *, save_translations: bool
 ) -> list[Search]:
+    """Return the search for the options' query, or else those for the classes in their language."""
+    if options.copies:
+        return []
     lang = parse_lang(options.lang or "")
     labels = sorted({corpus.taxonomy.resolve(label) for label in options.labels})
-    if options.search and options.query:
-        return plan_query(corpus, one_line(options.query), labels, lang, options.per_label)
-    if options.search and lang:
-        classes = [label for label in corpus.taxonomy.classes if not labels or label in labels]
-        return plan_classes(corpus, classes, lang, options.per_label, progress, save)
-    return []
+    if not options.search:
+        return []
+    if options.query:
+        query = one_line(options.query)
+        return plan_query_search(
+            corpus, query, labels=labels, lang=lang, per_label=options.per_label
+        )
+    if not lang:
+        return []
+    classes = [label for label in corpus.taxonomy.classes if not labels or label in labels]
+    return plan_class_searches(
+        corpus,
+        classes,
+        lang=lang,
+        per_label=options.per_label,
+        progress=progress,
+        save_translations=save_translations,
+    )

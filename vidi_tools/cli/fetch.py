@@ -1,4 +1,4 @@
-"""vidi fetch"""
+"""The `vidi fetch` command: download the missing clips, and search for new ones."""
 
 from pathlib import Path
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from vidi_tools import api
+from vidi_tools.api.fetching import prepare_fetch
 from vidi_tools.cli.common import (
     count,
     duration,
@@ -18,7 +19,9 @@ from vidi_tools.cli.common import (
     tally,
 )
 from vidi_tools.cli.progress import Bars
-from vidi_tools.sources.network import PACE
+
+_QUERIES_SHOWN = 3  # of each search, in a dry run
+_HEADING_WIDTH = 17  # characters, in the summary
 
 
 @click.command()
@@ -45,58 +48,72 @@ from vidi_tools.sources.network import PACE
 @siglip_option
 @engine_option
 @click.option("--dry-run", is_flag=True, help="Print the plan and change nothing.")
-@network_options(pace=PACE)
+@network_options(pace=api.Network.pace)
 def fetch(network: api.Network, dry_run: bool, **choices: Any) -> None:
     """Download or cut every accepted or proposed clip that is not on disk."""
-    corpus, options = open_corpus(), api.FetchOptions(**choices)
+    corpus = open_corpus()
+    options = api.FetchOptions(**choices)
     if dry_run:
         plan = api.plan_fetch(corpus, options, network, Bars())
-        click.echo(_describe(plan))
+        click.echo(_describe_plan(plan))
         if plan.searches:
-            print_table(
-                ["class", "videos", "wanted", "first queries"],
-                (
-                    ["; ".join(s.labels) or "-", s.live, s.wanted, " | ".join(s.queries[:3])]
-                    for s in plan.searches
-                ),
-            )
+            _print_searches(plan)
         return
-    with Bars() as bars:
-        result = api.fetch(corpus, options, network, bars, lambda plan: say(_describe(plan)))
-    _report(result)
+
+    with Bars() as bars, prepare_fetch(corpus, options, network, bars) as run:
+        say(_describe_plan(run.plan))
+        result = run.execute()
+    _print_summary(result)
     if result.stopped_by:
         raise result.stopped_by
-    if result.downloads.left or result.finds.failed:
+    if result.has_work_left:
         raise click.exceptions.Exit(1)
 
 
-def _describe(plan: api.FetchPlan) -> str:
+def _describe_plan(plan: api.FetchPlan) -> str:
+    """Return one line that says what a run will do, and how long that will take."""
     steps = []
-    if downloads := plan.downloads.sources:
-        steps.append(
-            f"fetch {count(plan.downloads.clips, 'clip')} of {count(len(downloads), 'source')}"
-        )
+    if plan.downloads.sources:
+        clips = count(plan.downloads.clips, "clip")
+        sources = count(len(plan.downloads.sources), "source")
+        steps.append(f"fetch {clips} of {sources}")
     if plan.searches:
-        wanted = sum(search.wanted for search in plan.searches)
-        steps.append(f"search for {count(wanted, 'video')} in {count(len(plan.searches), 'class')}")
-    lacking = f" The folder has no copy of {count(plan.without_copy, 'clip')}." * bool(
-        plan.without_copy
-    )
-    if not steps:
-        return "Nothing to fetch." + lacking
-    pace = f" That takes about {duration(plan.seconds)}, at {plan.pace:g} s a request."
-    return f"Plan: {', then '.join(steps)}." + pace * plan.is_paced + lacking
+        videos = count(sum(search.wanted for search in plan.searches), "video")
+        classes = count(len(plan.searches), "class")
+        steps.append(f"search for {videos} in {classes}")
+
+    sentences = [f"Plan: {', then '.join(steps)}." if steps else "Nothing to fetch."]
+    if plan.is_paced:
+        sentences.append(
+            f"That takes about {duration(plan.seconds)}, at {plan.pace:g} s a request."
+        )
+    if plan.without_copy:
+        sentences.append(f"The folder has no copy of {count(plan.without_copy, 'clip')}.")
+    return " ".join(sentences)
 
 
-def _report(result: api.FetchResult) -> None:
-    downloads, finds = result.downloads, result.finds
-    lines = {
+def _print_searches(plan: api.FetchPlan) -> None:
+    rows = []
+    for search in plan.searches:
+        classes = "; ".join(search.labels) or "-"
+        first_queries = " | ".join(search.queries[:_QUERIES_SHOWN])
+        rows.append([classes, search.live, search.wanted, first_queries])
+    print_table(["class", "videos", "wanted", "first queries"], rows)
+
+
+def _print_summary(result: api.FetchResult) -> None:
+    """Print a line for each kind of outcome that the run had."""
+    downloads = result.downloads
+    finds = result.finds
+    proposed = f"{count(finds.clips, 'clip')} of {count(finds.videos, 'video')}"
+    text_by_heading = {
         "fetched": f"{count(downloads.fetched, 'clip')} ({downloads.already:,} already on disk)",
         "no clip": tally(downloads.gone),
         "to try again": tally(downloads.left),
-        "proposed": finds.clips
-        and f"{count(finds.clips, 'clip')} of {count(finds.videos, 'video')}",
+        "proposed": proposed if finds.clips else "",
         "results skipped": tally(finds.skipped),
         "too few results": ", ".join(finds.exhausted),
     }
-    click.echo("\n".join(f"{name:17}{text}" for name, text in lines.items() if text))
+    for heading, text in text_by_heading.items():
+        if text:
+            click.echo(f"{heading:{_HEADING_WIDTH}}{text}")

@@ -1,46 +1,76 @@
-"""Choose which shots of a video to propose as clips."""
+"""Choose which shots of a video to propose as clips.
 
-from __future__ import annotations
+A *shot* is the footage between two cuts. A *span* is the part of one that becomes a clip.
+"""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from vidi_tools.media.shots import Shot
 
-SHORTEST_MS, LONGEST_MS = 2_000, 60_000
-# The clip is cut from another stream, whose frames may fall between the ones that we saw.
-CLEARANCE_MS = 100
-MOVING = 0.3  # Coding noise alone gives a still up to 0.2.
-DETAILED = 0.5
-DARKEST = 0.01
+_MS_PER_SECOND = 1000
+_SHORTEST_CLIP_MS = 2_000
+_LONGEST_CLIP_MS = 60_000
+# A span stays this far inside its shot. The clip is cut from another stream than the one that was
+# scanned, and that stream's frames may fall between the ones that we saw.
+_MARGIN_MS = 100
+
+# Thresholds on the measures of a `Shot`.
+_MIN_BRIGHTNESS = 0.01
+_MIN_MOTION = 0.3  # Compression noise alone gives a still picture up to 0.2.
+_CAMERA_DETAIL = 0.5  # Footage from a camera has this much detail; flat graphics have less.
+_MOTION_BASELINE = 0.25  # added to the motion in a score, so that stills can be ranked too
 
 
-def pick_spans(shots: Sequence[Shot], limit: int = 3) -> list[tuple[float, float]]:
-    """The best spans of 2 to 60 s, at most one a shot, the best first.
+class TimeSpan(NamedTuple):
+    """A stretch of a video, in seconds."""
 
-    Black screens and frozen title cards never count, and stills only where nothing moves.
+    start: float
+    end: float
+
+
+def pick_spans(shots: Sequence[Shot], limit: int = 3) -> list[TimeSpan]:
+    """Return up to `limit` spans of 2 to 60 s, at most one a shot, the best first.
+
+    Black screens and frozen title cards are never picked. Stills are picked only if no shot moves.
     """
-    usable = [s for s in shots if _length_ms(s) >= SHORTEST_MS and s.brightness >= DARKEST]
-    moving = [shot for shot in usable if shot.motion >= MOVING]
-    candidates = moving or [shot for shot in usable if shot.detail >= DETAILED]
-    best = sorted(candidates, key=_merit, reverse=True)[: max(limit, 0)]
-    return list(map(_span, best))
+    usable = [shot for shot in shots if _is_usable(shot)]
+    candidates = [shot for shot in usable if shot.motion >= _MIN_MOTION]
+    if not candidates:
+        candidates = [shot for shot in usable if shot.detail >= _CAMERA_DETAIL]
+    candidates.sort(key=_score, reverse=True)
+    return [_span_within(shot) for shot in candidates[: max(limit, 0)]]
+
+
+def _is_usable(shot: Shot) -> bool:
+    return _length_ms(shot) >= _SHORTEST_CLIP_MS and shot.brightness >= _MIN_BRIGHTNESS
 
 
 def _length_ms(shot: Shot) -> int:
-    return round((shot.end - shot.start) * 1000)
+    return round((shot.end - shot.start) * _MS_PER_SECOND)
 
 
-def _merit(shot: Shot) -> float:
-    """Longer is better, but less and less so; graphics, being flat, lose to camera footage."""
-    seconds = min(_length_ms(shot), LONGEST_MS) / 1000
-    return float(seconds**0.5 * (0.25 + shot.motion) * min(shot.detail, DETAILED) ** 2)
+def _score(shot: Shot) -> float:
+    """Return how good a clip a shot would make: higher for length, motion and detail.
+
+    Length counts less and less, and detail only up to that of camera footage.
+    """
+    seconds = min(_length_ms(shot), _LONGEST_CLIP_MS) / _MS_PER_SECOND
+    motion = _MOTION_BASELINE + shot.motion
+    detail = min(shot.detail, _CAMERA_DETAIL)
+    return float(seconds**0.5 * motion * detail**2)
 
 
-def _span(shot: Shot) -> tuple[float, float]:
-    start, length = round(shot.start * 1000), _length_ms(shot)
-    # A millisecond inside each bound, so that end - start is within them in floating point too.
-    clearance = min(CLEARANCE_MS, max(length - SHORTEST_MS - 1, 0) // 2)
-    trim = max(clearance, (length - LONGEST_MS) // 2 + 1)
-    return (start + trim) / 1000, (start + length - trim) / 1000
+def _span_within(shot: Shot) -> TimeSpan:
+    """Return the middle of a shot: without its margins, and between 2 and 60 s long."""
+    length_ms = _length_ms(shot)
+    # Both limits keep a millisecond to spare, so that `end - start` obeys them in floating point.
+    max_trim_ms = max(length_ms - _SHORTEST_CLIP_MS - 1, 0) // 2
+    min_trim_ms = (length_ms - _LONGEST_CLIP_MS) // 2 + 1
+    trim_ms = max(min(_MARGIN_MS, max_trim_ms), min_trim_ms)  # from each end
+
+    shot_start_ms = round(shot.start * _MS_PER_SECOND)
+    start_ms = shot_start_ms + trim_ms
+    end_ms = shot_start_ms + length_ms - trim_ms
+    return TimeSpan(start_ms / _MS_PER_SECOND, end_ms / _MS_PER_SECOND)

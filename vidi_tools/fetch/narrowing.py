@@ -1,4 +1,4 @@
-"""Cut a trimmed clip from the file that it had before, with no download."""
+"""Cut a trimmed clip from the file that it had before the trim, with no download."""
 
 from pathlib import Path
 
@@ -11,18 +11,24 @@ from vidi_tools.records.clips import Clip
 
 
 def narrow(root: Path, before: Clip, after: Clip) -> bool:
-    """Whether `after` now has its file. Its times must be `before`'s start plus a frame's."""
-    source, target = (root / CLIPS_FOLDER / clip_file_name(clip) for clip in (before, after))
-    if target.exists():
+    """Cut the file of the clip `after` from that of `before`, and return whether it now exists.
+
+    That fails if the new span reaches outside the old one, or if the old file cannot be read. Each
+    of the new times must be `before.start` plus the time of a frame in the old file.
+    """
+    old_file = root / CLIPS_FOLDER / clip_file_name(before)
+    new_file = root / CLIPS_FOLDER / clip_file_name(after)
+    if new_file.exists():
         return True
-    if before.start is None or not before.start <= (after.start or 0) < (after.end or 0) <= (
-        before.end or 0
-    ):
+    if before.start is None or before.end is None or after.start is None or after.end is None:
         return False
+    if not before.start <= after.start < after.end <= before.end:
+        return False
+
+    track = Track(old_file, starts_at=as_fraction(before.start))
     try:
-        with atomic_file(target) as staged:
-            track = Track(source, as_fraction(before.start))
-            cut_clip(track, None, after.start or 0, after.end or 0, staged)
+        with atomic_file(new_file) as staged_file:
+            cut_clip(track, None, after.start, after.end, staged_file)
     except MediaError:
         return False
     return True

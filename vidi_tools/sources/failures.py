@@ -1,4 +1,8 @@
-"""What a failed request means: a dead video, a limit on us, or a passing fault."""
+"""Classify a failed request: the video is gone, we are rate-limited, or the fault is transient.
+
+A *reason* is a short, stable name for a failure, such as `private`. Reasons are stored, and users'
+scripts read them in the `failure` field of `vidi list --json`.
+"""
 
 import re
 from collections.abc import Sequence
@@ -7,14 +11,16 @@ from vidi_tools.errors import RateLimitError, VidiError
 from vidi_tools.records.cells import one_line
 
 GONE_EVERYWHERE = ("private", "removed", "unavailable", "not found")
-GONE_FROM_HERE = ("region", "age", "members")  # another address, or cookies, may get it
+GONE_FROM_HERE = ("region", "age", "members")  # Another address, or cookies, may get the video.
+SPAN_NOT_IN_VIDEO = ("short", "empty")  # The video ends too early, or has no frame in the span.
+_TRANSIENT = ("network", "error")
 
-_LIMITED = re.compile(
+_RATE_LIMIT_PATTERN = re.compile(
     r"content isn't available, try again later|confirm you're not a bot|http error 429"
     r"|requiring a captcha|ip is likely being blocked|rate-limited"
 )
-# YouTube's words, the most specific first.
-_REASONS = {
+# YouTube's wording for each reason, in lower case. The first match wins, so specific ones lead.
+_REASON_PATTERNS = {
     "private": r"private video|video is private",
     "removed": r"removed by the uploader|has been terminated|removed for violating"
     r"|video has been removed|copyright claim|account .* closed",
@@ -30,10 +36,15 @@ _REASONS = {
     "network": r"timed out|connection|http error 5\d\d|name resolution|name or service"
     r"|unreachable|transporterror|proxyerror|bytes read|incompleteread",
 }
+_COLOUR_OR_PREFIX = re.compile(r"\x1b\[[\d;]*m|ERROR: ")
+_WORD_WITH_URL = re.compile(r"(?<!\S)\S*(://|@|\?\S+=|/expire/)\S*")
+_ADVICE_FOR_YT_DLP_USERS = re.compile(r"; please report| Use --cookies")
+_MAX_SCANNED_CHARS = 5000
+_MAX_MESSAGE_CHARS = 200
 
 
 class SourceError(VidiError):
-    """One source could not be had, for a short, stable `reason`."""
+    """One source, or one clip of it, could not be fetched."""
 
     def __init__(self, reason: str, message: str) -> None:
         super().__init__(message)
@@ -41,29 +52,54 @@ class SourceError(VidiError):
 
     @property
     def is_gone(self) -> bool:
-        """Whether asking again would get the same answer."""
+        """Whether the video is removed or restricted, so that asking again would not help."""
         return self.reason in GONE_EVERYWHERE + GONE_FROM_HERE
 
     @property
-    def is_passing(self) -> bool:
-        """Whether asking again in a moment may work."""
-        return self.reason in ("network", "error")
+    def is_permanent(self) -> bool:
+        """Whether a new run would fail in the same way."""
+        return self.is_gone or self.reason in SPAN_NOT_IN_VIDEO
+
+    @property
+    def is_transient(self) -> bool:
+        """Whether the same request may succeed in a moment."""
+        return self.reason in _TRANSIENT
+
+    @property
+    def may_be_expired_url(self) -> bool:
+        """Whether the server answered 403, which usually means that a signed URL has expired."""
+        return self.reason == "forbidden"
 
 
-def classify(error: object, warnings: Sequence[str] = ()) -> RateLimitError | SourceError:
-    """The meaning of one of yt-dlp's errors. A 429 may show only in the warnings before it."""
-    text = _scrub(str(error))
-    for said in [text, *map(_scrub, warnings)]:
-        if limit := _LIMITED.search(said.lower()):
+def classify_error(message: str, warnings: Sequence[str] = ()) -> RateLimitError | SourceError:
+    """Return the vidi error that one of yt-dlp's error messages stands for.
+
+    `warnings` are those that yt-dlp logged during the request. A 429 may show only in them.
+    """
+    message = _redact(message)
+    for text in [message, *map(_redact, warnings)]:
+        if limit := _RATE_LIMIT_PATTERN.search(text.lower()):
             return RateLimitError(
                 f'the service is limiting us ("{limit[0]}"). Progress is saved: run again later, '
                 "or add --wait to sit it out."
             )
-    reason = next((r for r, words in _REASONS.items() if re.search(words, text.lower())), "error")
-    return SourceError(reason, re.split(r"; please report| Use --cookies", text)[0][:200])
+    without_advice = _ADVICE_FOR_YT_DLP_USERS.split(message)[0]
+    return SourceError(_reason_of(message), without_advice[:_MAX_MESSAGE_CHARS])
 
 
-def _scrub(text: str) -> str:
-    """Media URLs are signed and hold the caller's address; a proxy's may hold a password."""
-    plain = re.sub(r"\x1b\[[\d;]*m|ERROR: ", "", text[:5000].replace("’", "'"))
-    return one_line(re.sub(r"(?<!\S)\S*(://|@|\?\S+=|/expire/)\S*", "<url>", plain))
+def _reason_of(message: str) -> str:
+    for reason, pattern in _REASON_PATTERNS.items():
+        if re.search(pattern, message.lower()):
+            return reason
+    return "error"
+
+
+def _redact(message: str) -> str:
+    """Return a message as one plain line, with each URL replaced by `<url>`.
+
+    Media URLs are signed and hold the caller's address, and a proxy's URL may hold a password.
+    """
+    text = message[:_MAX_SCANNED_CHARS].replace("’", "'")
+    text = _COLOUR_OR_PREFIX.sub("", text)
+    text = _WORD_WITH_URL.sub("<url>", text)
+    return one_line(text)

@@ -1,57 +1,91 @@
-"""Local videos and images, known by name and content."""
+"""The provider for local videos and images.
+
+A local source is named by its file name and a hash of its content, never by its path. It is looked
+for in the folders that vidi.local.toml lists.
+"""
 
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
-from vidi_tools.records.videos import local_hash, printable_name, short_name
+from vidi_tools.records.clips import Clip
+from vidi_tools.records.videos import is_local, local_hash, printable_name, short_name
 from vidi_tools.sources.failures import SourceError
+from vidi_tools.sources.provider import ImageFile, OpenSource, Provider
+
+_HASH_DIGITS = 16
+_IGNORED_FOLDER_PREFIXES = (".", "__MACOSX")
+_IGNORED_FILE_PREFIXES = (".", "~$")
 
 
 def content_hash(path: Path) -> str:
-    """Names a file's content, wherever it lies."""
+    """Return the first 16 hexadecimal digits of the SHA-256 of a file's content."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        return hashlib.file_digest(file, "sha256").hexdigest()[:_HASH_DIGITS]
 
 
 def files_under(folder: Path) -> list[Path]:
-    """Every file at any depth, without hidden ones and those that editors and archivers leave."""
-    files = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
-        files += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
-    return sorted(path for path in files if path.is_file())
+    """Return the files at any depth under a folder, sorted.
+
+    Hidden files are left out, and so are those that editors and archivers leave behind.
+    """
+    paths: list[Path] = []
+    for parent, subfolders, names in os.walk(folder):
+        # Changing the list in place keeps `os.walk` out of the ignored folders.
+        subfolders[:] = [sub for sub in subfolders if not sub.startswith(_IGNORED_FOLDER_PREFIXES)]
+        paths += [
+            Path(parent, name) for name in names if not name.startswith(_IGNORED_FILE_PREFIXES)
+        ]
+    return sorted(path for path in paths if path.is_file())
 
 
-class LocalFiles:
-    """The files in the folders that vidi.local.toml lists."""
+class LocalFiles(Provider):
+    """Finds and opens the local sources that lie directly in some folders."""
 
     def __init__(self, folders: Iterable[Path]) -> None:
-        self._folders = [folder for folder in folders if folder.is_dir()]
-        self._hash = cache(content_hash)
+        self._folders = list(folders)
+        self._content_hash = cache(content_hash)
+
+    def handles(self, video: str) -> bool:
+        return is_local(video)
+
+    def open(self, clips: Sequence[Clip], folder: Path, *, refresh: bool = False) -> OpenSource:
+        from vidi_tools.sources.tracks import OpenVideo, WholeFile
+
+        clip = clips[0]
+        path = self.find(clip.video)
+        if clip.start is None:
+            return ImageFile(path)
+        return OpenVideo(clip.video, WholeFile(path))
+
+    def find(self, video: str) -> Path:
+        """Return the file that has a local source's name and content, or raise `SourceError`."""
+        same_name = self._paths_by_name.get(short_name(video))
+        if not same_name:
+            raise SourceError(
+                "missing", "not found. Add its folder to `folders` in vidi.local.toml"
+            )
+
+        expected_hash = local_hash(video)
+        if expected_hash is None:  # The file was not at hand when it was imported.
+            hashes = {self._content_hash(path) for path in same_name}
+            if len(hashes) > 1:
+                raise SourceError("ambiguous", "several different files have this name. Move one")
+            return same_name[0]
+
+        for path in same_name:
+            if self._content_hash(path) == expected_hash:
+                return path
+        raise SourceError("changed", "the file has changed since it was imported")
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Path]]:
+    def _paths_by_name(self) -> dict[str, list[Path]]:
         paths = defaultdict(list)
-        for folder in self._folders:
+        for folder in filter(Path.is_dir, self._folders):
             for entry in os.scandir(folder):
                 if entry.is_file():
                     paths[printable_name(entry.name)].append(Path(entry.path))
         return paths
-
-    def find(self, video: str) -> Path:
-        """The file of a local source. One with its name and other content is not it."""
-        namesakes = self._by_name.get(short_name(video), [])
-        if namesakes and not local_hash(video):
-            if len(set(map(self._hash, namesakes))) > 1:
-                raise SourceError("ambiguous", "several different files have this name. Move one")
-            return namesakes[0]
-        for path in namesakes:
-            if self._hash(path) == local_hash(video):
-                return path
-        if namesakes:
-            raise SourceError("changed", "the file has changed since it was imported")
-        raise SourceError("missing", "not found. Add its folder to `folders` in vidi.local.toml")

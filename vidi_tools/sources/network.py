@@ -1,198 +1,176 @@
-"""All traffic goes through yt-dlp's networking, paced and retried, so proxies and cookies apply."""
+"""Make every request of a run, paced and retried.
 
-import contextlib
+All traffic goes through yt-dlp's networking, media included, so that proxies and cookies apply.
+"""
+
 import errno
-import io
-import itertools
 import threading
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from vidi_tools.corpus.local.settings import local_settings
-from vidi_tools.errors import RateLimitError, UsageError, VidiError
 from vidi_tools.jobs import Progress
-from vidi_tools.sources.failures import SourceError, classify
+from vidi_tools.sources.failures import SourceError, classify_error
+from vidi_tools.sources.throttle import DEFAULT_PACE_SECONDS, Throttle
+from vidi_tools.sources.ytdlp_sessions import Credentials, SessionOptions, SessionPool
 
-PACE = 12.0  # a guest gets about 300 videos an hour
-_TIMEOUT = 20
-_TRIES = 3
-_LONGEST_WAIT = 900
-_BLOCK = 2**18
-_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+type InfoDict = dict[str, Any]  # yt-dlp's description of a video, a playlist or a stream
+type Response = Any  # a `yt_dlp.networking.Response`, which has no type hints
+
+MIB = 2**20
+_READ_BLOCK_BYTES = 2**18
+_DISK_FULL_ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @dataclass(frozen=True)
 class Network:
-    """How to reach the services. What is not set here comes from vidi.local.toml."""
+    """The options for reaching online services. Cookies and proxy default to vidi.local.toml."""
 
-    pace: float = PACE
-    wait: bool = False
-    cookies: Path | None = None
-    cookies_from_browser: str | None = None
+    pace: float = DEFAULT_PACE_SECONDS  # seconds between requests to YouTube
+    wait: bool = False  # Sit out a rate limit instead of ending the run.
+    cookies: Path | None = None  # a cookies.txt file
+    cookies_from_browser: str | None = None  # BROWSER[:PROFILE]
     proxy: str | None = None
 
 
-class _Log(threading.local):
-    """Takes yt-dlp's output, which quotes signed URLs, and keeps each thread's warnings."""
-
-    def __init__(self) -> None:
-        self.warnings: list[str] = []
-
-    def debug(self, message: str) -> None:
-        """Dropped."""
-
-    def warning(self, message: str) -> None:
-        self.warnings.append(message)
-
-    error = debug
-
-
 class Client:
-    """One run's connection to the outside. Threads may share it."""
+    """The network client of one run. Threads may share it. Use it as a context manager."""
 
     def __init__(self, root: Path, network: Network, progress: Progress) -> None:
-        local = local_settings(root)
-        self.pace, self._wait, self.progress = network.pace, network.wait, progress
-        self._cookies = network.cookies or (
-            local.cookies and root / Path(local.cookies).expanduser()
-        )
-        self._browser = network.cookies_from_browser or local.cookies_from_browser
-        self._proxy = network.proxy or local.proxy
-        self._log = _Log()
-        self._sessions: dict[str, Any] = {}
-        self._opening = threading.Lock()
-        self._turn = threading.Lock()
-        self._next_turn = 0.0
-        self._limit: RateLimitError | None = None
-        self._stopped = threading.Event()
-
-    @property
-    def vantage(self) -> str:
-        """What decides whether a restricted video is shown to us."""
-        return f"cookies={bool(self._cookies or self._browser)} proxy={bool(self._proxy)}"
+        self.pace_seconds = network.pace
+        self.throttle = Throttle(network.pace, progress, wait_out_limits=network.wait)
+        self._credentials = _resolve_credentials(root, network)
+        self._sessions = SessionPool(self._credentials, self.throttle)
+        self._extraction_lock = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        """End the connections, and any thread's wait."""
-        self._stopped.set()
-        for session in self._sessions.values():
-            session.close()
+        """Wake any thread that is waiting, and close the connections."""
+        self.throttle.stop()
+        self._sessions.close()
 
-    def session(self, **options: Any) -> Any:
-        """The `YoutubeDL` with these options, made on first use."""
-        with self._opening:
-            if repr(options) not in self._sessions:
-                self._sessions[repr(options)] = self._open(options)
-            return self._sessions[repr(options)]
+    @property
+    def access_profile(self) -> str:
+        """Whether cookies and a proxy are in use, as text that is safe to store.
 
-    def _open(self, options: dict[str, Any]) -> Any:
-        import yt_dlp
+        A video that is restricted under one profile may be available under another.
+        """
+        has_cookies = bool(self._credentials.cookie_file or self._credentials.browser)
+        has_proxy = bool(self._credentials.proxy)
+        return f"cookies={has_cookies} proxy={has_proxy}"
 
-        settings = {
-            "logger": self._log,
-            "noprogress": True,
-            "socket_timeout": _TIMEOUT,
-            "extractor_retries": 0,
-            "skip_unavailable_fragments": False,
-            "progress_hooks": [lambda status: self.sleep(0)],
-            "proxy": self._proxy,
-            "cookiesfrombrowser": self._browser and tuple(self._browser.split(":", 1)),
-            # A copy, because yt-dlp rewrites the file that it is given.
-            "cookiefile": self._cookies and io.StringIO(self._cookies.read_text(errors="replace")),
-        }
-        try:
-            # yt-dlp prints a malformed cookie in full.
-            with contextlib.redirect_stderr(io.StringIO()):
-                session = yt_dlp.YoutubeDL(settings | options, auto_init=False)
-                session.cookiejar  # noqa: B018 - loads them now
-        except yt_dlp.utils.YoutubeDLError:
-            raise UsageError(
-                "the cookies could not be read. Give a Netscape-format cookies.txt, "
-                "or a browser that yt-dlp supports."
-            ) from None
-        return session
+    def extract_info(
+        self, url: str, options: SessionOptions, *, extractor: str | None, paced: bool
+    ) -> InfoDict:
+        """Return yt-dlp's description of a video or a search, without downloading any media.
 
-    def sleep(self, seconds: float) -> None:
-        """Wait, unless the run is ending."""
-        if self._stopped.wait(max(seconds, 0)):
-            raise self._limit or VidiError("the run was stopped.")
+        `extractor` names one of yt-dlp's extractors; with None, it tries them all. Extractions run
+        one at a time, because a session changes its own state without locks.
+        """
+        with self._extraction_lock:
+            return self.retry(self._extract_once, url, options, extractor=extractor, paced=paced)
 
-    def in_turn[T](self, request: Callable[[], T], paced: bool) -> T:
-        """`retry` an extraction: one at a time, as yt-dlp needs, and YouTube's at the pace."""
+    def download_stream(self, stream: InfoDict, path: Path) -> None:
+        """Save a whole stream with yt-dlp's downloader, which knows HLS and the other protocols."""
+        self.retry(self._download_stream_once, stream, path)
 
-        def request_at_pace() -> T:
-            if paced:
-                self.sleep(self._next_turn - time.monotonic())
-                self._next_turn = time.monotonic() + self.pace
-            return request()
+    def download_bytes(self, url: str, max_bytes: int) -> bytes:
+        """Return the content of a small file. One of over `max_bytes` raises `SourceError`."""
+        data = self.retry(self._download_bytes_once, url, max_bytes)
+        if len(data) > max_bytes:
+            raise SourceError("too large", f"the file is past the limit of {max_bytes // MIB} MiB")
+        return data
 
-        with self._turn:
-            return self.retry(request_at_pace)
-
-    def retry[T](self, request: Callable[[], T]) -> T:
-        """Make a request, again after a passing fault or a limit, each time waiting longer."""
-        from yt_dlp.utils import YoutubeDLError
-
-        for attempt in itertools.count(1):
-            self.sleep(0)
-            self._log.warnings.clear()
-            try:
-                return request()
-            except YoutubeDLError as error:
-                if isinstance(cause := error.__context__, OSError) and cause.errno in _DISK_FULL:
-                    raise cause from None
-                failure = classify(f"{error} ({type(error).__name__})", self._log.warnings)
-            except SourceError as error:
-                failure = error
-            # Without --wait the pauses add up to 36 s at most.
-            pause = min(min(max(self.pace, 0.5), PACE) * 2 ** min(attempt - 1, 12), _LONGEST_WAIT)
-            if isinstance(failure, SourceError):
-                if not failure.is_passing or attempt >= _TRIES:
-                    raise failure
-            elif attempt >= _TRIES and not self._wait:
-                self._limit = failure
-                self._stopped.set()
-                raise failure
-            else:
-                self.progress.say(f"The service is limiting us. Trying again in {pause:.0f} s.")
-                self._next_turn = time.monotonic() + pause
-            self.sleep(pause)
-        raise AssertionError("unreachable")
-
-    @contextlib.contextmanager
-    def open(self, url: str, headers: Mapping[str, str]) -> Iterator[Any]:
-        """The response to a plain request. Call it inside `retry`."""
+    def open_url(self, url: str, headers: Mapping[str, str]) -> Response:
+        """Send one GET request, and return its response to use in `with`. Call it under `retry`."""
         from yt_dlp.networking import Request
 
         request = Request(url, headers={**headers, "Accept-Encoding": "identity"})
-        with self.session().urlopen(request) as response:
-            yield response
+        return self._sessions.get().urlopen(request)
 
-    def get(self, url: str, limit: int) -> bytes:
-        """A small file, whole."""
+    def retry[**P, T](self, request: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call `request`, and call it again after a transient fault or a rate limit.
 
-        def request() -> bytes:
-            with self.open(url, {}) as response:
-                data = read_up_to(response, limit + 1)
-            promised = response.headers.get("Content-Length", "")
-            is_known = promised.isdecimal() and "Content-Encoding" not in response.headers
-            if is_known and len(data) < min(int(promised), limit):
-                raise SourceError("network", "the server broke off")
-            return data
+        yt-dlp's errors come out as `SourceError` or `RateLimitError`, and a full disk as `OSError`.
+        """
+        from yt_dlp.utils import YoutubeDLError
 
-        if len(data := self.retry(request)) > limit:
-            raise SourceError("too large", f"the file is past the limit of {limit // 2**20} MiB")
+        warnings = self._sessions.log.warnings
+        attempt = 1
+        while True:
+            self.throttle.raise_if_stopped()
+            warnings.clear()
+            try:
+                return request(*args, **kwargs)
+            except YoutubeDLError as error:
+                cause = error.__context__
+                if isinstance(cause, OSError) and cause.errno in _DISK_FULL_ERRNOS:
+                    raise cause from None
+                failure = classify_error(f"{error} ({type(error).__name__})", warnings)
+            except SourceError as error:
+                failure = error
+            self.throttle.back_off_or_raise(failure, attempt)
+            attempt += 1
+
+    def _extract_once(
+        self, url: str, options: SessionOptions, *, extractor: str | None, paced: bool
+    ) -> InfoDict:
+        if paced:
+            self.throttle.wait_for_turn()
+        session = self._sessions.get(options)
+        # Naming the extractor saves setting up and trying some 1,800 others.
+        if extractor:
+            session.get_info_extractor(extractor)
+        elif "Generic" not in session._ies:
+            session.add_default_info_extractors()
+        info: InfoDict = session.extract_info(url, download=False, ie_key=extractor)
+        return info
+
+    def _download_stream_once(self, stream: InfoDict, path: Path) -> None:
+        succeeded, _ = self._sessions.get().dl(str(path), stream)
+        if not succeeded:
+            raise SourceError("error", "the download did not finish")
+
+    def _download_bytes_once(self, url: str, max_bytes: int) -> bytes:
+        with self.open_url(url, {}) as response:
+            data = read_up_to(response, max_bytes + 1)  # The extra byte reveals a larger file.
+        promised_bytes = _content_length(response)
+        if promised_bytes is not None and len(data) < min(promised_bytes, max_bytes):
+            raise SourceError("network", "the server broke off")
         return data
 
 
-def read_up_to(response: Any, size: int) -> bytes:
-    """The first `size` bytes of a response, or all if it has fewer."""
+def read_up_to(response: Response, size: int) -> bytes:
+    """Return the first `size` bytes of a response's body, or all of it if it is shorter."""
     data = bytearray()
-    while len(data) < size and (block := response.read(min(_BLOCK, size - len(data)))):
+    while len(data) < size:
+        block = response.read(min(_READ_BLOCK_BYTES, size - len(data)))
+        if not block:
+            break
         data += block
     return bytes(data)
+
+
+def _content_length(response: Response) -> int | None:
+    """Return the size of a response's body in bytes, unless it is compressed or not stated."""
+    length = response.headers.get("Content-Length", "")
+    if not length.isdecimal() or "Content-Encoding" in response.headers:
+        return None
+    return int(length)
+
+
+def _resolve_credentials(root: Path, network: Network) -> Credentials:
+    """Return the cookies and proxy that `network` gives, or else those of vidi.local.toml."""
+    settings = local_settings(root)
+    cookie_file = network.cookies
+    if not cookie_file and settings.cookies:
+        cookie_file = root / Path(settings.cookies).expanduser()
+    return Credentials(
+        cookie_file=cookie_file,
+        browser=network.cookies_from_browser or settings.cookies_from_browser,
+        proxy=network.proxy or settings.proxy,
+    )

@@ -1,128 +1,113 @@
-"""Ask YouTube, or another site that yt-dlp reads, about a video or a search."""
+"""The provider for YouTube videos, and YouTube's search.
+
+Each extraction and each search uses up part of a small hourly allowance, so both keep to the pace.
+"""
 
 from collections import OrderedDict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
-from vidi_tools.records.cells import one_line
+from vidi_tools.records.clips import Clip
 from vidi_tools.records.videos import YOUTUBE, YOUTUBE_ID, youtube_id
+from vidi_tools.sources.extraction import Extraction, extract_video, is_live
 from vidi_tools.sources.failures import SourceError
-from vidi_tools.sources.network import Client
+from vidi_tools.sources.metadata import SourceFields
+from vidi_tools.sources.network import Client, InfoDict
+from vidi_tools.sources.provider import OpenSource, Provider
+from vidi_tools.sources.streams import RemoteStream
 
-type Format = dict[str, Any]  # yt-dlp's; it holds a signed URL, so it is never stored or logged
-_REAL = "[format_note!*=?AI-upscaled]"
-_EXTRACTING = {
-    "format": f"bv{_REAL}+ba/b{_REAL}/bv{_REAL}",
-    "format_sort": ["lang", "res:720", "proto", "vcodec:h264", "acodec:aac"],
-    "noplaylist": True,
-    "playlist_items": "1",
-    "extractor_args": {"youtube": {"skip": ["translated_subs"]}},
-}
-_LIVE = ("is_live", "is_upcoming", "post_live")
-_INTERFACE_LANGS = {"zh": "zh-cn", "he": "iw", "tl": "fil", "nb": "no"}
-_RESULTS = 20  # one page, so one request
+_CACHED_EXTRACTIONS = 4
+_RESULTS_PER_SEARCH = 20  # They fit on one page, and so take one request.
+_YOUTUBE_LANG_CODES = {"zh": "zh-cn", "he": "iw", "tl": "fil", "nb": "no"}  # where ours differ
 
 
 @dataclass(frozen=True)
-class Video:
-    """One extraction: what the video is, and the streams to take."""
-
-    facts: dict[str, str]  # fields of its row in sources.csv
-    picture: Format
-    sound: Format | None  # None: in `picture`, or there is none
-    preview: Format  # the cheapest picture that still shows the cuts
-
-
-@dataclass(frozen=True)
-class Hit:
-    """A search result."""
+class SearchResult:
+    """One video that a search found."""
 
     video: str
-    seconds: float | None
+    duration: float | None  # seconds, if YouTube states it
     is_live: bool
 
 
-class Sites:
-    """Extractions and searches. Each costs a request from a small hourly allowance."""
+class YouTube(Provider):
+    """Opens YouTube videos, searches for them, and downloads their previews."""
+
+    is_paced = True
+    is_always_online = True
 
     def __init__(self, client: Client) -> None:
-        self.client = client
-        self._recent: OrderedDict[str, Video] = OrderedDict()
+        self._client = client
+        # A search's video is fetched right after its preview, and one extraction serves both.
+        self._recent_extractions: OrderedDict[str, Extraction] = OrderedDict()
 
-    def video(self, video: str, fresh: bool = False) -> Video:
-        """Extract a video, unless that has just been done: a search's find is fetched next."""
-        if not fresh and (known := self._recent.get(video)):
-            return known
-        found = self.client.in_turn(lambda: self._extract(video), paced=bool(youtube_id(video)))
-        self._recent[video] = found
-        if len(self._recent) > 4:
-            self._recent.popitem(last=False)
-        return found
+    def handles(self, video: str) -> bool:
+        return youtube_id(video) is not None
 
-    def _extract(self, video: str) -> Video:
-        if video_id := youtube_id(video):
-            info = self._ask(f"https://www.youtube.com/watch?v={video_id}", "Youtube", _EXTRACTING)
-        else:
-            info = self._ask(video, None, _EXTRACTING)
-        if "entries" in info:
-            if not info["entries"] or (info.get("playlist_count") or 1) > 1:
-                raise SourceError("playlist", "the link is to a list of videos, not to one")
-            info = info["entries"][0]
-        if info.get("live_status") in _LIVE:
-            raise SourceError("live", "the stream has not ended, or is still being processed")
-        picture, sound = info.get("requested_formats") or (info, None)
-        facts = {
-            "title": info.get("title"),
-            "channel": info.get("channel") or info.get("uploader"),
-            "licence": info.get("license"),
-            "description": info.get("description"),
+    def open(self, clips: Sequence[Clip], folder: Path, *, refresh: bool = False) -> OpenSource:
+        from vidi_tools.sources.tracks import open_online_video
+
+        extraction = self._extract(clips[0].video, refresh=refresh)
+        return open_online_video(self._client, extraction, clips, folder)
+
+    def download_preview(self, video: str, path: Path) -> SourceFields:
+        """Save a video's smallest stream to `path`, and return the video's metadata."""
+        extraction = self._extract(video)
+        try:
+            RemoteStream(self._client, extraction.preview_stream).save_whole(path)
+        except SourceError as failure:
+            if not failure.may_be_expired_url:
+                raise
+            extraction = self._extract(video, refresh=True)
+            RemoteStream(self._client, extraction.preview_stream).save_whole(path)
+        return extraction.metadata
+
+    def search(self, query: str, lang: str | None) -> list[SearchResult]:
+        """Return the videos on the first page of results, with YouTube's interface in `lang`."""
+        arguments = {
+            "lang": [_interface_language(lang)],
+            "raise_incomplete_data": [
+                "true"
+            ],  # Or a broken page looks like the end of the results.
         }
-        return Video(
-            {name: one_line(str(text))[:500] for name, text in facts.items() if text},
-            picture,
-            sound,
-            _preview(info.get("formats", [])) or picture,
-        )
-
-    def search(self, query: str, lang: str | None) -> list[Hit]:
-        """The first page of results, with the interface in `lang` where YouTube has it."""
-        from yt_dlp.extractor.youtube import YoutubeBaseInfoExtractor
-
-        offered = {code.lower(): code for code in YoutubeBaseInfoExtractor._SUPPORTED_LANG_CODES}
-        wanted = _INTERFACE_LANGS.get(lang or "", lang or "en")
-        interface = offered.get(wanted) or offered.get(wanted.split("-")[0], "en")
-        arguments = {"lang": [interface], "raise_incomplete_data": ["true"]}
-        options = {"extract_flat": True, "extractor_args": {"youtube": arguments}}
-        info = self.client.in_turn(
-            lambda: self._ask(f"ytsearch{_RESULTS}:{query}", "YoutubeSearch", options), paced=True
+        page = self._client.extract_info(
+            f"ytsearch{_RESULTS_PER_SEARCH}:{query}",
+            {"extract_flat": True, "extractor_args": {"youtube": arguments}},
+            extractor="YoutubeSearch",
+            paced=True,
         )
         return [
-            Hit(YOUTUBE + entry["id"], entry.get("duration"), entry.get("live_status") in _LIVE)
-            for entry in info["entries"]
-            if entry.get("ie_key") == "Youtube" and YOUTUBE_ID.fullmatch(entry.get("id") or "")
+            SearchResult(YOUTUBE + entry["id"], entry.get("duration"), is_live(entry))
+            for entry in page["entries"]
+            if _is_video(entry)
         ]
 
-    def _ask(self, url: str, extractor: str | None, options: dict[str, Any]) -> Any:
-        session = self.client.session(**options)
-        # Naming the extractor saves setting up and trying some 1,800 others.
-        if extractor:
-            session.get_info_extractor(extractor)
-        elif "Generic" not in session._ies:
-            session.add_default_info_extractors()
-        return session.extract_info(url, download=False, ie_key=extractor)
+    def _extract(self, video: str, *, refresh: bool = False) -> Extraction:
+        """Extract a video, unless that has just been done and `refresh` is false."""
+        recent = self._recent_extractions.get(video)
+        if recent and not refresh:
+            return recent
+        url = f"https://www.youtube.com/watch?v={youtube_id(video)}"
+        extraction = extract_video(self._client, url, extractor="Youtube", paced=True)
+        self._recent_extractions[video] = extraction
+        if len(self._recent_extractions) > _CACHED_EXTRACTIONS:
+            self._recent_extractions.popitem(last=False)
+        return extraction
 
 
-def _preview(formats: list[Format]) -> Format | None:
-    def cost(stream: Format) -> tuple[bool, int, bool]:
-        side = min(stream["width"], stream["height"])
-        return stream["protocol"] not in ("http", "https"), side, stream["vcodec"][:3] != "avc"
+def _interface_language(lang: str | None) -> str:
+    """Return YouTube's code for a language, or else for its base language, or else for English."""
+    from yt_dlp.extractor.youtube import YoutubeBaseInfoExtractor
 
-    # Storyboards have a size but no codec.
-    pictures = [
-        stream
-        for stream in formats
-        if stream.get("vcodec") not in (None, "none")
-        and stream.get("width")
-        and stream.get("height")
-    ]
-    return min(pictures, key=cost, default=None)
+    codes: list[str] = YoutubeBaseInfoExtractor._SUPPORTED_LANG_CODES
+    supported = {code.lower(): code for code in codes}
+    wanted = _YOUTUBE_LANG_CODES.get(lang, lang) if lang else "en"
+    base_language = wanted.split("-")[0]
+    return supported.get(wanted) or supported.get(base_language, "en")
+
+
+def _is_video(entry: InfoDict) -> bool:
+    """Return whether a search entry is a video, rather than a channel or a playlist."""
+    has_video_id = YOUTUBE_ID.fullmatch(entry.get("id") or "") is not None
+    return entry.get("ie_key") == "Youtube" and has_video_id
