@@ -1,4 +1,8 @@
-"""Commands on the published annotations, and on multiples: python -m benchmarks.annotations"""
+"""Time the commands that work on annotations: python -m benchmarks.annotations [MULTIPLE ...]
+
+Each command runs on corpora that hold the published annotations several times over. The result is a
+Markdown table of wall time and peak memory, with one column for each size.
+"""
 
 import argparse
 import csv
@@ -7,79 +11,122 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.common import DATA, VIDI, compile_source, need_data, row, run, vidi
+from benchmarks.common import DATA, VIDI, Cost, compile_source, need_data, row, run, vidi
 from vidi_tools import api
 
-# The floor: no check and no index.
-READ_AND_WRITE = "import csv, sys; csv.writer(sys.stdout).writerows(sorted(csv.reader(open({!r}))))"
-DATAFRAME = "from vidi_tools import api; api.dataframe(api.Corpus.open({!r}))"
+# The floor, to compare `import` with: it reads, sorts and writes the rows, and checks nothing.
+FLOOR_SCRIPT = "import csv, sys; csv.writer(sys.stdout).writerows(sorted(csv.reader(open({!r}))))"
+DATAFRAME_SCRIPT = "from vidi_tools import api; api.dataframe(api.Corpus.open({!r}))"
+DEFAULT_MULTIPLES = [1, 10, 100, 220]  # The last is a million clips.
+START_UP_RUNS = 9
 
 
-def multiply(corpus, times, path):
-    """The corpus's clips, each under `times` different video ids."""
+def video_id(copy: int, number: int) -> str:
+    """Return a made-up YouTube id for one copy of the video with this number."""
+    return f"v{copy:04}x{number:05}"
+
+
+def write_copies(corpus: api.Corpus, copies: int, path: Path) -> None:
+    """Write a CSV file that has each clip of a corpus `copies` times, under different video ids."""
     clips = api.list_clips(corpus)
-    number = {video: n for n, video in enumerate(dict.fromkeys(clip.video for clip in clips))}
+    videos = dict.fromkeys(clip.video for clip in clips)
+    number_of_video = {video: number for number, video in enumerate(videos)}
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["video", "start", "end", "labels", "lang"])
-        writer.writerows(
-            [f"v{copy:04}x{number[c.video]:05}", c.start, c.end, ";".join(c.labels), c.lang]
-            for copy in range(times)
-            for c in clips
-        )
+        for copy in range(copies):
+            for clip in clips:
+                video = video_id(copy, number_of_video[clip.video])
+                writer.writerow([video, clip.start, clip.end, ";".join(clip.labels), clip.lang])
 
 
-def measure(folder, rows):
-    def git(*arguments):
-        run("git", "-c", "user.name=b", "-c", "user.email=b@example.org", "-C", folder, *arguments)
+def commit_everything(folder: Path) -> None:
+    git = ["git", "-c", "user.name=b", "-c", "user.email=b@example.org", "-C", folder]
+    run(*git, "init")
+    run(*git, "add", "-A")
+    run(*git, "commit", "-m", "Start")
 
+
+def update_index(folder: Path) -> None:
+    """Have vidi load the changed text files now, so that the next timed command does not."""
+    vidi(folder, "status")
+
+
+def mark_videos_gone(folder: Path, rows_file: Path) -> None:
+    """Record every video of `rows_file` as removed, which leaves `fetch` with nothing to do."""
+    with rows_file.open(newline="") as file:
+        videos = dict.fromkeys(cells["video"] for cells in csv.DictReader(file))
+    lines = "".join(f"{video},removed\n" for video in videos)
+    (folder / "annotations/sources.csv").write_text(f"video,gone\n{lines}")
+
+
+def measure_commands(folder: Path, rows_file: Path) -> dict[str, Cost]:
+    """Import `rows_file` into a new corpus at `folder`, and return the cost of each command."""
+    first_video = video_id(copy=0, number=0)
+    costs = {}
     vidi(folder, "init")
-    costs = {"floor": run(sys.executable, "-c", READ_AND_WRITE.format(str(rows)))}
-    costs |= {"import": vidi(folder, "import", rows), "split": vidi(folder, "split")}
-    vidi(folder, "status")
-    for command in ["init"], ["add", "-A"], ["commit", "-m", "Start"]:
-        git(*command)
-    for name, command in {
-        "status": ["status"],
-        "filtered list": ["list", "--label", "fog", "--lang", "tr"],
-        "label": ["label", "add", "derecho", "--video", "v0000x00000"],
-        "check": ["check"],
-        "diff": ["diff", "HEAD"],
-        "report": ["report"],
-        "export": ["export", "kinetics", folder / "out", "--no-media"],
-        "add": ["add", "v0000x00000", 9000, 9005, "--label", "fog"],
-    }.items():
-        costs[name] = vidi(folder, *command)
-    vidi(folder, "status")
-    costs["dataframe"] = run(sys.executable, "-c", DATAFRAME.format(str(folder)))
-    # With every video recorded as gone, `fetch` has nothing to do.
-    videos = dict.fromkeys(line.split(",")[0] for line in rows.read_text().split("\n")[1:-1])
-    gone = "".join(f"{video},removed\n" for video in videos)
-    (folder / "annotations/sources.csv").write_text(f"video,gone\n{gone}")
-    vidi(folder, "status")
-    return costs | {"idle fetch": vidi(folder, "fetch")}
+    costs["floor"] = run(sys.executable, "-c", FLOOR_SCRIPT.format(str(rows_file)))
+    costs["import"] = vidi(folder, "import", rows_file)
+    costs["split"] = vidi(folder, "split")
+
+    update_index(folder)
+    commit_everything(folder)
+    costs["status"] = vidi(folder, "status")
+    costs["filtered list"] = vidi(folder, "list", "--label", "fog", "--lang", "tr")
+    costs["label"] = vidi(folder, "label", "add", "derecho", "--video", first_video)
+    costs["check"] = vidi(folder, "check")
+    costs["diff"] = vidi(folder, "diff", "HEAD")
+    costs["report"] = vidi(folder, "report")
+    costs["export"] = vidi(folder, "export", "kinetics", folder / "out", "--no-media")
+    costs["add"] = vidi(folder, "add", first_video, 9000, 9005, "--label", "fog")
+
+    update_index(folder)
+    costs["dataframe"] = run(sys.executable, "-c", DATAFRAME_SCRIPT.format(str(folder)))
+
+    mark_videos_gone(folder, rows_file)
+    update_index(folder)
+    costs["idle fetch"] = vidi(folder, "fetch")
+    return costs
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("times", type=int, nargs="*", default=[1, 10, 100, 220])
-    need_data()
-    compile_source()
+def measure_sizes(multiples: list[int]) -> dict[int, dict[str, Cost]]:
+    """Return the cost of each command on each multiple of the published clips, by clip count."""
+    costs_by_size = {}
     with tempfile.TemporaryDirectory() as scratch:
         published = api.init(Path(scratch, "published"))
         api.import_files(published, [DATA / "vidi-published"])
-        columns = {}
-        for times in parser.parse_args().times:
-            multiply(published, times, Path(scratch, "rows.csv"))
-            costs = measure(Path(scratch, str(times)), Path(scratch, "rows.csv"))
-            columns[f"{times * len(published.clips()):,}"] = costs
-    row("clips", *columns)
-    for name in costs:
-        cells = (costs[name] for costs in columns.values())
-        row(name, *(f"{cost.wall:.2f} s, {cost.megabytes:.0f} MB" for cost in cells))
-    for name, command in {"--help": [*VIDI, "--help"], "Python": [VIDI[0], "-c", ""]}.items():
-        seconds = median(run(*command).wall for _ in range(9))
+        rows_file = Path(scratch, "rows.csv")
+        for multiple in multiples:
+            write_copies(published, multiple, rows_file)
+            clip_count = multiple * len(published.clips())
+            costs_by_size[clip_count] = measure_commands(Path(scratch, str(multiple)), rows_file)
+    return costs_by_size
+
+
+def print_costs(costs_by_size: dict[int, dict[str, Cost]]) -> None:
+    row("clips", *(f"{clip_count:,}" for clip_count in costs_by_size))
+    columns = list(costs_by_size.values())
+    for command in columns[0]:
+        costs = [column[command] for column in columns]
+        row(command, *(f"{cost.wall:.2f} s, {cost.megabytes:.0f} MB" for cost in costs))
+
+
+def print_start_up_times() -> None:
+    """Print the median time of `vidi --help`, and that of a Python that does nothing."""
+    commands = {"--help": [*VIDI, "--help"], "Python": [sys.executable, "-c", ""]}
+    for name, command in commands.items():
+        seconds = median(run(*command).wall for _ in range(START_UP_RUNS))
         row(name, f"{1000 * seconds:.0f} ms")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("multiples", type=int, nargs="*", default=DEFAULT_MULTIPLES)
+    arguments = parser.parse_args()
+    need_data()
+    compile_source()
+    print_costs(measure_sizes(arguments.multiples))
+    print_start_up_times()
 
 
 if __name__ == "__main__":

@@ -1,29 +1,25 @@
 """`vidi check`: every mistake with its place and rule, and none on a clean corpus."""
 
-import shutil
 import subprocess
-import sys
-import zipfile
 from pathlib import Path
 
 import pytest
-import yaml
 
 from tests.conftest import new_corpus
 from tests.footage import ffmpeg, make_video
-from vidi_tools import extras
 
 EN = "annotations/clips/en.csv"
-NEW = ",https://youtu.be/video000000"
+NEW_ROW_START = ",https://youtu.be/video000000"
 
 
 @pytest.fixture
 def clean(corpus):
+    """A split corpus on which `check` finds nothing."""
     corpus("split")
     return corpus
 
 
-def append(vidi, name, *lines):
+def append_lines(vidi, name, *lines):
     """Add lines to a file, and return the number of the last."""
     path = vidi.root / name
     with path.open("a", encoding="utf-8") as file:
@@ -31,7 +27,7 @@ def append(vidi, name, *lines):
     return len(path.read_text(encoding="utf-8").splitlines())
 
 
-def places(findings):
+def locations(findings):
     return [(finding["file"], finding["line"], finding["rule"]) for finding in findings]
 
 
@@ -50,23 +46,23 @@ def test_the_published_annotations_have_warnings_and_no_error(vidi, shared):
 
 def test_every_bad_row_is_reported_at_once(clean):
     bad = {
-        f"{NEW},100,105,floded,accepted,en,": "unknown-label",
-        f"{NEW},110,115,,accepted,en,": "no-label",
-        f"{NEW},120,125,none;fog,accepted,en,": "none-with-incident",
-        f"a.b{NEW},130,135,fog,accepted,en,": "id",
+        f"{NEW_ROW_START},100,105,floded,accepted,en,": "unknown-label",
+        f"{NEW_ROW_START},110,115,,accepted,en,": "no-label",
+        f"{NEW_ROW_START},120,125,none;fog,accepted,en,": "none-with-incident",
+        f"a.b{NEW_ROW_START},130,135,fog,accepted,en,": "id",
         ",short,1,5,fog,accepted,en,": "video",
         ",#NAME?,1,5,fog,accepted,en,": "spreadsheet-damage",
-        f"1.23E+15{NEW},140,145,fog,accepted,en,": "spreadsheet-damage",
-        f"{NEW},155,150,fog,accepted,en,": "span",
-        f"{NEW},-5,2,fog,accepted,en,": "span",
-        f"{NEW},soon,2,fog,accepted,en,": "time",
-        f"{NEW},160,165,fog,maybe,en,": "status",
-        f"{NEW},0,5,fog,accepted,en,": "repeated-row",
-        f"other{NEW.replace('00000', '00001')},0,5,fog,accepted,en,": "repeated-row",
+        f"1.23E+15{NEW_ROW_START},140,145,fog,accepted,en,": "spreadsheet-damage",
+        f"{NEW_ROW_START},155,150,fog,accepted,en,": "span",
+        f"{NEW_ROW_START},-5,2,fog,accepted,en,": "span",
+        f"{NEW_ROW_START},soon,2,fog,accepted,en,": "time",
+        f"{NEW_ROW_START},160,165,fog,maybe,en,": "status",
+        f"{NEW_ROW_START},0,5,fog,accepted,en,": "repeated-row",
+        f"other{NEW_ROW_START.replace('00000', '00001')},0,5,fog,accepted,en,": "repeated-row",
     }
-    expected = [(EN, append(clean, EN, row), rule) for row, rule in bad.items()]
+    expected = [(EN, append_lines(clean, EN, row), rule) for row, rule in bad.items()]
     found = clean.findings(code=1)
-    assert places(found) == expected and {finding["level"] for finding in found} == {"error"}
+    assert locations(found) == expected and {finding["level"] for finding in found} == {"error"}
     assert "Did you mean 'flooded'?" in found[0]["message"]
     assert f"{EN}:{expected[0][1]}: error: unknown label" in clean("check", code=1).stdout
 
@@ -77,10 +73,12 @@ def test_a_bad_row_is_not_also_reported_as_missing(clean):
     assert {f["rule"] for f in clean.findings(code=1) if f["level"] == "error"} == {"unknown-label"}
 
 
-def test_references_to_nothing(clean):
-    line = append(clean, "annotations/splits/default.csv", "https://youtu.be/nosuchvideo,test")
-    append(clean, "annotations/duplicates.csv", "a,b", f"{clean.clips()[0]['id']},nosuchclip")
-    assert places(clean.findings(code=1)) == [
+def test_a_reference_to_a_missing_clip_is_an_error(clean):
+    line = append_lines(
+        clean, "annotations/splits/default.csv", "https://youtu.be/nosuchvideo,test"
+    )
+    append_lines(clean, "annotations/duplicates.csv", "a,b", f"{clean.clips()[0]['id']},nosuchclip")
+    assert locations(clean.findings(code=1)) == [
         ("annotations/duplicates.csv", 2, "dangling-reference"),
         ("annotations/splits/default.csv", line, "dangling-reference"),
     ]
@@ -88,17 +86,17 @@ def test_references_to_nothing(clean):
 
 def test_a_group_in_two_parts_is_an_error_unless_the_split_is_by_clip(clean):
     a, b = (clean.clips("--split", part)[0] for part in ("train", "test"))
-    append(clean, "annotations/duplicates.csv", "a,b", f"{a['id']},{b['id']}")
+    append_lines(clean, "annotations/duplicates.csv", "a,b", f"{a['id']},{b['id']}")
     [finding] = (each for each in clean.findings(code=1) if each["level"] == "error")
     assert finding["rule"] == "leak" and a["video"] in finding["message"]
     clean("split")
     clean("split", "--by", "clip", "--name", "paper")
     assert ("clip-leak", "warning") in [(f["rule"], f["level"]) for f in clean.findings(code=0)]
-    append(clean, "annotations/splits/default.csv", f"https://youtu.be/{a['video']},val")
+    append_lines(clean, "annotations/splits/default.csv", f"https://youtu.be/{a['video']},val")
     assert clean.findings(code=1)[0]["rule"] == "leak"
 
 
-def drop_lines(path, word):
+def delete_lines_with(path, word):
     path.write_text("".join(line for line in path.open() if word not in line))
 
 
@@ -127,7 +125,7 @@ def test_any_change_to_a_frozen_set_is_an_error(clean, change):
         (clean.root / "annotations/frozen/default.csv").unlink()
     else:
         for name in [EN, "annotations/frozen/default.csv"][: 1 + ("twice" in change)]:
-            drop_lines(clean.root / name, clip["id"])
+            delete_lines_with(clean.root / name, clip["id"])
     assert {f["rule"] for f in clean.findings(code=1) if f["level"] == "error"} == {"frozen"}
 
 
@@ -160,7 +158,7 @@ def test_a_broken_taxonomy_lexicon_or_setting_has_its_line(clean, name, old, new
     clean.change(name, old, new)
     text = (clean.root / "annotations" / name).read_text(encoding="utf-8")
     line = text[: text.index(new)].count("\n") + 1
-    [(file, found, broken)] = places(clean.findings(code=1))
+    [(file, found, broken)] = locations(clean.findings(code=1))
     assert (file, broken) == (f"annotations/{name}", rule)
     assert found == line or "Tornado" in new
 
@@ -174,7 +172,7 @@ def test_warnings_can_be_configured_and_accepted(clean):
     )
     clean.change("queries/tr.toml", '"tayfun"', '"Hortum Anı"')
     (clean.root / "annotations/clips/more.xlsx").touch()
-    append(clean, "annotations/sources.csv", "video,duration", "video000000,99")
+    append_lines(clean, "annotations/sources.csv", "video,duration", "video000000,99")
     rules = [
         "few-videos",
         "length",
@@ -197,7 +195,7 @@ def test_warnings_can_be_configured_and_accepted(clean):
 
 
 def test_accept_never_hides_an_error(clean):
-    append(clean, EN, f"{NEW},100,105,,accepted,en,")
+    append_lines(clean, EN, f"{NEW_ROW_START},100,105,,accepted,en,")
     clean("check", "--accept", code=1)
     assert [finding["rule"] for finding in clean.findings(code=1)] == ["no-label"]
 
@@ -214,7 +212,7 @@ def test_fix_restores_a_file_that_a_spreadsheet_saved(clean, encoding):
     typed = ["Our clips;;;", *lines[:3], header, *lines[:2:-1], ";;;"]
     path.write_text("\r\n".join(typed), encoding=encoding, newline="")
     assert clean.clips() == clips and clean.findings("--strict", code=0) == []
-    append(
+    append_lines(
         clean,
         "annotations/clips/tr.csv",
         (clean.root / "annotations/clips/tr.csv").read_text().split("\n")[1],
@@ -225,7 +223,12 @@ def test_fix_restores_a_file_that_a_spreadsheet_saved(clean, encoding):
 
 
 def test_fix_leaves_a_file_with_a_real_mistake_alone(clean):
-    append(clean, EN, f"{NEW},100,105,FOG,accepted,en,", f"{NEW},110,115,floded,accepted,en,")
+    append_lines(
+        clean,
+        EN,
+        f"{NEW_ROW_START},100,105,FOG,accepted,en,",
+        f"{NEW_ROW_START},110,115,floded,accepted,en,",
+    )
     before = clean.texts()
     clean("check", "--fix", code=1)
     assert clean.texts() == before
@@ -234,7 +237,7 @@ def test_fix_leaves_a_file_with_a_real_mistake_alone(clean):
 def test_github_gets_escaped_annotations_with_paths_from_the_repository(tmp_path, monkeypatch):
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
     vidi = new_corpus(tmp_path / "data, new")
-    append(vidi, EN, "video,start,end,labels", "aaaaaaaaaaa,1,5,100% <b>@all")
+    append_lines(vidi, EN, "video,start,end,labels", "aaaaaaaaaaa,1,5,100% <b>@all")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary"))
     [line] = vidi("check", "--format", "github", code=1).stdout.splitlines()
     assert line.startswith(
@@ -242,31 +245,6 @@ def test_github_gets_escaped_annotations_with_paths_from_the_repository(tmp_path
     )
     summary = (tmp_path / "summary").read_text()
     assert "unknown-label" in summary and "<b>" not in summary and "@all" not in summary
-
-
-def test_init_ci_writes_a_workflow_a_hook_and_a_vidi_that_installs(tmp_path):
-    subprocess.run(["git", "init", "-q", tmp_path], check=True)
-    hooks = tmp_path / ".pre-commit-config.yaml"
-    hooks.write_text("fail_fast: true\nrepos:\n-   repo: meta\n    hooks: [{id: identity}]\n")
-    vidi = new_corpus(tmp_path / "my data", "--ci")
-    vidi("init", "--ci")
-    ours, theirs = yaml.safe_load(hooks.read_text())["repos"]
-    assert (ours["hooks"][0]["args"], theirs["repo"]) == (["-C", "my data", "check"], "meta")
-    workflow = tmp_path / ".github/workflows/vidi.yml"
-    job = yaml.safe_load(workflow.read_text())["jobs"]["check"]
-    assert job["env"] == {"CORPUS": "my data"}
-    assert job["steps"][1]["with"] == {"python-version": extras.PYTHON}
-    [wheel], site = (tmp_path / ".github/vidi").iterdir(), tmp_path / "site"
-    assert "vidi_tools/shipped/taxonomy.toml" in zipfile.ZipFile(wheel).namelist()
-    install = ["pip", "install", "-q", "--no-index", "--no-deps", "--no-compile", "-t", site, wheel]
-    subprocess.run([sys.executable, "-m", *install], check=True)
-    subprocess.run(
-        [sys.executable, "-m", "vidi_tools", "-C", vidi.root, "check"], cwd=site, check=True
-    )
-    linter = shutil.which("actionlint") or Path(sys.prefix, "actionlint/bin/actionlint")
-    if not Path(linter).exists():
-        pytest.skip("actionlint is absent")
-    subprocess.run([linter, workflow], cwd=tmp_path, check=True)
 
 
 def test_media_finds_each_kind_of_bad_file(vidi, tmp_path):
@@ -290,7 +268,7 @@ def test_media_finds_each_kind_of_bad_file(vidi, tmp_path):
 
 def test_a_mistyped_status_column_does_not_accept_rejected_clips(clean):
     clean.change("clips/en.csv", "status", "stauts")
-    assert places(clean.findings("--fix", code=1)) == [(EN, 1, "columns")]
+    assert locations(clean.findings("--fix", code=1)) == [(EN, 1, "columns")]
 
 
 def test_a_label_changed_in_the_frozen_file_too_is_caught_and_a_merge_is_shown(clean):

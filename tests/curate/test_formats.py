@@ -15,19 +15,19 @@ A, B = "-aaaaaaaaaa", "bbbbbbbbbbb"
 
 
 @pytest.fixture
-def load(vidi, tmp_path):
-    """Import one file, and return the clips as tuples."""
+def import_file(vidi, tmp_path):
+    """Import one file, and return the clips as tuples. `.stderr` then has the messages."""
 
     def run(content, *options, code=0, name="file"):
         text = content if isinstance(content, str) else json.dumps(content, indent=1)
         (tmp_path / name).write_text(text, encoding="utf-8")
-        run.said = vidi("import", tmp_path / name, *options, code=code).stderr
-        return records(vidi)
+        run.stderr = vidi("import", tmp_path / name, *options, code=code).stderr
+        return clip_tuples(vidi)
 
     return run
 
 
-def records(vidi):
+def clip_tuples(vidi):
     return [(c["video"], c["start"], c["end"], ";".join(c["labels"])) for c in vidi.clips()]
 
 
@@ -52,13 +52,13 @@ def test_real_samples_import_once_and_pass_check(tmp_path, shared, name, clips, 
     assert len(vidi.clips()) == clips and vidi.texts() == texts
 
 
-def test_kinetics_keeps_its_split_across_files_and_reports_the_leak(vidi, load):
+def test_kinetics_keeps_its_split_across_files_and_reports_the_leak(vidi, import_file):
     header = "label,youtube_id,time_start,time_end,split\n"
-    load(f"{header}fog,{A},1,11,train\nfog,{B},1,11,train\n")
-    assert "leaks" not in load.said
-    load(f"{header}fog,{A},21,31,validate\n")
-    assert "1 video in more than one part" in load.said
-    load("youtube_id,time_start,time_end,split\nccccccccccc,1,11,test\n")
+    import_file(f"{header}fog,{A},1,11,train\nfog,{B},1,11,train\n")
+    assert "leaks" not in import_file.stderr
+    import_file(f"{header}fog,{A},21,31,validate\n")
+    assert "1 video in more than one part" in import_file.stderr
+    import_file("youtube_id,time_start,time_end,split\nccccccccccc,1,11,test\n")
     vidi("split")
     assert [(c["split"], c["status"]) for c in vidi.clips()] == [
         *[(part, "accepted") for part in ("train", "val", "train")],
@@ -67,7 +67,7 @@ def test_kinetics_keeps_its_split_across_files_and_reports_the_leak(vidi, load):
     assert "clip-leak" in [finding["rule"] for finding in vidi.findings(code=0)]
 
 
-def test_an_imported_split_does_not_bend_the_one_that_vidi_dealt(corpus):
+def test_an_imported_split_does_not_alter_the_one_that_vidi_made(corpus):
     corpus("split")
     before = corpus.clips()
     corpus.load("video000000,0,5,fog,val", header="video,start,end,labels,split")
@@ -75,17 +75,17 @@ def test_an_imported_split_does_not_bend_the_one_that_vidi_dealt(corpus):
     assert corpus.clips("--name", "imported")[0]["split"] == "val"
 
 
-def test_audioset_clean_damaged_and_strong(load):
+def test_audioset_is_read_clean_damaged_and_with_strong_labels(import_file):
     top = "# Segments csv\n# num_ytids=2, num_segs=2\n"
     top += "# YTID, start_seconds, end_seconds, positive_labels"
-    clips = load(f'{top}\n{A}, 0.000, 10.000, "/m/01,/m/02"\n', "--add-labels")
+    clips = import_file(f'{top}\n{A}, 0.000, 10.000, "/m/01,/m/02"\n', "--add-labels")
     assert clips == [(A, 0, 10, "/m/01;/m/02")]
     damaged = f'{top},,\n#NAME?,1,5," ""/m/01""",,\n{A},0,10," ""/m/01","/m/02""",\n'
-    assert load(damaged, code=1) == clips and "file:4: a spreadsheet" in load.said
+    assert import_file(damaged, code=1) == clips and "file:4: a spreadsheet" in import_file.stderr
     strong = (
         f"segment_id\tstart_time_seconds\tend_time_seconds\tlabel\n{B}_30000\t0.1\t2.2\t/m/01\n"
     )
-    assert load(strong)[1] == (B, 30.1, 32.2, "/m/01")
+    assert import_file(strong)[1] == (B, 30.1, 32.2, "/m/01")
 
 
 @pytest.mark.parametrize(
@@ -104,17 +104,17 @@ def test_audioset_clean_damaged_and_strong(load):
         (json.dumps({"video": B, "segment": [1.5, 8], "label": "fog"}) + "\n", "fog"),
     ],
 )
-def test_json_families(load, content, labels):
-    assert load(content) == [(B, 1.5, 8, labels)]
+def test_each_json_format_gives_the_same_clip(import_file, content, labels):
+    assert import_file(content) == [(B, 1.5, 8, labels)]
 
 
-def test_a_bad_record_is_refused_alone_with_its_line(load):
+def test_a_bad_record_is_refused_alone_with_its_line(import_file):
     good = json.dumps({"video": B, "start": 1, "end": 5, "labels": "fog;flooded"})
-    assert load(f"{good[:-5]}\n\n{good}\n{{}}\n", code=1) == [(B, 1, 5, "flooded;fog")]
-    assert "file:1: " in load.said and "file:4: " in load.said
+    assert import_file(f"{good[:-5]}\n\n{good}\n{{}}\n", code=1) == [(B, 1, 5, "flooded;fog")]
+    assert "file:1: " in import_file.stderr and "file:4: " in import_file.stderr
     database = {B: {"annotations": [{"segment": [6, 9]}]}, A: {"annotations": [{"label": "fog"}]}}
-    assert len(load({"database": database}, code=1)) == 2
-    assert f"file:13: '{A}' has no 'segment'" in load.said
+    assert len(import_file({"database": database}, code=1)) == 2
+    assert f"file:13: '{A}' has no 'segment'" in import_file.stderr
 
 
 def test_what_list_prints_and_a_corpus_folder_import_back(corpus, tmp_path):
@@ -132,7 +132,7 @@ VIA_ATTRIBUTES = {
 }
 
 
-def test_via_names_a_file_that_is_filled_in_later(vidi, load, tmp_path):
+def test_via_names_a_file_that_is_filled_in_later(vidi, import_file, tmp_path):
     project = {
         "attribute": VIA_ATTRIBUTES,
         "file": {"7": {"fname": "my storm.mp4", "src": ""}},
@@ -148,21 +148,21 @@ def test_via_names_a_file_that_is_filled_in_later(vidi, load, tmp_path):
         },
     }
     expected = [("my storm.mp4", 0.5, 2.5, "blocked;damaged;tornado")]
-    assert load(project) == expected
+    assert import_file(project) == expected
     vidi("fetch", code=1)
     make_video(tmp_path / "my storm.mp4", 3)
-    assert load(project) == expected
+    assert import_file(project) == expected
     vidi("fetch")
     assert frame_numbers(vidi.clips()[0]["file"]) == list(range(15, 75))
 
 
-def test_via_csv_exports(load):
+def test_both_via_csv_exports_are_read(import_file):
     header = "# Exported using VGG Image Annotator\n# CSV_HEADER = metadata_id,file_list,"
-    load(
+    import_file(
         f"{header}temporal_segment_start,temporal_segment_end,metadata\n"
         '"1_a","[""a.mp4""]",1,5,"{""Activity"":""fog""}"\n'
     )
-    assert load(
+    assert import_file(
         f"# ATTRIBUTE = {json.dumps(VIA_ATTRIBUTES)}\n"
         f"{header}flags,temporal_coordinates,spatial_coordinates,metadata\n"
         '"1_a","[""a.mp4""]",0,"[6,9]","[]","{""1"":""1""}"\n'
@@ -194,29 +194,32 @@ UPLOAD = {"video": "/data/upload/3/0a1b2c3d-my%20fog.mp4"}
         ),
     ],
 )
-def test_label_studio_counts_frames_from_one(load, content, options, rate):
-    assert load(content, *options) == [
+def test_label_studio_counts_frames_from_one(import_file, content, options, rate):
+    assert import_file(content, *options) == [
         ("my fog.mp4", 0, 48 / rate, "fog"),
         ("my fog.mp4", 96 / rate, 144 / rate, "fog"),
     ]
 
 
-def test_label_studio_with_no_rate_is_not_guessed(load):
+def test_label_studio_with_no_rate_is_not_guessed(import_file):
     assert (
-        load([{"id": n, "data": UPLOAD, "annotations": [ANNOTATION]} for n in (1, 2)], code=1) == []
+        import_file(
+            [{"id": n, "data": UPLOAD, "annotations": [ANNOTATION]} for n in (1, 2)], code=1
+        )
+        == []
     )
-    assert "--fps" in load.said and len(load.said.splitlines()) == 1
+    assert "--fps" in import_file.stderr and len(import_file.stderr.splitlines()) == 1
 
 
-def test_incidents_positives_checked_negatives_and_no_incident(vidi, load):
+def test_incidents_positives_checked_negatives_and_no_incident(vidi, import_file):
     images = {
         f"{n}.jpg": {"url": f"https://photos.test/{n}", "incidents": incidents, "places": {}}
         for n, incidents in enumerate([{"flooded": 1, "fog": 0}, {"fog": 0}, {}, {"fog": 2}])
     }
-    assert [clip[1:] for clip in load(images, code=1)] == [
+    assert [clip[1:] for clip in import_file(images, code=1)] == [
         (None, None, labels) for labels in ("flooded", "", "none")
     ]
-    assert vidi.clips()[1]["status"] == "proposed" and "'3.jpg'" in load.said
+    assert vidi.clips()[1]["status"] == "proposed" and "'3.jpg'" in import_file.stderr
 
 
 def test_a_workbook_gives_times_as_they_were_typed(vidi, tmp_path):
@@ -241,10 +244,15 @@ def test_a_workbook_gives_times_as_they_were_typed(vidi, tmp_path):
             cell.number_format = shown
     book.save(tmp_path / "clips.xlsx")
     vidi("import", tmp_path / "clips.xlsx")
-    assert [clip[1:3] for clip in records(vidi)] == [(4.2, 9), (83, 90), (123.5, 129), (1530, 1540)]
+    assert [clip[1:3] for clip in clip_tuples(vidi)] == [
+        (4.2, 9),
+        (83, 90),
+        (123.5, 129),
+        (1530, 1540),
+    ]
 
 
-def test_folders_named_by_class_and_part(vidi, tmp_path):
+def test_folder_names_give_class_and_part(vidi, tmp_path):
     for folder in "train/Train_Accident", "test/fog/night", "train/sunny":
         (tmp_path / "set" / folder).mkdir(parents=True)
     make_video(tmp_path / "set/train/Train_Accident/a.mp4", 2)
@@ -291,27 +299,29 @@ def test_files_past_the_limit_are_refused(vidi, tmp_path, monkeypatch):
         assert "past the limit of 5,000,000" in vidi("import", tmp_path / "huge.csv", code=1).stderr
     (tmp_path / "huge.json").write_bytes(b"[" + b"{}," * 10**7 + b"{}]")
     assert "limit of 10,000,000 objects" in vidi("import", tmp_path / "huge.json", code=1).stderr
-    monkeypatch.setattr("vidi_tools.curate.formats.workbook._MAX_UNPACKED", 2**20)
+    monkeypatch.setattr("vidi_tools.curate.formats.workbook._MAX_UNPACKED_BYTES", 2**20)
     with zipfile.ZipFile(tmp_path / "huge.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("xl/workbook.xml", bytes(2**21))
     assert "limit of 1 MiB" in vidi("import", tmp_path / "huge.xlsx", code=1).stderr
 
 
-def test_an_imported_leak_is_not_added_to_and_a_clip_in_two_parts_is_named(vidi, load):
+def test_an_imported_leak_is_not_added_to_and_a_clip_in_two_parts_is_named(vidi, import_file):
     header = "label,video,from,to,split\n"
-    clips = load(f"{header}fog,{A},1,5,train\nfog,{A},6,9,test\ntornado,{A},1,5,val\n", code=1)
+    clips = import_file(
+        f"{header}fog,{A},1,5,train\nfog,{A},6,9,test\ntornado,{A},1,5,val\n", code=1
+    )
     assert clips == [(A, 1, 5, "fog"), (A, 6, 9, "fog")]
-    load(f"{header}fog,{A},1,5,test\n")
-    assert "another part already has 1 clip" in load.said
+    import_file(f"{header}fog,{A},1,5,test\n")
+    assert "another part already has 1 clip" in import_file.stderr
     vidi.load(*rows(20))
     assert vidi.json("split", "--json")[0]["balance"]["leaking_groups"] == 1
 
 
-def test_what_an_import_leaves_out_is_said(load):
-    load(f"video,start,end,kind\n{B},1,5,fog\n")
-    assert "has no labels column. Not read: kind" in load.said
-    load([{"id": n, "data": UPLOAD, "annotations": []} for n in (1, 2)])
-    assert "task with no span or choice (2 times)" in load.said
+def test_what_an_import_leaves_out_is_said(import_file):
+    import_file(f"video,start,end,kind\n{B},1,5,fog\n")
+    assert "has no labels column. Not read: kind" in import_file.stderr
+    import_file([{"id": n, "data": UPLOAD, "annotations": []} for n in (1, 2)])
+    assert "task with no span or choice (2 times)" in import_file.stderr
 
 
 def test_the_folders_that_tell_files_apart_are_the_classes_and_pieces_are_one_video(vidi, tmp_path):

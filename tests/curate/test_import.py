@@ -13,7 +13,7 @@ A, B = "-aB3_xYz-01", "bbbbbbbbbbb"
 PUBLISHED_HEADER = "\ufefflabel,youtube_id,time_start,time_end,lang\r\n"
 
 
-def spans(vidi):
+def clip_tuples(vidi):
     return [(c["video"], c["start"], c["end"], c["labels"], c["lang"]) for c in vidi.clips()]
 
 
@@ -46,7 +46,7 @@ def test_published_files_are_checked_against_the_pin(vidi, youtube):
     assert not vidi.clips()
     youtube.files["files.test/a.csv"] = data
     assert "a.csv:3: reversed" in vidi("import", "--published").stderr
-    assert spans(vidi) == [(A, 1, 5, ["on fire"], "tr")]
+    assert clip_tuples(vidi) == [(A, 1, 5, ["on fire"], "tr")]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_published_files_are_checked_against_the_pin(vidi, youtube):
 def test_a_bad_row_is_named_and_the_good_ones_land(vidi, row, says):
     said = vidi.load(f"{A},1,5,fog,", row, code=1).stderr
     assert "corpus.csv:3: " in said and says in said and "SECRET" not in said
-    assert spans(vidi) == [(A, 1, 5, ["fog"], None)]
+    assert clip_tuples(vidi) == [(A, 1, 5, ["fog"], None)]
 
 
 def test_importing_again_undoes_no_edit(vidi):
@@ -96,7 +96,7 @@ def test_importing_again_undoes_no_edit(vidi):
     assert len(vidi.clips()) == 4 and "fog" in vidi.clips()[0]["labels"]
 
 
-def test_local_videos_and_images(vidi, tmp_path):
+def test_local_videos_and_images_are_imported_whole(vidi, tmp_path):
     video = make_video(tmp_path / "my film.mp4", 2.5, audio=False)
     ffmpeg("-i", video, "-frames:v", 1, tmp_path / "still.jpg")
     (tmp_path / "fake.mp4").write_text("not a video")
@@ -104,7 +104,7 @@ def test_local_videos_and_images(vidi, tmp_path):
         "my film.mp4,,,none,", "still.jpg,,,fog,", "still.jpg,1,2,fog,", "fake.mp4,,,fog,", code=1
     )
     assert ":4: an image has no times" in run.stderr and "corpus.csv:5" in run.stderr
-    assert sorted(spans(vidi)) == [
+    assert sorted(clip_tuples(vidi)) == [
         ("my film.mp4", 0, 2.5, ["none"], None),
         ("still.jpg", None, None, ["fog"], None),
     ]
@@ -128,7 +128,7 @@ def test_add_takes_an_id_with_a_dash_and_joins_labels(vidi):
     first = vidi("add", A, "1:23", "1:30,5", "--label", "Fog", "--lang", "TR").stdout.strip()
     link = f"https://www.youtube.com/watch?v={A}&t=3"
     assert vidi("add", link, "83", "90.5", "--label", "flooded").stdout.strip() == first
-    assert spans(vidi) == [(A, 83, 90.5, ["flooded", "fog"], "tr")]
+    assert clip_tuples(vidi) == [(A, 83, 90.5, ["flooded", "fog"], "tr")]
     vidi.change("clips/tr.csv", ",83,", ",84,")
     assert vidi("add", "--label", "fog", "--", A, "83", "90.5").stdout.strip() != first
     assert len(vidi.clips()) == 2

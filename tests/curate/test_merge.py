@@ -12,7 +12,7 @@ from vidi_tools.records.taxonomy import Incident, Taxonomy
 EN = "annotations/clips/en.csv"
 
 
-def merge(vidi, ours, theirs, style="merge"):
+def merge_branches(vidi, ours, theirs, style="merge"):
     """Run each function on a branch and merge them. Returns the files in conflict."""
     vidi.commit()
     vidi.git("switch", "-c", "theirs")
@@ -31,13 +31,13 @@ def ids(corpus):
     return [clip["id"] for clip in corpus.clips("--lang", "en")]
 
 
-def by_id(vidi):
+def clips_by_id(vidi):
     return {clip["id"]: clip for clip in vidi.clips()}
 
 
 def test_edits_to_distant_rows_merge_in_plain_git(corpus, ids):
     edits = (lambda n=n: corpus("label", "add", "derecho", ids[n]) for n in (3, 30))
-    assert merge(corpus, *edits) == []
+    assert merge_branches(corpus, *edits) == []
     assert [clip["id"] for clip in corpus.clips("--label", "derecho")] == [ids[3], ids[30]]
 
 
@@ -51,18 +51,18 @@ def test_neighbouring_rows_and_different_cells_are_merged(corpus, ids, style):
     def theirs():
         corpus("label", "reject", ids[4], ids[5])
 
-    assert merge(corpus, ours, theirs, style) == [EN]
+    assert merge_branches(corpus, ours, theirs, style) == [EN]
     assert {finding["rule"] for finding in corpus.findings(code=1)} >= {"merge-conflict"}
     assert f"{EN}:" in corpus("list", code=1).stderr
     corpus("check", "--fix")
-    clips = by_id(corpus)
+    clips = clips_by_id(corpus)
     assert [clips[i]["labels"] == ["derecho"] for i in ids[3:6]] == [True, False, True]
     assert [clips[i]["status"] for i in ids[3:6]] == ["accepted", "rejected", "rejected"]
     assert ids[6] not in clips
 
 
 def test_only_the_row_in_dispute_keeps_its_markers(corpus, ids):
-    merge(
+    merge_branches(
         corpus,
         lambda: corpus("label", "set", "derecho", ids[3], ids[4]),
         lambda: corpus("label", "set", "drought", ids[4], ids[5]),
@@ -83,22 +83,24 @@ def test_both_branches_propose_the_same_clip(corpus, ids, lang):
             file.write("id,video,start,end,labels,status,lang,query,reviewer\n" * (lang == "de"))
             file.write(f",https://youtu.be/zzzzzzzzzzz,1,5,fog,proposed,{lang},{query}\n")
 
-    merge(corpus, lambda: propose("fog road", "en"), lambda: propose("mist", lang))
+    merge_branches(corpus, lambda: propose("fog road", "en"), lambda: propose("mist", lang))
     corpus("check", code=1)
     corpus("check", "--fix", "--strict")
     assert [clip["query"] for clip in corpus.clips("--status", "proposed")] == ["fog road"]
 
 
 def test_both_branches_add_clips_and_run_split(corpus, ids):
-    before = by_id(corpus)
+    before = clips_by_id(corpus)
 
     def grow(first):
         corpus.load(*rows(5, first))
         corpus("split")
 
-    assert "annotations/splits/default.csv" in merge(corpus, lambda: grow(200), lambda: grow(300))
+    assert "annotations/splits/default.csv" in merge_branches(
+        corpus, lambda: grow(200), lambda: grow(300)
+    )
     corpus("check", "--fix", "--strict")
-    after = by_id(corpus)
+    after = clips_by_id(corpus)
     assert len(after) == len(before) + len(rows(5, 200)) + len(rows(5, 300))
     assert all(clip["split"] for clip in after.values())
     assert all(after[clip_id] == clip for clip_id, clip in before.items())
@@ -123,7 +125,7 @@ def test_a_merge_takes_each_side_s_change_or_leaves_markers(base, ours, theirs):
         "".join(f"{k},{k * 11},1,5,{v}\n" for k, v in s.items()) for s in (ours, base, theirs)
     )
     text = f"{header}<<<<<<< a\n{a}=======\n{b}>>>>>>> b\n"
-    merged = merge_file(Clip, text, (header + old).encode(), EN, taxonomy)
+    merged = merge_file(Clip, text, ancestor=(header + old).encode(), name=EN, taxonomy=taxonomy)
     settled = parse_table(Clip, merged.split("<<<<<<<")[0].encode(), EN, taxonomy).rows
     for key in "abcd":
         changes = {ours.get(key), theirs.get(key)} - {base.get(key)} or {base.get(key)}
@@ -137,7 +139,7 @@ def test_a_side_saved_as_utf_16_is_merged_though_git_leaves_no_markers(corpus, i
         corpus("label", "reject", ids[9])
         (corpus.root / EN).write_text((corpus.root / EN).read_text(), encoding="utf-16")
 
-    assert merge(corpus, lambda: corpus("label", "reject", ids[3]), theirs) == [EN]
+    assert merge_branches(corpus, lambda: corpus("label", "reject", ids[3]), theirs) == [EN]
     corpus("check", "--fix")
     assert [clip["id"] for clip in corpus.clips("--status", "rejected")] == [ids[3], ids[9]]
 

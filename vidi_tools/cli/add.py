@@ -1,4 +1,4 @@
-"""vidi add"""
+"""The `vidi add` command, which stores one clip that a person found."""
 
 import click
 
@@ -7,16 +7,24 @@ from vidi_tools.cli.common import open_corpus
 from vidi_tools.records.videos import YOUTUBE_ID
 
 
-class _TakesDashedIds(click.Command):
+class _DashedIdCommand(click.Command):
+    """A command that takes a YouTube id with a leading dash as an argument, not as an option."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        # One YouTube id in 64 starts with a dash. The guard is the one that spreadsheets use.
-        guarded = [
-            f"'{arg}" if arg[:1] == "-" and YOUTUBE_ID.fullmatch(arg) else arg for arg in args
-        ]
-        return super().parse_args(ctx, guarded)
+        return super().parse_args(ctx, [_guard_dashed_id(arg) for arg in args])
 
 
-@click.command(cls=_TakesDashedIds)
+def _guard_dashed_id(argument: str) -> str:
+    """Put an apostrophe before a YouTube id that starts with a dash, as one in 64 does.
+
+    Spreadsheets guard such an id in the same way, so the parser of videos takes it off again.
+    """
+    if argument.startswith("-") and YOUTUBE_ID.fullmatch(argument):
+        return f"'{argument}"
+    return argument
+
+
+@click.command(cls=_DashedIdCommand)
 @click.argument("video")
 @click.argument("start", required=False)
 @click.argument("end", required=False)
@@ -24,6 +32,9 @@ class _TakesDashedIds(click.Command):
     "--label", "labels", multiple=True, required=True, help="A class, or none. Repeatable."
 )
 @click.option("--lang", help="The video's language, such as tr.")
-def add(video: str, start: str | None, end: str | None, labels: tuple[str, ...], lang: str) -> None:
+def add(
+    video: str, start: str | None, end: str | None, labels: tuple[str, ...], lang: str | None
+) -> None:
     """Add one clip, and print its id. VIDEO is a YouTube id, a link or a file."""
-    click.echo(api.add_clip(open_corpus(), video, start, end, labels, lang).id)
+    clip = api.add_clip(open_corpus(), video, start=start, end=end, labels=labels, lang=lang)
+    click.echo(clip.id)

@@ -1,8 +1,9 @@
-"""vidi check"""
+"""The `vidi check` command, which prints findings as text, as JSON or for GitHub Actions."""
 
 import json
 import os
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -13,13 +14,13 @@ from vidi_tools.cli.progress import Bars
 from vidi_tools.corpus.store.git import path_in_repository
 from vidi_tools.records.markup import markdown, markdown_table, workflow_command
 
-_IN_SUMMARY = 200  # findings; GitHub takes 1 MiB
+_MAX_FINDINGS_IN_SUMMARY = 200  # GitHub takes a job summary of up to 1 MiB.
 
 
 @click.command()
 @click.option(
     "--format",
-    "style",
+    "output_format",
     type=click.Choice(["text", "json", "github"]),
     default="text",
     help="github gives annotations and a job summary.",
@@ -28,44 +29,90 @@ _IN_SUMMARY = 200  # findings; GitHub takes 1 MiB
 @click.option("--media", is_flag=True, help="Also decode the clips on disk.")
 @click.option("--fix", is_flag=True, help="First make the repairs that cannot be wrong.")
 @click.option("--accept", is_flag=True, help="Record today's warnings, so that only new ones show.")
-def check(style: str, strict: bool, **options: bool) -> None:
+def check(output_format: str, strict: bool, media: bool, fix: bool, accept: bool) -> None:
     """Find mistakes in the annotations. Needs no network, media or database."""
     corpus = open_corpus()
     with Bars() as bars:
-        result = api.check(corpus, progress=bars, **options)
-    for name in result.fixed:
-        say(f"fixed {name}")
-    prefix = path_in_repository(corpus.root) if style == "github" else ""
-    click.echo("".join(f"{_line(f, style, prefix)}\n" for f in result.findings), nl=False)
-    errors, warnings = result.count("error"), result.count("warning")
-    total = f"{count(result.clips, 'clip')}: {count(errors, 'error')}, {count(warnings, 'warning')}"
-    total += f" ({result.known:,} known)" * bool(result.known)
-    say(total)
-    if style == "github" and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
-        with Path(summary).open("a", encoding="utf-8") as file:
-            file.write(_summary(result, total))
-    if errors or (strict and warnings):
+        result = api.check(corpus, media=media, fix=fix, accept=accept, progress=bars)
+    for file in result.fixed:
+        say(f"fixed {file}")
+    lines = _format_findings(result.findings, output_format, corpus.root)
+    if lines:
+        click.echo("\n".join(lines))
+    say(_format_totals(result))
+    if output_format == "github":
+        _append_job_summary(result)
+    if result.count("error") or (strict and result.count("warning")):
         raise click.exceptions.Exit(1)
 
 
-def _line(finding: api.Finding, style: str, prefix: str) -> str:
-    if style == "json":
-        fields = ("file", "line", "rule", "level", "message")
-        return json.dumps({field: getattr(finding, field) for field in fields})
-    if style == "github":
-        place = {"file": prefix + finding.file, "line": finding.line, "title": finding.rule}
-        return workflow_command(finding.level, finding.message, **place)
+def _format_findings(findings: Sequence[api.Finding], output_format: str, root: Path) -> list[str]:
+    """Return one line of output for each finding."""
+    if output_format == "json":
+        return [_as_json(finding) for finding in findings]
+    if output_format == "github":
+        corpus_folder = path_in_repository(root)
+        return [_as_github_annotation(finding, corpus_folder) for finding in findings]
+    return [_as_text(finding) for finding in findings]
+
+
+def _as_text(finding: api.Finding) -> str:
     return f"{finding.file}:{finding.line}: {finding.level}: {finding.message} [{finding.rule}]"
 
 
-def _summary(result: api.CheckResult, total: str) -> str:
-    text = f"## vidi check\n\n{total}\n\n"
+def _as_json(finding: api.Finding) -> str:
+    fields = {
+        "file": finding.file,
+        "line": finding.line,
+        "rule": finding.rule,
+        "level": finding.level,
+        "message": finding.message,
+    }
+    return json.dumps(fields)
+
+
+def _as_github_annotation(finding: api.Finding, corpus_folder: str) -> str:
+    """Return a finding as a workflow command. Its path counts from the top of the repository."""
+    return workflow_command(
+        finding.level,
+        finding.message,
+        file=corpus_folder + finding.file,
+        line=finding.line,
+        title=finding.rule,
+    )
+
+
+def _format_totals(result: api.CheckResult) -> str:
+    """Return a line such as `4,533 clips: 0 errors, 14 warnings (2 known)`."""
+    errors = count(result.count("error"), "error")
+    warnings = count(result.count("warning"), "warning")
+    known = f" ({result.known:,} known)" if result.known else ""
+    return f"{count(result.clips, 'clip')}: {errors}, {warnings}{known}"
+
+
+def _append_job_summary(result: api.CheckResult) -> None:
+    """Add the findings to the summary page of the GitHub Actions job, if this runs in one."""
+    summary_path = os.environ.get("GITHUB_STEP_SUMMARY")
+    if not summary_path:
+        return
+    text = f"## vidi check\n\n{_format_totals(result)}\n\n"
     if result.findings:
-        rules = Counter((finding.level, finding.rule) for finding in result.findings)
-        text += markdown_table(["Level", "Rule", "Findings"], ([*r, n] for r, n in rules.items()))
-        rows = (
-            [markdown(f"{f.file}:{f.line}"), f.rule, markdown(f.message)]
-            for f in result.findings[:_IN_SUMMARY]
-        )
-        text += "\n" + markdown_table(["Place", "Rule", "Finding"], rows) + "\n"
-    return text
+        text += f"{_table_of_rules(result.findings)}\n{_table_of_findings(result.findings)}\n"
+    with Path(summary_path).open("a", encoding="utf-8") as file:
+        file.write(text)
+
+
+def _table_of_rules(findings: Sequence[api.Finding]) -> str:
+    """Return a Markdown table with the number of findings of each rule."""
+    counts = Counter((finding.level, finding.rule) for finding in findings)
+    rows = [(level, rule, number) for (level, rule), number in counts.items()]
+    return markdown_table(["Level", "Rule", "Findings"], rows)
+
+
+def _table_of_findings(findings: Sequence[api.Finding]) -> str:
+    """Return a Markdown table of as many findings as a job summary has room for."""
+    rows = [
+        (markdown(f"{finding.file}:{finding.line}"), finding.rule, markdown(finding.message))
+        for finding in findings[:_MAX_FINDINGS_IN_SUMMARY]
+    ]
+    return markdown_table(["Place", "Rule", "Finding"], rows)

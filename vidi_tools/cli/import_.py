@@ -1,17 +1,19 @@
-"""vidi import"""
+"""The `vidi import` command, which imports annotation files and reports what came of them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from vidi_tools import api
-from vidi_tools.cli.common import count, network_options, open_corpus, say
+from vidi_tools.cli.common import count, network_options, open_corpus, say, tally
 from vidi_tools.cli.progress import Bars
 from vidi_tools.records.times import format_time
 from vidi_tools.records.videos import short_name
 
-_SHOWN = 200  # refused rows; the rest are counted by rule
+_MAX_ERRORS_SHOWN = 200  # The other refused rows are counted by rule.
+_MAX_ODD_CLIPS_SHOWN = 3
 
 
 @click.command("import")
@@ -39,48 +41,75 @@ def import_(
     corpus = open_corpus()
     if published:
         with Bars() as bars:
-            result = api.import_published(corpus, network, add_labels, restore, bars)
+            result = api.import_published(
+                corpus, network, add_labels=add_labels, restore=restore, progress=bars
+            )
     else:
-        result = api.import_files(corpus, paths, add_labels, restore, fps)
-    _report(result)
+        result = api.import_files(corpus, paths, add_labels=add_labels, restore=restore, fps=fps)
+    _print_refused(result.refused)
+    _print_warnings(result)
+    _print_split(result)
+    # If the only row was refused, as a file of an unknown format is, its error says it all.
+    if not (result.rows == 1 and len(result.refused) == 1):
+        _print_summary(result)
     if result.refused:
         raise click.exceptions.Exit(1)
 
 
-def _report(result: api.ImportResult) -> None:
-    for fault in result.refused[:_SHOWN]:
-        say(f"error: {fault}")
-    if more := Counter(fault.rule for fault in result.refused[_SHOWN:]):
-        say("error: and more: " + ", ".join(f"{number:,} {rule}" for rule, number in more.items()))
+def _print_refused(errors: Sequence[api.InvalidError]) -> None:
+    for error in errors[:_MAX_ERRORS_SHOWN]:
+        say(f"error: {error}")
+    rest_by_rule = Counter(error.rule for error in errors[_MAX_ERRORS_SHOWN:])
+    if rest_by_rule:
+        say(f"error: and more: {tally(rest_by_rule)}")
+
+
+def _print_warnings(result: api.ImportResult) -> None:
+    """Print what the import left out, and the clips of unusual length that it kept."""
     for erratum in result.errata:
         say(f"left out, as the errata say: {erratum}")
-    if odd := result.odd_lengths:
-        shown = ", ".join(
-            f"{short_name(clip.video)} {format_time(clip.start)}-{format_time(clip.end)}"
-            for clip in odd[:3]
-        )
-        more_odd = ", ..." * (len(odd) > 3)
-        say(f"warning: kept {count(len(odd), 'clip')} outside 2 to 60 s: {shown}{more_odd}")
+    if odd_clips := result.odd_lengths:
+        _print_odd_lengths(odd_clips)
     if result.deleted:
         say(f"Left out {count(result.deleted, 'clip')} deleted since an import; see --restore.")
     for remark, times in result.remarks.items():
-        say(f"warning: {remark}" + f" ({times:,} times)" * (times > 1))
-    if kept := result.split:
-        if kept.elsewhere:
-            say(f"warning: another part already has {count(kept.elsewhere, 'clip')} of these.")
-        say(f"The files' own split is kept as {kept.name!r}.")
-        if kept.leaking_videos:
-            say(
-                f"warning: it leaks, with {count(kept.leaking_videos, 'video')} in more than one "
-                "part. `vidi split --name NAME` makes one that does not."
-            )
-    if result.refused and len(result.refused) == result.rows == 1:
-        return  # the one line says it all
-    parts = {
-        f"{result.relabelled:,} gained a label": result.relabelled,
-        f"{result.unchanged:,} already there": result.unchanged,
-        f"{count(len(result.new_classes), 'class')} added": result.new_classes,
-        f"{count(len(result.refused), 'row')} refused": result.refused,
-    }
-    summary = [f"{count(len(result.added), 'clip')} added", *(p for p in parts if parts[p])]
-    click.echo(f"{count(result.rows, 'row')}: {', '.join(summary)}")
+        repeats = f" ({times:,} times)" if times > 1 else ""
+        say(f"warning: {remark}{repeats}")
+
+
+def _print_odd_lengths(clips: Sequence[api.Clip]) -> None:
+    examples = [
+        f"{short_name(clip.video)} {format_time(clip.start)}-{format_time(clip.end)}"
+        for clip in clips[:_MAX_ODD_CLIPS_SHOWN]
+    ]
+    if len(clips) > _MAX_ODD_CLIPS_SHOWN:
+        examples.append("...")
+    say(f"warning: kept {count(len(clips), 'clip')} outside 2 to 60 s: {', '.join(examples)}")
+
+
+def _print_split(result: api.ImportResult) -> None:
+    """Print where the files' own split went, if they had one, and whether it leaks."""
+    split = result.split
+    if not split:
+        return
+    if split.elsewhere:
+        say(f"warning: another part already has {count(split.elsewhere, 'clip')} of these.")
+    say(f"The files' own split is kept as {split.name!r}.")
+    if split.leaking_videos:
+        say(
+            f"warning: it leaks, with {count(split.leaking_videos, 'video')} in more than one "
+            "part. `vidi split --name NAME` makes one that does not."
+        )
+
+
+def _print_summary(result: api.ImportResult) -> None:
+    outcomes = [f"{count(len(result.added), 'clip')} added"]
+    if result.relabelled:
+        outcomes.append(f"{result.relabelled:,} gained a label")
+    if result.unchanged:
+        outcomes.append(f"{result.unchanged:,} already there")
+    if result.new_classes:
+        outcomes.append(f"{count(len(result.new_classes), 'class')} added")
+    if result.refused:
+        outcomes.append(f"{count(len(result.refused), 'row')} refused")
+    click.echo(f"{count(result.rows, 'row')}: {', '.join(outcomes)}")

@@ -1,4 +1,4 @@
-"""vidi init"""
+"""The `vidi init` command, which starts a corpus and can set up its CI."""
 
 from pathlib import Path
 
@@ -13,9 +13,10 @@ from vidi_tools.cli.common import count
 @click.option("--empty", is_flag=True, help="Start with no classes, for a corpus other than VIDI.")
 @click.option("--ci", is_flag=True, help="Add a GitHub workflow and a pre-commit hook for `check`.")
 @click.pass_obj
-def init(base: Path, folder: Path, empty: bool, ci: bool) -> None:
+def init(working_folder: Path, folder: Path, empty: bool, ci: bool) -> None:
     """Make a folder a corpus, with VIDI's classes and search terms. Safe to run twice."""
-    corpus = api.init(base / folder, empty=empty)
+    corpus = api.init(working_folder / folder, empty=empty)
     click.echo(f"A corpus of {count(len(corpus.taxonomy.classes), 'class')} is in {corpus.root}")
-    for path in api.set_up_ci(corpus) if ci else ():
-        click.echo(f"Commit {path}")
+    if ci:
+        for path in api.set_up_ci(corpus):
+            click.echo(f"Commit {path}")

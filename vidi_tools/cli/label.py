@@ -1,4 +1,4 @@
-"""vidi label"""
+"""The `vidi label` commands, which edit clips and rename or merge classes."""
 
 from collections.abc import Callable
 
@@ -13,34 +13,55 @@ def label() -> None:
     """Change labels, verdicts and times, or rename and merge classes."""
 
 
-def _for_clips(name: str, summary: str, change: Callable[..., api.Change], *arguments: str) -> None:
-    """Add a subcommand that changes the clips given by ids or by a filter."""
-
-    @click.argument("ids", nargs=-1)
-    @filter_options
-    def run(ids: tuple[str, ...], only: api.Filter, **typed: str) -> None:
-        chosen = None if only == api.Filter(split_name=only.split_name) else only
-        changed = api.label(open_corpus(), change(**typed), ids, chosen)
-        click.echo(f"{count(len(changed), 'clip')} changed")
-
-    for argument in arguments:
-        run = click.argument(argument)(run)
-    label.command(name, help=summary)(run)
+def _clip_selection(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command choose clips by ids and by filters, as its arguments `ids` and `only`."""
+    return click.argument("ids", nargs=-1)(filter_options(command))
 
 
-_for_clips("add", "Add CLASSES, joined by ;.", lambda classes: api.Change(add=[classes]), "classes")
-_for_clips("remove", "Remove CLASSES.", lambda classes: api.Change(remove=[classes]), "classes")
-_for_clips(
-    "set", "Replace the labels with CLASSES.", lambda classes: api.Change([classes]), "classes"
-)
-_for_clips(
-    "link",
-    "Link clips to an EVENT, which no split parts.",
-    lambda event: api.Change(event=event),
-    "event",
-)
-_for_clips("accept", "Accept clips.", lambda: api.Change(status="accepted"))
-_for_clips("reject", "Reject clips. They stay on record.", lambda: api.Change(status="rejected"))
+@label.command()
+@click.argument("classes")
+@_clip_selection
+def add(classes: str, ids: tuple[str, ...], only: api.Filter) -> None:
+    """Add CLASSES, joined by ;."""
+    _change_clips(api.Change(add=[classes]), ids, only)
+
+
+@label.command()
+@click.argument("classes")
+@_clip_selection
+def remove(classes: str, ids: tuple[str, ...], only: api.Filter) -> None:
+    """Remove CLASSES."""
+    _change_clips(api.Change(remove=[classes]), ids, only)
+
+
+@label.command("set")
+@click.argument("classes")
+@_clip_selection
+def set_labels(classes: str, ids: tuple[str, ...], only: api.Filter) -> None:
+    """Replace the labels with CLASSES."""
+    _change_clips(api.Change(labels=[classes]), ids, only)
+
+
+@label.command()
+@click.argument("event")
+@_clip_selection
+def link(event: str, ids: tuple[str, ...], only: api.Filter) -> None:
+    """Link clips to an EVENT, which no split parts."""
+    _change_clips(api.Change(event=event), ids, only)
+
+
+@label.command()
+@_clip_selection
+def accept(ids: tuple[str, ...], only: api.Filter) -> None:
+    """Accept clips."""
+    _change_clips(api.Change(status="accepted"), ids, only)
+
+
+@label.command()
+@_clip_selection
+def reject(ids: tuple[str, ...], only: api.Filter) -> None:
+    """Reject clips. They stay on record."""
+    _change_clips(api.Change(status="rejected"), ids, only)
 
 
 @label.command()
@@ -49,8 +70,8 @@ _for_clips("reject", "Reject clips. They stay on record.", lambda: api.Change(st
 @click.argument("end")
 def retime(clip_id: str, start: str, end: str) -> None:
     """Give a clip other times. It keeps its id, and the next fetch cuts it again."""
-    changed = api.label(open_corpus(), api.Change(span=(start, end)), [clip_id])
-    click.echo(f"{count(len(changed), 'clip')} changed")
+    changed = api.label(open_corpus(), api.Change(span=(start, end)), ids=[clip_id])
+    _print_changed(len(changed))
 
 
 @label.command()
@@ -58,7 +79,7 @@ def retime(clip_id: str, start: str, end: str) -> None:
 @click.argument("new")
 def rename(old: str, new: str) -> None:
     """Rename a class everywhere. The old name stays as an alias."""
-    click.echo(f"{count(api.rename_class(open_corpus(), old, new), 'clip')} changed")
+    _print_changed(api.rename_class(open_corpus(), old, new))
 
 
 @label.command()
@@ -66,4 +87,16 @@ def rename(old: str, new: str) -> None:
 @click.argument("into")
 def merge(old: str, into: str) -> None:
     """Merge the class OLD into another, everywhere."""
-    click.echo(f"{count(api.merge_classes(open_corpus(), old, into), 'clip')} changed")
+    _print_changed(api.merge_classes(open_corpus(), old, into))
+
+
+def _change_clips(change: api.Change, ids: tuple[str, ...], only: api.Filter) -> None:
+    # An empty filter matches every clip, so it is passed as None, which is refused without ids.
+    # --name alone leaves it empty: it only says which split --split means.
+    has_filter = only != api.Filter(split_name=only.split_name)
+    changed = api.label(open_corpus(), change, ids=ids, only=only if has_filter else None)
+    _print_changed(len(changed))
+
+
+def _print_changed(clip_count: int) -> None:
+    click.echo(f"{count(clip_count, 'clip')} changed")

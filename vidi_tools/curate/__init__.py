@@ -1,1 +1,1 @@
-"""Import, edit and check labels."""
+"""The stage that imports annotations, edits labels and classes, and checks and compares them."""

@@ -1,20 +1,19 @@
-"""`init --ci`: a GitHub workflow and a pre-commit hook that run `vidi check`."""
+"""Set up a GitHub workflow and a pre-commit hook that run `vidi check`, for `vidi init --ci`."""
 
-import io
 import json
 import re
 import textwrap
-import zipfile
-from importlib import metadata
 from pathlib import Path
 
 from vidi_tools import extras
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.store import git, layout
+from vidi_tools.corpus.store import git
 from vidi_tools.corpus.store.create import create_file
+from vidi_tools.curate.wheel import write_wheel
 from vidi_tools.errors import UsageError
+from vidi_tools.fileio.atomic import write_atomically
 
-_WORKFLOW = """\
+_WORKFLOW_TEMPLATE = """\
 name: vidi check
 
 on:
@@ -44,7 +43,7 @@ jobs:
         continue-on-error: true  # The base may have had a file that cannot be read.
         run: vidi -C "$CORPUS" diff HEAD~1 --format markdown >> "$GITHUB_STEP_SUMMARY"
 """
-_HOOK = """\
+_HOOK_TEMPLATE = """\
 - repo: local
   hooks:
     - id: vidi-check
@@ -55,52 +54,52 @@ _HOOK = """\
       files: (^|/)(annotations/|vidi\\.toml$)
       pass_filenames: false
 """
+# Lines of .pre-commit-config.yaml, which is edited as text so that its comments and layout stay.
+_REPOS_LINE = re.compile(r"^repos:.*\n?", re.MULTILINE)
+_INLINE_REPOS = re.compile(r"^repos: *\[ *[^\] ]", re.MULTILINE)  # a non-empty list in brackets
+_LIST_ITEM = re.compile(r"^(?P<indent> *)- ", re.MULTILINE)
 
 
 def set_up_ci(corpus: Corpus) -> list[Path]:
-    """Write the files at the top of the repository, and return them. An edited one is kept."""
-    folder = git.path_in_repository(corpus.root)
-    top = corpus.root.parents[folder.count("/") - 1] if folder else corpus.root
-    quoted = json.dumps(folder.rstrip("/") or ".", ensure_ascii=False)
-    workflow = top / ".github/workflows/vidi.yml"
-    create_file(workflow, _WORKFLOW.format(corpus=quoted, python=extras.PYTHON).encode())
-    hooks = top / ".pre-commit-config.yaml"
-    _add_hook(hooks, _HOOK.format(corpus=quoted))
-    return [workflow, _write_wheel(top / ".github/vidi"), hooks]
+    """Write a workflow, a wheel of vidi and a pre-commit hook, and return their three paths.
+
+    They go to the top of the corpus's git repository. A workflow or hook that is there is kept.
+    """
+    corpus_folder = git.path_in_repository(corpus.root)  # such as "data/corpus/", or "" at the top
+    depth = corpus_folder.count("/")
+    repository = corpus.root.parents[depth - 1] if depth else corpus.root
+    # A JSON string is also a valid YAML string.
+    quoted_folder = json.dumps(corpus_folder.rstrip("/") or ".", ensure_ascii=False)
+
+    workflow_path = repository / ".github/workflows/vidi.yml"
+    workflow = _WORKFLOW_TEMPLATE.format(corpus=quoted_folder, python=extras.PYTHON)
+    create_file(workflow_path, workflow.encode())
+
+    config_path = repository / ".pre-commit-config.yaml"
+    _add_hook(config_path, _HOOK_TEMPLATE.format(corpus=quoted_folder))
+
+    wheel_path = write_wheel(repository / ".github/vidi")
+    return [workflow_path, wheel_path, config_path]
 
 
-def _add_hook(path: Path, hook: str) -> None:
-    """As the first of the file's `repos`, indented like the others."""
-    text = path.read_text(encoding="utf-8") if path.exists() else ""
-    if "vidi-check" not in text:
-        if re.search(r"(?m)^repos: *\[ *[^\] ]", text):
-            raise UsageError(f"{path}: write `repos` with one entry a line, and run this again.")
-        head, _, rest = re.sub(r"(?m)^repos:.*\n?", "\0", text, count=1).partition("\0")
-        indent = found[1] if (found := re.search(r"(?m)^( *)- ", rest)) else "  "
-        head = head.rstrip("\n") + "\n" * bool(head)
-        path.write_text(f"{head}repos:\n{textwrap.indent(hook, indent)}{rest}", encoding="utf-8")
+def _add_hook(config_path: Path, hook: str) -> None:
+    """Make `hook` the first of a pre-commit config's `repos`, unless the config has it already."""
+    config = config_path.read_text(encoding="utf-8") if config_path.exists() else ""
+    if "vidi-check" in config:
+        return
+    if _INLINE_REPOS.search(config):
+        raise UsageError(f"{config_path}: write `repos` with one entry a line, and run this again.")
+    # Resolved, so that a config that is a symbolic link stays one.
+    write_atomically(config_path.resolve(), _with_first_repo(config, hook).encode())
 
 
-def _write_wheel(folder: Path) -> Path:
-    """vidi is in no package index, where its name could be a stranger's, so CI gets this copy."""
-    installed, package = metadata.distribution("vidi-tools"), Path(__file__).parents[1]
-    info = f"vidi_tools-{installed.version}.dist-info"
-    files = {
-        f"{prefix}/{path.relative_to(base).as_posix()}": path.read_bytes()
-        for prefix, base in (("vidi_tools", package), ("vidi_tools/shipped", layout.SHIPPED))
-        for path in sorted(base.rglob("*"))
-        if path.is_file() and "__pycache__" not in path.parts
-    }
-    for name in "METADATA", "WHEEL", "entry_points.txt":
-        files[f"{info}/{name}"] = (installed.read_text(name) or "").encode()
-    files[f"{info}/RECORD"] = "".join(f"{name},,\n" for name in [*files, f"{info}/RECORD"]).encode()
-    wheel = io.BytesIO()
-    with zipfile.ZipFile(wheel, "w") as archive:
-        for name, data in files.items():
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-    for older in folder.glob("vidi_tools-*.whl"):
-        older.unlink()
-    create_file(
-        path := folder / f"vidi_tools-{installed.version}-py3-none-any.whl", wheel.getvalue()
-    )
-    return path
+def _with_first_repo(config: str, repo: str) -> str:
+    """Return a config's text with `repo` at the head of `repos`, indented like the others."""
+    repos_line = _REPOS_LINE.search(config)
+    above = config[: repos_line.start()] if repos_line else config
+    below = config[repos_line.end() :] if repos_line else ""
+    if above:
+        above = above.rstrip("\n") + "\n"
+    first_item = _LIST_ITEM.search(below)
+    indent = first_item["indent"] if first_item else "  "
+    return f"{above}repos:\n{textwrap.indent(repo, indent)}{below}"

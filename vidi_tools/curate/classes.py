@@ -1,18 +1,20 @@
-"""Change the taxonomy, keeping the comments and order of its file."""
+"""Add, rename and merge the classes of a corpus, in every file that names them.
 
-import json
+A class is named in the taxonomy, in the lexicons (the search terms of each language), in the labels
+of clips, and in the lists of frozen clips.
+"""
+
 import re
-import tomllib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from vidi_tools.corpus import Corpus, Edit
 from vidi_tools.corpus.splits.frozen import frozen_checksum
 from vidi_tools.corpus.splits.parts import rows_of_split
 from vidi_tools.corpus.splits.settings import settings_file
 from vidi_tools.corpus.store import layout
-from vidi_tools.corpus.store.text_files import find_key, read_toml
+from vidi_tools.corpus.store.text_files import read_toml
+from vidi_tools.curate.toml_edits import editing_toml, extend_array, rename_key
 from vidi_tools.errors import UsageError
 from vidi_tools.records.cells import one_line
 from vidi_tools.records.clips import Clip, Span
@@ -23,34 +25,43 @@ from vidi_tools.records.taxonomy import Taxonomy, normalise_name
 MAX_CLASSES = 10_000
 
 
-def class_name(typed: str) -> str:
-    """A name that survives in a cell, where `;` and `|` divide labels. "" if nothing is left."""
+class ExtendedTaxonomy(NamedTuple):
+    """A taxonomy after classes were added to it, with their sorted names."""
+
+    taxonomy: Taxonomy
+    new_classes: list[str]
+
+
+def clean_class_name(typed: str) -> str:
+    """Return a name that survives in a CSV cell, where `;` and `|` divide labels.
+
+    The result is "" if nothing but separators is left.
+    """
     name = one_line(re.sub("[;|]", " ", typed))
     return name if normalise_name(name) else ""
 
 
-def add_classes(
-    edit: Edit, taxonomy: Taxonomy, labels: Iterable[str]
-) -> tuple[Taxonomy, list[str]]:
-    """Make a class of each unknown label, as it is first spelt."""
+def add_classes(edit: Edit, taxonomy: Taxonomy, labels: Iterable[str]) -> ExtendedTaxonomy:
+    """Add a class for each label that the taxonomy does not know, under its first spelling."""
     import tomlkit
 
-    new: dict[str, str] = {}
+    first_spellings: dict[str, str] = {}
     for label in labels:
         if not taxonomy.find(label):
-            new.setdefault(normalise_name(label), label)
-    if not new:
-        return taxonomy, []
-    if len(taxonomy.classes) + len(new) > MAX_CLASSES:
+            first_spellings.setdefault(normalise_name(label), label)
+    names = sorted(first_spellings.values())
+    if not names:
+        return ExtendedTaxonomy(taxonomy, [])
+    if len(taxonomy.classes) + len(names) > MAX_CLASSES:
         raise UsageError(
-            f"these files have {len(new):,} new labels, and the limit is {MAX_CLASSES:,} classes. "
-            "Check that the label column holds classes rather than captions."
+            f"these files have {len(names):,} new labels, and the limit is {MAX_CLASSES:,} "
+            "classes. Check that the label column holds classes rather than captions."
         )
-    names = sorted(new.values())
-    tables = "".join(f"\n[classes.{tomlkit.string(name).as_string()}]\n" for name in names)
-    text = (edit.read(layout.TAXONOMY) or "").rstrip("\n") + "\n" + tables
-    edit.write(layout.TAXONOMY, text)
-    return layout.parse_taxonomy(text.encode()), names
+    old_text = edit.read(layout.TAXONOMY) or ""
+    new_tables = "".join(f"\n[classes.{tomlkit.string(name).as_string()}]\n" for name in names)
+    new_text = old_text.rstrip("\n") + "\n" + new_tables
+    edit.write(layout.TAXONOMY, new_text)
+    return ExtendedTaxonomy(layout.parse_taxonomy(new_text.encode()), names)
 
 
 def rename_class(corpus: Corpus, old: str, new: str) -> int:
@@ -60,89 +71,84 @@ def rename_class(corpus: Corpus, old: str, new: str) -> int:
     """
     with corpus.edit() as edit:
         taxonomy = corpus.taxonomy
-        old, new = _class(taxonomy, old), class_name(new)
+        old = _resolve_class(taxonomy, old)
+        new = clean_class_name(new)
         if not new or taxonomy.find(new) not in (None, old):
             raise UsageError(f"{new!r} is empty or taken. `vidi label merge` joins two classes.")
-        clips = _relabel(edit, old, new)
-        for name in _lexicons(corpus):
-            _rename_key(edit, name, "terms", old, new)
-        _rename_key(edit, layout.TAXONOMY, "classes", old, new)
-        with _document(edit, layout.TAXONOMY) as document:
-            names = [*taxonomy.classes[old].aliases, old]
-            if aliases := [
-                alias for alias in names if normalise_name(alias) != normalise_name(new)
-            ]:
+        clip_count = _replace_label(edit, old, new)
+        for file in _checked_lexicon_files(corpus):
+            rename_key(edit, file, table="terms", old=old, new=new)
+        rename_key(edit, layout.TAXONOMY, table="classes", old=old, new=new)
+        former_names = [*taxonomy.classes[old].aliases, old]
+        aliases = [name for name in former_names if normalise_name(name) != normalise_name(new)]
+        if aliases:
+            with editing_toml(edit, layout.TAXONOMY) as document:
                 document["classes"][new]["aliases"] = aliases
-    return clips
+    return clip_count
 
 
 def merge_classes(corpus: Corpus, old: str, into: str) -> int:
-    """Give one class's clips, names, places and search terms to another. Returns their number."""
+    """Merge the class `old` into another, and return the number of clips that `old` had.
+
+    The other class takes over its clips, search terms, looks and places, and its names as aliases.
+    """
     with corpus.edit() as edit:
         taxonomy = corpus.taxonomy
-        old, into = _class(taxonomy, old), _class(taxonomy, into)
+        old = _resolve_class(taxonomy, old)
+        into = _resolve_class(taxonomy, into)
         if old == into:
             raise UsageError(f"both names mean {old!r}. Give two classes.")
-        clips = _relabel(edit, old, into)
-        for name in _lexicons(corpus):
-            with _document(edit, name) as document:
+        clip_count = _replace_label(edit, old, into)
+        for file in _checked_lexicon_files(corpus):
+            with editing_toml(edit, file) as document:
                 terms = document.get("terms", {})
-                _extend(terms, into, terms.pop(old, []))
-        with _document(edit, layout.TAXONOMY) as document:
+                old_terms = terms.pop(old, [])
+                extend_array(terms, into, old_terms)
+        old_class = taxonomy.classes[old]
+        with editing_toml(edit, layout.TAXONOMY) as document:
             del document["classes"][old]
-            _extend(document["classes"][into], "aliases", [old, *taxonomy.classes[old].aliases])
-            _extend(document["classes"][into], "looks", taxonomy.classes[old].looks)
-            _extend(document["classes"][into], "places", taxonomy.classes[old].places)
-    return clips
+            extend_array(document["classes"][into], "aliases", [old, *old_class.aliases])
+            extend_array(document["classes"][into], "looks", old_class.looks)
+            extend_array(document["classes"][into], "places", old_class.places)
+    return clip_count
 
 
-def _class(taxonomy: Taxonomy, typed: str) -> str:
-    if (name := taxonomy.resolve(typed)) not in taxonomy.classes:
+def _resolve_class(taxonomy: Taxonomy, typed: str) -> str:
+    """Return the class that a typed name means. `none` is a label, but is refused as a class."""
+    name = taxonomy.resolve(typed)
+    if name not in taxonomy.classes:
         raise UsageError(f"{name} is not a class. `vidi label set` makes clips negatives.")
     return name
 
 
-def _relabel(edit: Edit, old: str, new: str) -> int:
-    rows: list[Span] = [*edit.table(Clip).values(), *edit.table(FrozenClip).values()]
-    rows = [row for row in rows if old in row.labels]
-    before = list(edit.table(FrozenClip).values())
+def _replace_label(edit: Edit, old: str, new: str) -> int:
+    """Replace a label in all clips and frozen clips, and return the number of clips that had it."""
+    clips = [clip for clip in edit.table(Clip).values() if old in clip.labels]
+    frozen_before = list(edit.table(FrozenClip).values())
+    rows: list[Span] = [*clips, *(row for row in frozen_before if old in row.labels)]
     for row in rows:
-        edit.put(row.replace(labels=tuple(sorted({*row.labels} - {old} | {new}))))
-    for name in set(map(split_name, before)):
-        after = edit.table(FrozenClip).values()
-        was, now = (frozen_checksum(rows_of_split(name, each)) for each in (before, after))
-        if was != now and (text := edit.read(settings_file(name))):
-            edit.write(settings_file(name), text.replace(was, now))
-    return sum(isinstance(row, Clip) for row in rows)
+        labels = {new if label == old else label for label in row.labels}
+        edit.put(row.replace(labels=tuple(sorted(labels))))
+    _update_frozen_checksums(edit, frozen_before)
+    return len(clips)
 
 
-def _lexicons(corpus: Corpus) -> list[str]:
-    """The lexicons' files. A broken one stops the change, before anything is written."""
-    names = layout.lexicon_files(corpus.root)
-    return [name for name in names if read_toml(Lexicon, corpus.root, name)]
+def _update_frozen_checksums(edit: Edit, frozen_before: Sequence[FrozenClip]) -> None:
+    """Rewrite the checksum of each frozen split whose labels this edit has changed.
+
+    Only a checksum that matched before the edit is replaced, so earlier tampering still shows.
+    """
+    frozen_after = list(edit.table(FrozenClip).values())
+    for name in set(map(split_name, frozen_before)):
+        old_checksum = frozen_checksum(rows_of_split(name, frozen_before))
+        new_checksum = frozen_checksum(rows_of_split(name, frozen_after))
+        if old_checksum == new_checksum:
+            continue
+        if settings_text := edit.read(settings_file(name)):
+            edit.write(settings_file(name), settings_text.replace(old_checksum, new_checksum))
 
 
-@contextmanager
-def _document(edit: Edit, name: str) -> Iterator[Any]:
-    import tomlkit
-
-    document = tomlkit.parse(text := edit.read(name) or "")
-    yield document
-    if document.as_string() != text:
-        edit.write(name, document.as_string())
-
-
-def _extend(table: Any, key: str, values: Iterable[str]) -> None:
-    if new := [value for value in values if value not in table.get(key, [])]:
-        table.setdefault(key, []).extend(new)
-
-
-def _rename_key(edit: Edit, name: str, section: str, old: str, new: str) -> None:
-    """In the text, since tomlkit would move a renamed key to the end of its table."""
-    text = edit.read(name) or ""
-    if old in tomllib.loads(text).get(section, {}):
-        if found := find_key(text, section, old):
-            text = text[: found.start] + json.dumps(new, ensure_ascii=False) + text[found.end :]
-        if not found or new not in tomllib.loads(text).get(section, {}):
-            raise UsageError(f"{name}: put {old!r} on a line of its own, and run this again.")
-        edit.write(name, text)
+def _checked_lexicon_files(corpus: Corpus) -> list[str]:
+    """Return the names of the lexicon files. A broken one raises, before anything is written."""
+    files = layout.lexicon_files(corpus.root)
+    return [file for file in files if read_toml(Lexicon, corpus.root, file)]

@@ -1,109 +1,205 @@
-"""What changed in the annotations between two git revisions."""
+"""Compare the annotations of two git revisions, clip by clip.
+
+A clip is held out if it is in the validation or the test part of a split. Changes to such clips are
+listed apart, because they make earlier results incomparable.
+"""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.query.snapshot import Snapshot
 from vidi_tools.corpus.store import git
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.taxonomy import Taxonomy
 
-type Versions = tuple[Clip, Clip]  # before and after
+_HELD_OUT_PARTS = ("test", "val")
+
+
+class ClipVersions(NamedTuple):
+    """One clip in the old revision and in the new."""
+
+    before: Clip
+    after: Clip
+
+
+class ClassCounts(NamedTuple):
+    """The number of a class's accepted clips in the old revision and in the new."""
+
+    before: int
+    after: int
 
 
 @dataclass(frozen=True)
 class HeldOutChange:
-    """A clip that joined or left validation or test, or changed within it."""
+    """A clip that joined or left the validation or test part of a split, or changed within it."""
 
     split: str
-    part: str
+    part: str  # test or val
     change: str  # joined, left or changed
     clip: Clip
 
 
 @dataclass(frozen=True)
 class Diff:
-    """A clip may be in several of the lists."""
+    """The differences between two revisions. One clip may be in several of the lists."""
 
     added: list[Clip]
     removed: list[Clip]
-    retimed: list[Versions]
-    relabelled: list[Versions]
-    reviewed: list[Versions]  # its status changed
-    renamed: dict[str, str]  # classes that another has become or taken in
-    classes: dict[str, tuple[int, int]]  # accepted clips before and after, where they differ
+    retimed: list[ClipVersions]
+    relabelled: list[ClipVersions]
+    reviewed: list[ClipVersions]  # clips whose status changed
+    renamed: dict[str, str]  # the new name of each class that was renamed, or merged into another
+    classes: dict[str, ClassCounts]  # only those whose number of accepted clips changed
     held_out: list[HeldOutChange]
 
 
 def diff(corpus: Corpus, old: str, new: str | None = None) -> Diff:
-    """Compare revision `old` with `new`, or with the files on disk. `A..B` and `A...B` work too."""
+    """Compare the git revision `old` with `new`, or with the files on disk if `new` is None.
+
+    `old` alone may also be a range, `A..B` or `A...B`, which means what it does to `git diff`.
+    """
     if new is None and ".." in old:
-        first, dots, last = old.partition("..." if "..." in old else "..")
-        old, new = (git.commit_of(corpus.root, end or "HEAD") for end in (first, last))
-        if dots == "...":
-            old = (git.git(corpus.root, "merge-base", old, new) or b"").decode().strip() or old
-    before = _snapshot(corpus, old, after := _snapshot(corpus, new, None))
-    renamed = {
-        name: successor
-        for name in before.taxonomy.classes
-        if (successor := after.taxonomy.find(name)) not in (None, name) and successor
-    }
-    was = {
-        clip.id: clip.replace(labels=tuple(sorted({renamed.get(c, c) for c in clip.labels})))
-        if renamed
-        else clip
-        for clip in sorted(before.clips.values(), key=lambda clip: clip.order)
-    }
-    now = {clip.id: clip for clip in sorted(after.clips.values(), key=lambda clip: clip.order)}
-    both = [(was[clip.id], clip) for clip in now.values() if clip.id in was]
-    counts = [
-        Counter(label for c in clips.values() if c.status == "accepted" for label in c.labels)
-        for clips in (was, now)
-    ]
-    merged = {name for name in renamed if renamed[name] in before.taxonomy.classes}
-    held_out = []
-    for split in sorted(before.parts.keys() | after.parts.keys()):
-        old_parts, new_parts = before.parts.get(split, {}), after.parts.get(split, {})
-        for part in "test", "val":
-            for clip_id, clip in (was | now).items():
-                sides = old_parts.get(clip_id) == part, new_parts.get(clip_id) == part
-                if all(sides) and _differs(before.clips[clip_id], was[clip_id], clip, merged):
-                    held_out.append(HeldOutChange(split, part, "changed", clip))
-                elif any(sides) and not all(sides):
-                    held_out.append(
-                        HeldOutChange(split, part, "left" if sides[0] else "joined", clip)
-                    )
+        old, new = _resolve_range(corpus.root, old)
+    after = _read_revision(corpus.root, new)
+    before = _read_revision(corpus.root, old, reuse=after)
+    renamed = _renamed_classes(before.taxonomy, after.taxonomy)
+    # Under today's class names, a renamed class does not show as a change to each of its clips.
+    old_clips = _rename_labels(_sorted_clips(before), renamed)
+    new_clips = _sorted_clips(after)
+    added = [clip for clip in new_clips.values() if clip.id not in old_clips]
+    removed = [clip for clip in old_clips.values() if clip.id not in new_clips]
+    edited = _edited_clips(old_clips, new_clips)
+    retimed = [pair for pair in edited if pair.before.span != pair.after.span]
+    relabelled = [pair for pair in edited if pair.before.labels != pair.after.labels]
+    changed_ids = {pair.after.id for pair in retimed + relabelled}
+    changed_ids |= _ids_in_merged_classes(before, renamed)
     return Diff(
-        added=[clip for clip in now.values() if clip.id not in was],
-        removed=[clip for clip in was.values() if clip.id not in now],
-        retimed=[(a, b) for a, b in both if a.span != b.span],
-        relabelled=[(a, b) for a, b in both if a.labels != b.labels],
-        reviewed=[(a, b) for a, b in both if a.status != b.status],
+        added=added,
+        removed=removed,
+        retimed=retimed,
+        relabelled=relabelled,
+        reviewed=[pair for pair in edited if pair.before.status != pair.after.status],
         renamed=renamed,
-        classes={
-            label: (counts[0][label], counts[1][label])
-            for label in sorted(counts[0] | counts[1])
-            if counts[0][label] != counts[1][label]
-        },
-        held_out=held_out,
+        classes=_changed_class_counts(old_clips.values(), new_clips.values()),
+        held_out=list(_held_out_changes(before, after, old_clips | new_clips, changed_ids)),
     )
 
 
-def _differs(old: Clip, renamed: Clip, new: Clip, merged: set[str]) -> bool:
-    """A new name for its class changes no clip, but a merge of its class does."""
-    return (renamed.span, renamed.labels) != (new.span, new.labels) or bool(merged & {*old.labels})
+def _resolve_range(root: Path, revision_range: str) -> tuple[str, str]:
+    """Return the old and the new commit of `A..B`. For `A...B`, the old one is the merge base."""
+    dots = "..." if "..." in revision_range else ".."
+    first, _, last = revision_range.partition(dots)
+    old = git.commit_of(root, first or "HEAD")
+    new = git.commit_of(root, last or "HEAD")
+    if dots == "...":
+        merge_base = git.git(root, "merge-base", old, new) or b""
+        old = merge_base.decode().strip() or old
+    return old, new
 
 
-def _snapshot(corpus: Corpus, revision: str | None, like: Snapshot | None) -> Snapshot:
+def _read_revision(root: Path, revision: str | None, reuse: Snapshot | None = None) -> Snapshot:
+    """Return the annotations of a revision, or those on disk for None.
+
+    A file that is the same in `reuse` is not parsed again. A row that cannot be read raises,
+    because it would pass for one that was removed.
+    """
     if revision is None:
-        snapshot = Snapshot.of_folder(corpus.root)
+        snapshot = Snapshot.of_folder(root)
     else:
-        snapshot = Snapshot(
-            git.annotations_at(corpus.root, git.commit_of(corpus.root, revision)), like
-        )
-    # A row that cannot be read would pass for one that was removed.
-    for fault in snapshot.faults:
-        file = f"{revision}:{fault.file}" if revision else fault.file
-        raise InvalidError(fault.rule, fault.message, file, fault.line)
+        commit = git.commit_of(root, revision)
+        snapshot = Snapshot(git.annotations_at(root, commit), reuse)
+    if snapshot.faults:
+        error = snapshot.faults[0]
+        file = f"{revision}:{error.file}" if revision else error.file
+        raise InvalidError(error.rule, error.message, file, error.line)
     return snapshot
+
+
+def _renamed_classes(before: Taxonomy, after: Taxonomy) -> dict[str, str]:
+    """Return the new name of each old class whose name now leads to another, as its alias."""
+    renamed = {}
+    for old_name in before.classes:
+        new_name = after.find(old_name)
+        if new_name and new_name != old_name:
+            renamed[old_name] = new_name
+    return renamed
+
+
+def _sorted_clips(snapshot: Snapshot) -> dict[str, Clip]:
+    """Return a snapshot's clips by id, in the order of their videos and times."""
+    return {clip.id: clip for clip in sorted(snapshot.clips.values(), key=lambda clip: clip.order)}
+
+
+def _rename_labels(clips: dict[str, Clip], renamed: Mapping[str, str]) -> dict[str, Clip]:
+    """Return the clips by id, with each label in `renamed` replaced by its new name."""
+    if not renamed:
+        return clips
+    updated = {}
+    for clip in clips.values():
+        labels = {renamed.get(label, label) for label in clip.labels}
+        updated[clip.id] = clip.replace(labels=tuple(sorted(labels)))
+    return updated
+
+
+def _edited_clips(
+    old_clips: Mapping[str, Clip], new_clips: Mapping[str, Clip]
+) -> list[ClipVersions]:
+    """Return both versions of each clip whose span, labels or status changed."""
+    edited = []
+    for new in new_clips.values():
+        old = old_clips.get(new.id)
+        if old and (old.span, old.labels, old.status) != (new.span, new.labels, new.status):
+            edited.append(ClipVersions(before=old, after=new))
+    return edited
+
+
+def _ids_in_merged_classes(before: Snapshot, renamed: Mapping[str, str]) -> set[str]:
+    """Return the ids of the clips that had a class which was then merged into another.
+
+    A new name for its class does not change a held-out clip, but a merge of its class does.
+    """
+    merged = {old for old, new in renamed.items() if new in before.taxonomy.classes}
+    return {clip.id for clip in before.clips.values() if not merged.isdisjoint(clip.labels)}
+
+
+def _changed_class_counts(
+    old_clips: Iterable[Clip], new_clips: Iterable[Clip]
+) -> dict[str, ClassCounts]:
+    before = _count_accepted_by_label(old_clips)
+    after = _count_accepted_by_label(new_clips)
+    return {
+        label: ClassCounts(before[label], after[label])
+        for label in sorted(before.keys() | after.keys())
+        if before[label] != after[label]
+    }
+
+
+def _count_accepted_by_label(clips: Iterable[Clip]) -> Counter[str]:
+    accepted = (clip for clip in clips if clip.status == "accepted")
+    return Counter(label for clip in accepted for label in clip.labels)
+
+
+def _held_out_changes(
+    before: Snapshot, after: Snapshot, clips: Mapping[str, Clip], changed_ids: set[str]
+) -> Iterator[HeldOutChange]:
+    """Yield the changes to the held-out parts of every split.
+
+    `clips` has the latest version of every clip of either revision, by id. `changed_ids` are those
+    whose span or labels differ.
+    """
+    for split in sorted(before.parts.keys() | after.parts.keys()):
+        old_parts = before.parts.get(split, {})
+        new_parts = after.parts.get(split, {})
+        for part in _HELD_OUT_PARTS:
+            for clip_id, clip in clips.items():
+                was_in_part = old_parts.get(clip_id) == part
+                is_in_part = new_parts.get(clip_id) == part
+                if was_in_part != is_in_part:
+                    yield HeldOutChange(split, part, "joined" if is_in_part else "left", clip)
+                elif is_in_part and clip_id in changed_ids:
+                    yield HeldOutChange(split, part, "changed", clip)

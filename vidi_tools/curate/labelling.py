@@ -1,4 +1,7 @@
-"""Change the labels, status or times of clips."""
+"""Change the labels, status, event or times of stored clips.
+
+Every function here changes all the clips that it is given or, if one change is refused, none.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,98 +19,123 @@ from vidi_tools.records.times import check_span, parse_time
 
 @dataclass(frozen=True)
 class Change:
-    """What to do to each clip. What is left out stays as it is."""
+    """An edit to make to a clip. A field that is left out leaves the clip as it is there."""
 
-    labels: Sequence[str] | None = None  # replaces them all
+    labels: Sequence[str] | None = None  # replaces all labels, before `remove` and then `add`
     add: Sequence[str] = ()
     remove: Sequence[str] = ()
     status: Status | None = None
-    span: tuple[float | str, float | str] | None = None
-    event: str | None = None  # "" unlinks
+    span: tuple[float | str, float | str] | None = None  # start and end: seconds, or as "1:23"
+    event: str | None = None  # "" unlinks the clip from its event
     reviewer: str | None = None
-    version: str | None = None  # The change is refused if the clip has another.
+    version: str | None = None  # If given, the change is refused unless it is `Clip.version`.
 
     def apply(self, clip: Clip, taxonomy: Taxonomy) -> Clip:
-        """The clip after the change, which must leave it sound."""
-
-        def resolve(labels: Iterable[str]) -> set[str]:
-            return {name for label in labels for name in parse_labels(taxonomy, label)}
-
+        """Return a changed copy of a clip. Raise InvalidError if that would not be a valid clip."""
         if self.version not in (None, clip.version):
             raise StaleError(f"Clip {clip.id}")
         if self.reviewer is not None:
             clip = clip.replace(reviewer=one_line(self.reviewer))
-        labels = set(clip.labels) if self.labels is None else resolve(self.labels)
-        labels = (labels - resolve(self.remove)) | resolve(self.add)
-        clip = clip.replace(labels=tuple(sorted(labels)), status=self.status or clip.status)
+        labels = self._new_labels(clip, taxonomy)
+        clip = clip.replace(labels=labels, status=self.status or clip.status)
         if self.event is not None:
             clip = clip.replace(event=parse_event(self.event))
         if clip.status != "rejected":
             check_labels(labels)
         if clip.status == "accepted" and not labels:
             raise InvalidError("no-label", "an accepted clip needs a label. Set one, or reject it.")
-        if not self.span:
-            return clip
-        start, end = (parse_time(str(time)) for time in self.span)
-        check_span(start, end)
-        if clip.start is None or start is None:
-            raise InvalidError("span", "a video has both times, and an image has none.")
-        return clip.replace(start=start, end=end)
+        if self.span:
+            start, end = self.span
+            clip = _retime(clip, parse_time(str(start)), parse_time(str(end)))
+        return clip
+
+    def _new_labels(self, clip: Clip, taxonomy: Taxonomy) -> tuple[str, ...]:
+        labels = set(clip.labels) if self.labels is None else _classes_in(self.labels, taxonomy)
+        labels -= _classes_in(self.remove, taxonomy)
+        labels |= _classes_in(self.add, taxonomy)
+        return tuple(sorted(labels))
+
+
+def _classes_in(typed_labels: Iterable[str], taxonomy: Taxonomy) -> set[str]:
+    """Return the classes that some typed labels name. Each may join several with `;`."""
+    return {name for typed in typed_labels for name in parse_labels(taxonomy, typed)}
+
+
+def _retime(clip: Clip, start: float | None, end: float | None) -> Clip:
+    check_span(start, end)
+    if clip.start is None or start is None:
+        raise InvalidError("span", "a video has both times, and an image has none.")
+    return clip.replace(start=start, end=end)
 
 
 def label(
     corpus: Corpus, change: Change, ids: Sequence[str] = (), only: Filter | None = None
 ) -> list[Clip]:
-    """Change the clips with these ids that match `only`: all, or none. Returns those it changed."""
+    """Apply a change to the clips chosen by `ids`, by the filter `only`, or by both together.
+
+    Returns the new versions of the clips that it altered. If it is refused for one, none changes.
+    """
     if not ids and only is None:
         raise UsageError("say which clips: give ids, or a filter such as --label or --video.")
     with corpus.edit() as edit:
-        chosen = [clip.id for clip in _with_ids(corpus, [each.lower() for each in ids])]
-        if not (matches := (only or Filter()).select(corpus, chosen or None)):
+        named_clips = _clips_with_ids(corpus, [clip_id.lower() for clip_id in ids])
+        named_ids = [clip.id for clip in named_clips]
+        clips = (only or Filter()).select(corpus, named_ids or None)
+        if not clips:
             raise VidiError("no clip matches. Try the same filter with `vidi list`.")
-        return _change(edit, corpus.taxonomy, [(clip, change) for clip in matches])
+        return _apply_changes(edit, corpus.taxonomy, [(clip, change) for clip in clips])
 
 
 def change_each(corpus: Corpus, changes: Mapping[str, Change]) -> list[Clip]:
-    """Give each clip, by id, its own change: all, or none."""
+    """Apply its own change to each clip, by id, and return the clips that were altered."""
     with corpus.edit() as edit:
-        clips = _with_ids(corpus, list(changes))
-        return _change(edit, corpus.taxonomy, [(clip, changes[clip.id]) for clip in clips])
+        clips = _clips_with_ids(corpus, list(changes))
+        return _apply_changes(edit, corpus.taxonomy, [(clip, changes[clip.id]) for clip in clips])
 
 
-def _with_ids(corpus: Corpus, ids: Sequence[str]) -> list[Clip]:
+def _clips_with_ids(corpus: Corpus, ids: Sequence[str]) -> list[Clip]:
+    """Return the clips with these ids. Raise if one of the ids is unknown."""
     clips = corpus.rows(Clip, ids)
-    for unknown in sorted({*ids} - {clip.id for clip in clips}):
-        raise VidiError(f"no clip has the id {unknown[:40]!r}. `vidi list` shows the ids.")
+    unknown_ids = set(ids) - {clip.id for clip in clips}
+    if unknown_ids:
+        raise VidiError(f"no clip has the id {min(unknown_ids)[:40]!r}. `vidi list` shows the ids.")
     return clips
 
 
-def _change(edit: Edit, taxonomy: Taxonomy, changes: Sequence[tuple[Clip, Change]]) -> list[Clip]:
-    frozen = defaultdict(list)
+def _apply_changes(
+    edit: Edit, taxonomy: Taxonomy, changes: Sequence[tuple[Clip, Change]]
+) -> list[Clip]:
+    """Store each clip with its change applied, and return those that differ from before."""
+    frozen_rows = defaultdict(list)  # by clip id: one row for each split that has frozen the clip
     for row in edit.where(FrozenClip, "id", [clip.id for clip, _ in changes]):
-        frozen[row.id].append(row)
-    changed = []
+        frozen_rows[row.id].append(row)
+    changed_clips = []
     for clip, change in changes:
         try:
-            new = change.apply(clip, taxonomy)
-        except InvalidError as fault:
-            raise InvalidError(fault.rule, f"clip {clip.id}: {fault.message}") from None
-        if new == clip:
+            changed = change.apply(clip, taxonomy)
+        except InvalidError as error:
+            raise InvalidError(error.rule, f"clip {clip.id}: {error.message}") from None
+        if changed == clip:
             continue
-        if not all(_is_as_frozen(row, new) for row in frozen[clip.id]):
+        _refuse_if_frozen(changed, frozen_rows[clip.id])
+        if changed.span != clip.span:
+            _refuse_if_span_is_taken(edit, changed)
+        edit.update(clip, changed)
+        changed_clips.append(changed)
+    return changed_clips
+
+
+def _refuse_if_frozen(changed: Clip, frozen_rows: Sequence[FrozenClip]) -> None:
+    """Raise unless a changed clip is still as every split froze it."""
+    for row in frozen_rows:
+        if changed.status != "accepted" or changed.span != row.span or changed.labels != row.labels:
             raise VidiError(
-                f"clip {clip.id} is frozen in the split {split_name(frozen[clip.id][0])}, so "
-                "nothing was changed. "
-                "Leave it out, as with --split train, or thaw the split."
+                f"clip {changed.id} is frozen in the split {split_name(frozen_rows[0])}, so "
+                "nothing was changed. Leave it out, as with --split train, or thaw the split."
             )
-        if new.span != clip.span and any(
-            c.span == new.span for c in edit.where(Clip, "video", [clip.video])
-        ):
-            raise VidiError(f"clip {clip.id}: another clip has that span. Label that one instead.")
-        edit.update(clip, new)
-        changed.append(new)
-    return changed
 
 
-def _is_as_frozen(row: FrozenClip, clip: Clip) -> bool:
-    return (row.span, row.labels, "accepted") == (clip.span, clip.labels, clip.status)
+def _refuse_if_span_is_taken(edit: Edit, retimed: Clip) -> None:
+    same_video = edit.where(Clip, "video", [retimed.video])
+    if any(other.span == retimed.span for other in same_video):
+        raise VidiError(f"clip {retimed.id}: another clip has that span. Label that one instead.")

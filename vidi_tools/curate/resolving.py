@@ -1,16 +1,21 @@
-"""Turn an entry into a clip: name its source, read its times, and look at a local file."""
+"""Turn an entry, which is text as a file spells it, into a clip with checked values.
 
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+An entry's video is one of three things: a link or YouTube id, a file on disk, or a file that an
+annotation tool named but that is not on this machine.
+"""
+
+from collections.abc import Iterable
 from functools import cache
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 
-from vidi_tools import jobs
-from vidi_tools.curate.formats.entry import Entry
+from vidi_tools.curate.classes import clean_class_name
+from vidi_tools.curate.formats.entry import Entry, RawLabels
+from vidi_tools.curate.local_media import LocalMedia, missing_file_error
 from vidi_tools.errors import InvalidError
-from vidi_tools.records.cells import parse_lang
-from vidi_tools.records.clips import Clip, parse_status
-from vidi_tools.records.times import floor_time, parse_time
+from vidi_tools.records.cells import parse_lang, split_labels
+from vidi_tools.records.clips import Clip, check_labels, parse_status
+from vidi_tools.records.taxonomy import Taxonomy
+from vidi_tools.records.times import parse_time
 from vidi_tools.records.videos import (
     IMAGE_SUFFIXES,
     is_local,
@@ -20,95 +25,81 @@ from vidi_tools.records.videos import (
     printable_name,
     source_suffix,
 )
-from vidi_tools.sources.local import content_hash
 
 
-@dataclass(frozen=True)
-class _LocalFile:
-    video: str
-    duration: float | None  # None: an image
+class EntryResolver:
+    """A converter from entries to clips, for one taxonomy and one set of local files."""
 
+    def __init__(self, taxonomy: Taxonomy, local_media: LocalMedia) -> None:
+        self._taxonomy = taxonomy
+        self._local_media = local_media
+        # Cells repeat a lot over a million rows, so each distinct one is parsed once.
+        self._parse_labels = cache(self._classes_of)
+        self._parse_time = cache(parse_time)
+        self._parse_video = cache(parse_video)
+        self._parse_lang = cache(parse_lang)
 
-class Resolver:
-    """Resolves entries, reading each local file and each distinct cell once."""
-
-    def __init__(self, entries: list[Entry]) -> None:
-        self._time, self._video, self._lang = (
-            cache(parse_time),
-            cache(parse_video),
-            cache(parse_lang),
-        )
-        self._locate = cache(_locate)
-        found = sorted({path for path in map(self._found, entries) if path})
-        with ThreadPoolExecutor(jobs.available_cores()) as pool:
-            self._files = dict(zip(found, pool.map(_inspect, found), strict=True))
-        self.folders: set[Path] = set()
-
-    def clip(self, entry: Entry, labels: tuple[str, ...]) -> Clip:
-        """The clip that an entry means."""
-        start, end = self._time(entry.start), self._time(entry.end)
-        timeless = start is None and end is None
-        if entry.may_be_absent and "://" not in entry.video and not self._found(entry):
-            if not (name := printable_name(PureWindowsPath(entry.video).name)):
-                raise _no_file(entry)
-            video = local_video(None, name)
-            if timeless and source_suffix(video) not in IMAGE_SUFFIXES:
-                raise _no_file(entry)
+    def resolve(self, entry: Entry) -> Clip:
+        """Return the clip that an entry describes. Raise InvalidError for a bad value."""
+        labels = self._parse_labels(entry.labels)
+        start = self._parse_time(entry.start)
+        end = self._parse_time(entry.end)
+        has_times = start is not None or end is not None
+        if entry.may_be_absent and self._is_absent_file(entry):
+            source = _absent_file_source(entry, has_times)
         elif is_path(entry.video):
-            file = self._local_file(entry)
-            video = file.video
-            if file.duration is None and not timeless:
+            file = self._local_media.file_of(entry)
+            source = file.source
+            if has_times and file.duration is None:
                 raise InvalidError("span", "an image has no times. Leave start and end empty.")
-            if timeless and file.duration:
-                start, end = 0.0, file.duration
+            if not has_times and file.duration:  # Empty times mean the whole video.
+                start = 0.0
+                end = file.duration
         else:
-            video = self._video(entry.video)
-            if timeless and not (
-                is_local(video) or entry.is_image or source_suffix(video) in IMAGE_SUFFIXES
-            ):
+            source = self._parse_video(entry.video)
+            if not has_times and _needs_times(source, entry):
                 raise InvalidError("span", "a link needs a start and an end. Give both times.")
-        status = parse_status(entry.status) if labels or entry.status else "proposed"
-        status = "proposed" if status == "accepted" and not labels else status
-        return Clip.of(video, start, end, labels=labels, lang=self._lang(entry.lang), status=status)
+        status = parse_status(entry.status)
+        if status == "accepted" and not labels:
+            status = "proposed"
+        lang = self._parse_lang(entry.lang)
+        return Clip.of(source, start, end, labels=labels, lang=lang, status=status)
 
-    def _found(self, entry: Entry) -> Path | None:
-        return self._locate(entry.file, entry.video) if is_path(entry.video) else None
+    def _classes_of(self, labels: RawLabels) -> tuple[str, ...]:
+        """Return the classes that an entry's labels name, sorted."""
+        names = label_names(self._taxonomy, labels)
+        return join_labels(self._taxonomy.resolve(name) for name in names)
 
-    def _local_file(self, entry: Entry) -> _LocalFile:
-        if not (path := self._found(entry)):
-            raise _no_file(entry)
-        if isinstance(file := self._files[path], InvalidError):
-            raise file
-        self.folders.add(path.parent)
-        return file
-
-
-def _no_file(entry: Entry) -> InvalidError:
-    return InvalidError(
-        "video",
-        f"there is no file {entry.video[:200]!r}. Give a YouTube id, a link, or a path "
-        "from this file's folder.",
-    )
+    def _is_absent_file(self, entry: Entry) -> bool:
+        return "://" not in entry.video and not self._local_media.path_of(entry)
 
 
-def _locate(beside: str, typed: str) -> Path | None:
-    """A path counts from the file that gives it, or else from the current folder."""
-    for spelling in (typed, typed.replace("\\", "/")):
-        for folder in (Path(beside).parent, Path()):
-            try:
-                if (path := folder / Path(spelling).expanduser()).is_file():
-                    return path.parent.resolve() / path.name
-            except OSError, RuntimeError:  # too long for a path, or ~nobody
-                return None
-    return None
+def label_names(taxonomy: Taxonomy, labels: RawLabels) -> list[str]:
+    """Return an entry's labels one by one, as typed. They need not be classes of `taxonomy`."""
+    if isinstance(labels, str):
+        return split_labels(taxonomy, labels)
+    return [name for name in map(clean_class_name, labels) if name]
 
 
-def _inspect(path: Path) -> _LocalFile | InvalidError:
-    from vidi_tools.media.probe import MediaError, probe
+def join_labels(*label_sets: Iterable[str]) -> tuple[str, ...]:
+    """Return the sorted union of labels. Raise InvalidError if `none` stands beside a class."""
+    labels = tuple(sorted(set[str]().union(*label_sets)))
+    check_labels(labels)
+    return labels
 
-    try:
-        media = probe(path)
-        video = local_video(content_hash(path), path.name)
-    except (MediaError, OSError) as error:
-        return InvalidError("video", str(error))
-    return _LocalFile(video, None if media.is_image else floor_time(media.duration))
+
+def _absent_file_source(entry: Entry, has_times: bool) -> str:
+    """Return the source `local:NAME` for a file that is not on this machine."""
+    # A Windows path splits at both kinds of slash.
+    name = printable_name(PureWindowsPath(entry.video).name)
+    if not name:
+        raise missing_file_error(entry)
+    source = local_video(None, name)
+    if not has_times and source_suffix(source) not in IMAGE_SUFFIXES:
+        raise missing_file_error(entry)  # Only the file could tell where the whole video ends.
+    return source
+
+
+def _needs_times(source: str, entry: Entry) -> bool:
+    """Return whether a source is a link to a video, whose length is unknown until it is fetched."""
+    return not (is_local(source) or entry.is_image or source_suffix(source) in IMAGE_SUFFIXES)

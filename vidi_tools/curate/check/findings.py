@@ -1,6 +1,6 @@
-"""What a check finds."""
+"""A finding, which is one breach of one rule, and its level: error or warning."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,33 +12,48 @@ from vidi_tools.records.row import Row
 
 @dataclass(frozen=True)
 class Finding:
-    """One mistake. `subject` names it in a way that outlasts a change of line."""
+    """One mistake that `check` found, with its place and the rule that it breaks."""
 
     file: str
     line: int
     rule: str
     message: str
+    # What a warning is about, such as a class. Unlike the line it outlasts edits to the file, so
+    # annotations/known.csv identifies an accepted warning by rule and subject.
     subject: str = ""
-    level: str = "error"
+    level: str = "error"  # or "warning"
 
     @classmethod
-    def of(cls, fault: InvalidError) -> Self:
-        """A fault that reading found."""
-        return cls(fault.file, fault.line, fault.rule, fault.message)
+    def from_error(cls, error: InvalidError) -> Self:
+        """Return the finding for an error that already has its rule, file and line."""
+        return cls(error.file, error.line, error.rule, error.message)
 
     @classmethod
-    def at(cls, row: Row, rule: str, message: str, subject: str = "") -> Self:
-        """A finding about a row."""
+    def for_row(cls, row: Row, rule: str, message: str, subject: str = "") -> Self:
+        """Return a finding at the file and line of a row."""
         return cls(row.file, row.line, rule, message, subject)
 
+    @property
+    def can_be_accepted(self) -> bool:
+        """Whether the rule is one of the warnings, even if vidi.toml makes an error of it."""
+        return self.rule in WARNINGS
+
     def as_known(self) -> Known:
-        """The row that hides this finding."""
+        """Return the row of annotations/known.csv that would hide this finding."""
         return Known(rule=self.rule, subject=self.subject)
 
+    def is_hidden_by(self, known_keys: Container[str]) -> bool:
+        """Return whether this is an accepted warning, given the keys of annotations/known.csv."""
+        return self.can_be_accepted and self.as_known().key in known_keys
 
-def at_their_levels(findings: Iterable[Finding], settings: CheckSettings) -> list[Finding]:
-    """The findings as errors and warnings, without those that are off."""
-    levels: dict[str, str] = dict.fromkeys(WARNINGS, "warning")
-    levels.update(settings.rules.items())
-    levelled = (replace(f, level=levels.get(f.rule, "error")) for f in findings)
-    return [finding for finding in levelled if finding.level != "off"]
+
+def assign_levels(findings: Iterable[Finding], settings: CheckSettings) -> list[Finding]:
+    """Return the findings with the level of their rule, except those whose rule is turned off."""
+    level_of_rule: dict[str, str] = dict.fromkeys(WARNINGS, "warning")
+    level_of_rule.update(settings.rules.items())
+    kept = []
+    for finding in findings:
+        level = level_of_rule.get(finding.rule, "error")
+        if level != "off":
+            kept.append(replace(finding, level=level))
+    return kept

@@ -1,7 +1,9 @@
-"""Rules for the clips' files."""
+"""Rules for the clips' media files, for `vidi check --media`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from vidi_tools import jobs
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
@@ -9,53 +11,99 @@ from vidi_tools.corpus.query.snapshot import Snapshot
 from vidi_tools.curate.check.findings import Finding
 from vidi_tools.fileio.mp4 import is_whole_mp4
 from vidi_tools.media.picture import MAX_SHORTER_SIDE
-from vidi_tools.media.probe import MediaError, probe
-from vidi_tools.media.shots import find_shots
+from vidi_tools.media.probe import MediaError, MediaInfo, probe
+from vidi_tools.media.shots import Shot, find_shots
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.sources import END_TOLERANCE, Source
 
-_AGAIN = "Delete it and run `vidi fetch`."
-_BLACK, _STILL = 0.01, 0.02  # brightness, and the share of frames that move
+_FETCH_AGAIN = "Delete it and run `vidi fetch`."
+_BLACK_BRIGHTNESS = 0.01  # A shot is black below this, on a scale from 0 to 1.
+_STILL_MOTION = 0.02  # A shot is still if a smaller share of its frames move.
+_MAX_STILL_SECONDS = 1  # A clip up to this long may be still.
+
+
+class _Defect(NamedTuple):
+    """The rule that a file breaks, with the words that follow its name in the message."""
+
+    rule: str
+    description: str
+
+
+_DAMAGED = _Defect("media-damaged", f"cannot be decoded. {_FETCH_AGAIN}")
 
 
 def check_media(root: Path, snapshot: Snapshot, progress: jobs.Progress) -> list[Finding]:
-    """Decode every file that is on disk."""
+    """Decode the file of each clip that is on disk and not rejected, and return the findings."""
     sources = {source.video: source for source in snapshot.rows(Source)}
-    clips = [c for c in snapshot.clips.values() if c.status != "rejected"]
-    clips = [clip for clip in clips if (root / CLIPS_FOLDER / clip_file_name(clip)).exists()]
+    fetched_clips = [
+        clip
+        for clip in snapshot.clips.values()
+        if clip.status != "rejected" and (root / _file_of(clip)).exists()
+    ]
 
-    def inspect(clip: Clip) -> list[Finding]:
-        name = f"{CLIPS_FOLDER}/{clip_file_name(clip)}"
-        try:
-            faults = list(_faults(root / name, clip, sources.get(clip.video)))
-        except MediaError:
-            faults = [("media-damaged", f"cannot be decoded. {_AGAIN}")]
-        return [Finding.at(clip, rule, f"{name} {text}", clip.media_key) for rule, text in faults]
+    def check_one(clip: Clip) -> list[Finding]:
+        return _check_file(root, clip, sources.get(clip.video))
 
+    findings_per_clip = jobs.map_on_engine(check_one, fetched_clips, progress, "decoding")
+    return list(chain.from_iterable(findings_per_clip))
+
+
+def _file_of(clip: Clip) -> str:
+    """Return the path of a clip's media file, from the corpus folder."""
+    return f"{CLIPS_FOLDER}/{clip_file_name(clip)}"
+
+
+def _check_file(root: Path, clip: Clip, source: Source | None) -> list[Finding]:
+    file = _file_of(clip)
+    try:
+        defects = list(_find_defects(root / file, clip, source))
+    except MediaError:
+        defects = [_DAMAGED]
     return [
-        each for found in jobs.map_on_engine(inspect, clips, progress, "decoding") for each in found
+        Finding.for_row(clip, defect.rule, f"{file} {defect.description}", subject=clip.media_key)
+        for defect in defects
     ]
 
 
-def _faults(path: Path, clip: Clip, source: Source | None) -> Iterator[tuple[str, str]]:
+def _find_defects(path: Path, clip: Clip, source: Source | None) -> Iterator[_Defect]:
+    """Yield what is wrong with a clip's file. Raise MediaError if it cannot be decoded."""
     media = probe(path)
-    if media.is_image != (clip.start is None) or not (media.is_image or is_whole_mp4(path)):
-        raise MediaError
-    shots = find_shots(path, strict=True)
-    if all(shot.brightness < _BLACK for shot in shots):
-        yield "media-black", "is black. Retime or reject the clip."
-    elif media.duration > 1 and len(shots) == 1 and shots[0].motion < _STILL:
-        yield "media-frozen", "is one still picture. Retime or reject the clip."
-    if clip.start is None or clip.end is None:
+    is_wrong_kind = media.is_image != (clip.start is None)
+    if is_wrong_kind or (not media.is_image and not is_whole_mp4(path)):
+        yield _DAMAGED
         return
-    expected = min(clip.end, (source and source.duration) or clip.end) - clip.start
-    may_be_short = (
-        not (source and source.duration) and 0 < expected - media.duration <= END_TOLERANCE
-    )
-    if not media.lasts(expected) and not may_be_short:
-        yield "media-length", f"lasts {media.duration:.2f} s, not {expected:g} s. {_AGAIN}"
+    shots = find_shots(path, strict=True)
+    if all(shot.brightness < _BLACK_BRIGHTNESS for shot in shots):
+        yield _Defect("media-black", "is black. Retime or reject the clip.")
+    elif _is_one_still_picture(media, shots):
+        yield _Defect("media-frozen", "is one still picture. Retime or reject the clip.")
+    if clip.start is None or clip.end is None:
+        return  # The other rules are for videos.
+    yield from _check_length(media, clip.start, clip.end, source)
     if min(media.width, media.height) > MAX_SHORTER_SIDE:
-        yield "media-size", f"is {media.width}x{media.height}, past {MAX_SHORTER_SIDE}p. {_AGAIN}"
+        size = f"{media.width}x{media.height}"
+        yield _Defect("media-size", f"is {size}, past {MAX_SHORTER_SIDE}p. {_FETCH_AGAIN}")
     if len(shots) > 1:
-        at = clip.start + shots[0].end
-        yield "media-cut", f"has a cut, at {at:.2f} s of its video. Retime the clip."
+        cut_time = clip.start + shots[0].end
+        yield _Defect("media-cut", f"has a cut, at {cut_time:.2f} s of its video. Retime the clip.")
+
+
+def _is_one_still_picture(media: MediaInfo, shots: Sequence[Shot]) -> bool:
+    if media.duration <= _MAX_STILL_SECONDS or len(shots) != 1:
+        return False
+    return shots[0].motion < _STILL_MOTION
+
+
+def _check_length(
+    media: MediaInfo, start: float, end: float, source: Source | None
+) -> Iterator[_Defect]:
+    """Yield a defect unless a file lasts from `start` to `end` seconds, or to its source's end."""
+    if source and source.duration:
+        expected_seconds = min(end, source.duration) - start
+    else:
+        expected_seconds = end - start
+        if 0 < expected_seconds - media.duration <= END_TOLERANCE:
+            return  # The source, whose length is unknown, may end a little before the clip does.
+    if not media.lasts(expected_seconds):
+        lengths = f"lasts {media.duration:.2f} s, not {expected_seconds:g} s"
+        yield _Defect("media-length", f"{lengths}. {_FETCH_AGAIN}")

@@ -1,74 +1,70 @@
-"""Rules for the taxonomy, the lexicons and the other files that are not tables."""
+"""Rules for the taxonomy, and for the lexicons that hold each language's search terms."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import PurePosixPath
 
 from vidi_tools.corpus.query.snapshot import Snapshot
-from vidi_tools.corpus.splits.settings import settings_file
 from vidi_tools.corpus.store import layout
 from vidi_tools.corpus.store.text_files import decode_text, line_of
 from vidi_tools.curate.check.findings import Finding
-from vidi_tools.curate.classes import class_name
+from vidi_tools.curate.classes import clean_class_name
 from vidi_tools.records.cells import LANG_PATTERN
 from vidi_tools.records.lexicon import Lexicon
-from vidi_tools.records.taxonomy import NEGATIVE, normalise_name
-from vidi_tools.sources.published import Pin
-
-_DATA_SUFFIXES = (".csv", ".tsv", ".toml", ".xlsx", ".xls", ".ods", ".numbers")
+from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy, normalise_name
 
 
 def check_vocabulary(snapshot: Snapshot) -> Iterator[Finding]:
-    """Each name means one thing, and each file is one that vidi reads."""
-    snapshot.toml(Pin, layout.PIN)
+    """Yield the findings about the taxonomy and about every lexicon."""
     if snapshot.has_taxonomy:
-        yield from _check_taxonomy(snapshot)
-    known = {layout.TAXONOMY, layout.PIN, layout.SETTINGS}
-    known.update(name for files in snapshot.tables.values() for name in files)
-    for name in sorted(snapshot.files.keys() - known):
-        path = PurePosixPath(name)
-        if name == layout.lexicon_file(path.stem) and re.fullmatch(LANG_PATTERN, path.stem):
-            yield from _check_lexicon(snapshot, name)
-        elif name == settings_file(path.stem) or path.name.startswith((".", "~$")):
-            continue
-        elif path.suffix.lower() in _DATA_SUFFIXES:
-            message = "vidi does not read this file. Move or rename it, or `vidi import` it."
-            yield Finding(name, 1, "stray-file", message, name)
+        text = decode_text(snapshot.files[layout.TAXONOMY])
+        for class_name, message in _taxonomy_problems(snapshot.taxonomy):
+            line = line_of(text, "classes", class_name)
+            yield Finding(layout.TAXONOMY, line, "taxonomy", message)
+    for file in sorted(snapshot.files):
+        if is_lexicon_file(file):
+            yield from _check_lexicon(snapshot, file)
 
 
-def _check_taxonomy(snapshot: Snapshot) -> Iterator[Finding]:
-    taxonomy, text = snapshot.taxonomy, decode_text(snapshot.files[layout.TAXONOMY])
-    meaning = {NEGATIVE: "a negative"}
+def is_lexicon_file(name: str) -> bool:
+    """Return whether a file of the corpus is annotations/queries/LANG.toml."""
+    lang = PurePosixPath(name).stem
+    return name == layout.lexicon_file(lang) and bool(re.fullmatch(LANG_PATTERN, lang))
+
+
+def _taxonomy_problems(taxonomy: Taxonomy) -> Iterator[tuple[str, str]]:
+    """Yield a class and a message for each ambiguous name, unusable name and unknown place."""
+    meanings = {NEGATIVE: "a negative"}  # what each normalised name means, as a message says it
     for name, incident in taxonomy.classes.items():
-        faults = [
-            f"{spelling!r} already means {meaning[normalise_name(spelling)]}. Keep one of them."
-            for spelling in [name, *incident.aliases]
-            if meaning.setdefault(normalise_name(spelling), repr(name)) != repr(name)
-        ]
-        if not name or class_name(name) != name:
-            faults.append(f"{name!r} cannot stand in a cell. Take out ; | and spare spaces.")
-        faults += [
-            f"{place!r} is not in `places`. Correct it, or add it there."
-            for place in incident.places
-            if place not in taxonomy.places
-        ]
-        for fault in faults:
-            yield Finding(layout.TAXONOMY, line_of(text, "classes", name), "taxonomy", fault)
+        for spelling in [name, *incident.aliases]:
+            first_meaning = meanings.setdefault(normalise_name(spelling), repr(name))
+            if first_meaning != repr(name):
+                yield name, f"{spelling!r} already means {first_meaning}. Keep one of them."
+        if not name or clean_class_name(name) != name:
+            yield name, f"{name!r} cannot stand in a cell. Take out ; | and spare spaces."
+        for place in incident.places:
+            if place not in taxonomy.places:
+                yield name, f"{place!r} is not in `places`. Correct it, or add it there."
 
 
-def _check_lexicon(snapshot: Snapshot, name: str) -> Iterator[Finding]:
-    if not (lexicon := snapshot.toml(Lexicon, name)):
-        return
-    taxonomy, text = snapshot.taxonomy, decode_text(snapshot.files[name])
-    for section, keys, known in (
-        ("terms", lexicon.terms, taxonomy.classes),
-        ("places", lexicon.places, taxonomy.places),
-    ):
-        for key in keys if snapshot.has_taxonomy else ():
+def _check_lexicon(snapshot: Snapshot, file: str) -> Iterator[Finding]:
+    """Yield findings for classes and places that the taxonomy lacks, and for shared terms."""
+    lexicon = snapshot.toml(Lexicon, file)
+    if not lexicon:
+        return  # The snapshot has noted why it cannot be read.
+    text = decode_text(snapshot.files[file])
+
+    def unknown_keys(table: str, keys: Iterable[str], known: Container[str]) -> Iterator[Finding]:
+        for key in keys:
             if key not in known:
                 message = f"{key!r} is not in the taxonomy. Spell it as there, or delete the line."
-                yield Finding(name, line_of(text, section, key), "lexicon", message)
+                yield Finding(file, line_of(text, table, key), "lexicon", message)
+
+    if snapshot.has_taxonomy:
+        yield from unknown_keys("terms", lexicon.terms, known=snapshot.taxonomy.classes)
+        yield from unknown_keys("places", lexicon.places, known=snapshot.taxonomy.places)
+    lang = PurePosixPath(file).stem
     for term, classes in lexicon.shared_terms().items():
         message = f"{' and '.join(classes)} share the term {term!r}. Give each its own."
         line = line_of(text, "terms", classes[-1])
-        yield Finding(name, line, "shared-term", message, f"{PurePosixPath(name).stem} {term}")
+        yield Finding(file, line, "shared-term", message, subject=f"{lang} {term}")

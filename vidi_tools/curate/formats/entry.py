@@ -1,50 +1,78 @@
-"""What every reader gives."""
+"""The types that the readers of all annotation formats share.
 
-from collections.abc import Iterator
+A reader turns a file into a stream of items: an `Entry` for each annotation, an `InvalidError` for
+each row that it refuses, and a `Remark` for whatever it skips. Errors are yielded rather than
+raised, so that one bad row does not stop the good ones.
+"""
+
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple, TypedDict
 
 from vidi_tools.errors import InvalidError
+from vidi_tools.records.boxes import Depth
 from vidi_tools.records.taxonomy import Taxonomy
+
+# Either the text of one cell, which is still to be split into labels, or the labels one by one.
+type RawLabels = str | tuple[str, ...]
+
+
+class DepthBox(TypedDict):
+    """A box around a person in water, in pixels: the fields of a `Box` except its image's id."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    depth: Depth
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One annotation, still as its file spells it."""
+    """One annotation as its file spells it, before any value has been parsed or checked."""
 
     file: str
     line: int
     video: str
     start: str = ""
     end: str = ""
-    labels: str | tuple[str, ...] = ""  # a cell to be split, or exact names
+    labels: RawLabels = ""
     lang: str = ""
     status: str = ""
     split: str = ""
-    is_image: bool = False  # whatever its link ends in
-    may_be_absent: bool = False  # a file that an annotation tool names
-    box: dict[str, Any] | None = None  # the fields of a `Box`, but for its id
+    is_image: bool = False  # The format says so, even if the link has no image suffix.
+    may_be_absent: bool = False  # An annotation tool named the file, which need not be on disk.
+    box: DepthBox | None = None
 
 
 @dataclass(frozen=True)
 class Remark:
-    """Something that a file holds and an import leaves out."""
+    """A warning about something that a file holds and the import leaves out."""
 
     text: str
 
 
-type Read = Entry | InvalidError | Remark
-type Entries = Iterator[Read]
+type ReadItem = Entry | InvalidError | Remark
+
+
+class Origin(NamedTuple):
+    """The file and line that a record was read from."""
+
+    file: str
+    line: int
 
 
 @dataclass(frozen=True)
-class Context:
-    """What a reader may need to know beyond its file."""
+class ReadOptions:
+    """What a reader may need to know besides the content of its file."""
 
     taxonomy: Taxonomy
-    fps: float | None = None
+    fps: float | None = None  # for a file that counts frames and states no frame rate
 
 
 def as_text(value: object) -> str:
-    """A number or a string of a JSON file, as a cell would hold it."""
-    return "" if value is None else f"{value:.8f}" if isinstance(value, float) else str(value)
+    """Return a JSON or spreadsheet value as the text of a CSV cell. None gives ""."""
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return f"{value:.8f}"
+    return str(value)

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Read Excel workbooks (.xlsx) whose sheets have the columns of the plain format."""
 
 import io
 import warnings
@@ -9,65 +9,94 @@ from typing import Any
 
 from vidi_tools.corpus.store.csv_sheets import Line, find_table, no_header_error
 from vidi_tools.corpus.store.text_files import MAX_FILE_BYTES
-from vidi_tools.curate.formats.entry import Entries, as_text
-from vidi_tools.curate.formats.tabular import COLUMNS, REQUIRED, read_rows
+from vidi_tools.curate.formats.entry import ReadItem, as_text
+from vidi_tools.curate.formats.tabular import COLUMNS, REQUIRED_COLUMNS, read_rows
 from vidi_tools.errors import InvalidError
 
-_MAX_UNPACKED = 4 * MAX_FILE_BYTES
+_MAX_UNPACKED_BYTES = 4 * MAX_FILE_BYTES
 _MAX_COLUMNS = 100
 
 
 def is_workbook(data: bytes) -> bool:
-    """Whether a file is an .xlsx."""
+    """Return whether a file's content is a ZIP archive that holds an Excel workbook."""
     return data.startswith(b"PK") and b"xl/workbook" in data
 
 
-def read_workbook(data: bytes, name: str) -> Entries:
-    """The rows of every visible sheet that has the header."""
-    sheets, found = _sheets(data, name), False
-    for title, lines in sheets.items():
+def read_workbook(data: bytes, name: str) -> Iterator[ReadItem]:
+    """Yield the items of every visible sheet that has the header. Raise if no sheet has it."""
+    worksheets = _load_visible_worksheets(data, name)
+    has_table = False
+    for title, lines in worksheets.items():
+        sheet_name = name if len(worksheets) == 1 else f"{name} [{title}]"
         try:
-            place = name if len(sheets) == 1 else f"{name} [{title}]"
-            sheet = find_table(lines, place, COLUMNS, REQUIRED)
-        except InvalidError as fault:
-            if fault.rule != "unreadable":
-                raise
-        else:
-            found = True
-            yield from read_rows(sheet)
-    if not found:
-        raise no_header_error(name, REQUIRED, "a workbook of something else")
+            sheet = find_table(lines, sheet_name, COLUMNS, REQUIRED_COLUMNS)
+        except InvalidError as error:
+            if error.rule == "unreadable":
+                continue  # A sheet with no header holds something else, such as notes.
+            raise
+        has_table = True
+        yield from read_rows(sheet)
+    if not has_table:
+        raise no_header_error(name, REQUIRED_COLUMNS, "a workbook of something else")
 
 
-def _sheets(data: bytes, name: str) -> dict[str, list[Line]]:
+def _load_visible_worksheets(data: bytes, name: str) -> dict[str, list[Line]]:
+    """Return the numbered rows of each visible sheet, by the sheet's title."""
     import openpyxl
 
     try:
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        if unpacked > _MAX_UNPACKED:
-            raise ValueError(f"it unpacks to more than the limit of {_MAX_UNPACKED // 2**20} MiB")
-        with warnings.catch_warnings(action="ignore"):  # of styles and other things not read
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            return {s.title: list(_lines(s)) for s in book.worksheets if s.sheet_state == "visible"}
-    except Exception as error:  # The library's errors have no common base.
+        _check_unpacked_size(data)
+        with warnings.catch_warnings(action="ignore"):  # about styles and other things not read
+            workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
+            return {sheet.title: list(_non_empty_rows(sheet)) for sheet in visible}
+    except Exception as error:  # openpyxl's errors have no common base.
         message = f"this looks like a workbook that cannot be read: {error}. Save it as CSV."
         raise InvalidError("unreadable", message, name) from None
 
 
-def _lines(sheet: Any) -> Iterator[Line]:
-    sheet.reset_dimensions()  # Some writers state too few rows, and some a million.
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        if any(cells := [_shown(cell) for cell in row[:_MAX_COLUMNS]]):
+def _check_unpacked_size(data: bytes) -> None:
+    """Raise ValueError for an archive that would unpack to more than the limit."""
+    members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    if sum(member.file_size for member in members) > _MAX_UNPACKED_BYTES:
+        limit_mib = _MAX_UNPACKED_BYTES // 2**20
+        raise ValueError(f"it unpacks to more than the limit of {limit_mib} MiB")
+
+
+def _non_empty_rows(worksheet: Any) -> Iterator[Line]:
+    """Yield the number and the cell texts of each row that has content."""
+    worksheet.reset_dimensions()  # Some writers state too few rows, and some a million.
+    for number, row in enumerate(worksheet.iter_rows(), 1):
+        cells = [_cell_text(cell) for cell in row[:_MAX_COLUMNS]]
+        if any(cells):
             yield number, cells
 
 
-def _shown(cell: Any) -> str:
-    """A cell as it was typed. Excel takes 1:23 for hours and minutes, and shows it as 1:23."""
+def _cell_text(cell: Any) -> str:
+    """Return a cell's value as the text that was typed, with a time given in seconds."""
     value = cell.value
     if isinstance(value, time):
-        value = timedelta(0, value.second, value.microsecond, 0, value.minute, value.hour)
-    if not isinstance(value, timedelta):
-        return as_text(int(value) if isinstance(value, float) and value % 1 == 0 else value).strip()
-    # From 24:00 on, it shows what was typed as 24:00:00.
-    in_minutes = "s" not in cell.number_format.lower() or (value.days and not value.seconds % 60)
-    return as_text(value.total_seconds() / (60 if in_minutes else 1))
+        value = timedelta(
+            hours=value.hour,
+            minutes=value.minute,
+            seconds=value.second,
+            microseconds=value.microsecond,
+        )
+    if isinstance(value, timedelta):
+        return as_text(_typed_seconds(value, cell.number_format))
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return as_text(value).strip()
+
+
+def _typed_seconds(stored: timedelta, number_format: str) -> float:
+    """Return the seconds that a person meant by a time cell.
+
+    Someone who types 1:23 means minutes and seconds. Excel stores hours and minutes, and gives the
+    cell a format without seconds. From 24:00 on, though, it shows what was typed as 24:00:00.
+    """
+    shows_seconds = "s" in number_format.lower()
+    is_whole_minutes_past_a_day = stored.days != 0 and stored.seconds % 60 == 0
+    if not shows_seconds or is_whole_minutes_past_a_day:
+        return stored.total_seconds() / 60
+    return stored.total_seconds()

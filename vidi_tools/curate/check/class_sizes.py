@@ -1,0 +1,55 @@
+"""Rules that each class has enough accepted clips, from enough different videos.
+
+Videos are counted by group, so copies of one video count once.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from vidi_tools.corpus.query.snapshot import Snapshot
+from vidi_tools.corpus.store import layout
+from vidi_tools.corpus.store.team_settings import CheckSettings
+from vidi_tools.corpus.store.text_files import decode_text, line_of
+from vidi_tools.curate.check.findings import Finding
+from vidi_tools.records.taxonomy import NEGATIVE
+
+
+class _Shortfall(NamedTuple):
+    """The rule that a class breaks, with the words that follow its name in the message."""
+
+    rule: str
+    description: str
+
+
+def check_class_sizes(snapshot: Snapshot, settings: CheckSettings) -> Iterator[Finding]:
+    """Yield a finding for each class that is too small. One with no clip is unused, not thin."""
+    if not snapshot.has_taxonomy:
+        return
+    clips_per_group: dict[str, Counter[str]] = defaultdict(Counter)  # by label
+    for clip in snapshot.accepted:
+        for label in clip.labels:
+            clips_per_group[label][snapshot.groups[clip.video]] += 1
+    clips_per_group.pop(NEGATIVE, None)
+    taxonomy_text = decode_text(snapshot.files[layout.TAXONOMY])
+    for label, counts in clips_per_group.items():
+        if shortfall := _find_shortfall(counts, settings):
+            line = line_of(taxonomy_text, "classes", label)
+            message = f"{label} {shortfall.description}. Add other videos."
+            yield Finding(layout.TAXONOMY, line, shortfall.rule, message, subject=label)
+
+
+def _find_shortfall(clips_per_group: Counter[str], settings: CheckSettings) -> _Shortfall | None:
+    """Return the first way in which one class is too small, or None if it is large enough."""
+    clips = clips_per_group.total()
+    videos = len(clips_per_group)
+    most_from_one = max(clips_per_group.values())
+    if clips < settings.min_clips:
+        return _Shortfall(
+            "thin-class", f"has {clips} of the {settings.min_clips} clips that it needs"
+        )
+    if videos < settings.min_videos:
+        return _Shortfall("few-videos", f"has {clips} clips from only {videos} of the videos")
+    if most_from_one > clips / 2:
+        return _Shortfall("few-videos", f"has {most_from_one} of its {clips} clips from one video")
+    return None
