@@ -16,16 +16,16 @@ from tests.conftest import new_corpus
 from tests.standin.sentinel import CRS, Sentinel, Tile, land
 from vidi_tools.bench.flood_features import water_index
 from vidi_tools.satellite import cogs
-from vidi_tools.satellite.backend import passes_of
-from vidi_tools.satellite.cogs import offset_of
-from vidi_tools.satellite.maps import reproject
+from vidi_tools.satellite.backend import group_by_overpass
+from vidi_tools.satellite.boa_offset import offset_from_metadata
+from vidi_tools.satellite.geometry import reproject
 
 X, Y, SIDE = 120 * 5120, 984 * 5120, 5120  # both are multiples of 60 too
-DRY = ("satellite", "fetch", "--dry-run", "--json")
+DRY_RUN = ("satellite", "fetch", "--dry-run", "--json")
 
 
 def geojson(path, *boxes, **properties):
-    """Boxes in metres east and north of the first patch's corner."""
+    """Write boxes, given in metres east and north of the first patch's corner, as GeoJSON."""
     shapes = (
         reproject(shapely.box(X + a, Y + b, X + c, Y + d), CRS, "EPSG:4326") for a, b, c, d in boxes
     )
@@ -72,6 +72,7 @@ def hub(server, monkeypatch):
 
 
 def fetch_command(server, product):
+    """Return the arguments that fetch a product's patches from the stand-in."""
     options = "--event", product, "--date", "2022-03-01", "--catalogue", server.url
     return "satellite", "fetch", *options
 
@@ -81,36 +82,45 @@ def fetch(vidi, server, product, *options, code=0):
 
 
 def scenes(vidi, patch="*"):
+    """Return the bands of each scene on disk, by "PATCH/TIME"."""
     paths = sorted(vidi.root.glob(f"sequences/{patch}/2*.tif"))
     return {f"{path.parent.name}/{path.stem}": rasterio.open(path).read() for path in paths}
 
 
 def expected(column):
+    """Return the bands that the stand-in's world has in the patch `column` places east of X."""
     steps = np.arange(512) * 10 + 5
     x, y = np.meshgrid(X + column * SIDE + steps, Y + SIDE - steps)
     return np.stack([land(band, x, y) for band in range(13)])
 
 
-def cloudy(band, x, y):
+def cloudy_in_the_north(band, x, y):
     return np.where(y > Y + 2580, 9 if band == 12 else 8000, land(band, x, y)).astype("u2")
 
 
 def season():
-    """Two overlapping tiles; a reprocessing; each state of the offset; and a day out of reach."""
+    """Return tiles with an overlap, a reprocessing, each state of the offset, and one too old."""
     north = Y + 5220
     return [
         Tile("2022-01-14T10:00:00Z", X - 60, north),
         Tile("2022-01-20T10:00:00Z", X - 60, north, side=6000),
         Tile("2022-01-20T10:00:04Z", X + 4980, north),
         Tile("2022-01-20T10:00:00.001Z", X - 60, north, 6000, baseline="05.00", flag=True),
-        Tile("2022-03-02T10:00:00Z", X - 60, north, baseline="04.00", offset=1000, world=cloudy),
+        Tile(
+            "2022-03-02T10:00:00Z",
+            X - 60,
+            north,
+            baseline="04.00",
+            offset=1000,
+            world=cloudy_in_the_north,
+        ),
         Tile("2022-03-07T10:00:00Z", X - 60, north, baseline="04.00"),
     ]
 
 
 def test_a_dry_run_labels_only_what_was_mapped_and_writes_nothing(vidi, product):
     before = vidi.texts()
-    result = vidi(*DRY, "--event", product, "--date", "1.3.2022")
+    result = vidi(*DRY_RUN, "--event", product, "--date", "1.3.2022")
     patches = [json.loads(line) for line in result.stdout.splitlines()]
     assert [(p["labels"], p["bounds"][0], p["crs"]) for p in patches] == [
         (labels, X + n * SIDE, CRS) for n, labels in enumerate([["flooded"], ["none"], []])
@@ -119,8 +129,10 @@ def test_a_dry_run_labels_only_what_was_mapped_and_writes_nothing(vidi, product)
     assert "234 processing units" in result.stderr and vidi.texts() == before
     zipped = shutil.make_archive(product, "zip", product.parent, product.name)
     for event in zipped, next(product.glob("*observed*")):
-        assert vidi.json(*DRY, "--event", event, "--date", "2022-03-01") == patches
-    assert vidi.json(*DRY, "--event", zipped, "--date", "2022-03-01", "--balance") == patches[:2]
+        assert vidi.json(*DRY_RUN, "--event", event, "--date", "2022-03-01") == patches
+    assert (
+        vidi.json(*DRY_RUN, "--event", zipped, "--date", "2022-03-01", "--balance") == patches[:2]
+    )
 
 
 def test_plain_geojson_has_negatives_only_where_it_is_said_to_be_mapped(vidi, product, tmp_path):
@@ -130,14 +142,21 @@ def test_plain_geojson_has_negatives_only_where_it_is_said_to_be_mapped(vidi, pr
         "--date",
         "2022-03-01",
     )
-    [patch] = vidi.json(*DRY, *options)
+    [patch] = vidi.json(*DRY_RUN, *options)
     assert (patch["id"], patch["labels"]) == ("sel-g-120-984", ["flooded"]) and patch[
         "flood_fraction"
     ] > 0
-    mapped = vidi.json(*DRY, *options, "--mapped", next(product.glob("*areaOf*")))
+    mapped = vidi.json(*DRY_RUN, *options, "--mapped", next(product.glob("*areaOf*")))
     assert [patch["labels"] for patch in mapped] == [["flooded"], ["none"], []]
-    boxed = vidi.json(*DRY, "--bbox", "-58.4,-34.7,-58.3,-34.6", "--date", "2022-03-01")
+    boxed = vidi.json(*DRY_RUN, "--bbox", "-58.4,-34.7,-58.3,-34.6", "--date", "2022-03-01")
     assert {(patch["crs"], *patch["labels"]) for patch in boxed} == {("EPSG:32721",)}
+
+
+def test_a_mapped_area_with_no_polygon_is_refused(vidi, product, tmp_path):
+    point = tmp_path / "point.geojson"
+    point.write_text(shapely.to_geojson(shapely.Point(11, 45)))
+    result = vidi(*DRY_RUN, "--event", product, "--mapped", point, "--date", "2022-03-01", code=1)
+    assert "point.geojson has no polygon" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -153,38 +172,39 @@ def test_plain_geojson_has_negatives_only_where_it_is_said_to_be_mapped(vidi, pr
     ],
 )
 def test_bad_input_names_its_cause(vidi, product, options, code, said):
-    assert said in vidi(*DRY, *options.format(product=product).split(), code=code).stderr
+    assert said in vidi(*DRY_RUN, *options.format(product=product).split(), code=code).stderr
 
 
-def test_real_products_of_both_generations(vidi, shared):
+def test_real_ems_products_of_both_generations_are_read(vidi, shared):
     folder = shared / "satellite"
-    verona = vidi.json(*DRY, "--event", next(folder.glob("ales*/*VERONA*observed*.shp")))
+    verona = vidi.json(*DRY_RUN, "--event", next(folder.glob("ales*/*VERONA*observed*.shp")))
     assert {(p["date"], p["crs"], p["event"]) for p in verona} == {("2018-11-02", CRS, "emsr332")}
     assert all(p["mapped_fraction"] >= 0.95 for p in verona if p["labels"] == ["none"])
-    whole = vidi.json(*DRY, "--event", next(folder.glob("ales*")))
+    whole = vidi.json(*DRY_RUN, "--event", next(folder.glob("ales*")))
     assert len({patch["crs"] for patch in whole}) == 1 and len(whole) > len(verona)
     twins = [
-        vidi.json(*DRY, "--event", next(folder.glob(f"claud*/*observed*.{end}")))
+        vidi.json(*DRY_RUN, "--event", next(folder.glob(f"claud*/*observed*.{end}")))
         for end in ("shp", "json")
     ]
     assert [p["labels"] for p in twins[0]] == [p["labels"] for p in twins[1]]
     assert twins[0][0]["date"] == "2023-10-29" and any(p["flood_fraction"] for p in twins[0])
-    assert "Volcanic" in vidi(*DRY, "--event", next(folder.glob("steve*")), code=1).stderr
+    assert "Volcanic" in vidi(*DRY_RUN, "--event", next(folder.glob("steve*")), code=1).stderr
 
 
-def test_recorded_items_give_one_pass_each_and_the_right_offset(shared):
+def test_recorded_items_give_one_overpass_each_and_the_right_offset(shared):
     def items(pattern):
         documents = (json.loads(path.read_bytes()) for path in shared.glob(f"satellite/{pattern}"))
         return [item for each in documents for item in each.get("features", [each])]
 
-    assert [len(one.items) for one in passes_of(items("xcube*/earthsearch_search*"))] == [8, 8]
+    overpasses = group_by_overpass(items("xcube*/earthsearch_search*"))
+    assert [len(overpass.items) for overpass in overpasses] == [8, 8]
     offsets = {
-        item["id"]: offset_of(item)
+        item["id"]: offset_from_metadata(item)
         for item in items("mapchete*/stac_items/*") + items("mapchete*/S2*/*.json")
     }
     assert offsets.pop("S2B_33TWN_20220226_0_L2A") is None and set(offsets.values()) == {0}
     mixed = {
-        (i["collection"], offset_of(i))
+        (i["collection"], offset_from_metadata(i))
         for i in items("stac-utils*/*")
         if i["collection"].endswith("l2a")
     }
@@ -202,7 +222,7 @@ def test_the_water_index_on_the_labelled_chip(shared):
     assert (water & truth).sum() / (water | truth).sum() == pytest.approx(0.612, abs=0.002)
 
 
-def test_each_pass_appears_once_with_the_same_pixels_from_both_back_ends(
+def test_each_overpass_appears_once_with_the_same_pixels_from_both_back_ends(
     vidi, server, hub, product, tmp_path
 ):
     server.offer(season())
@@ -274,12 +294,14 @@ def test_no_block_is_downloaded_twice_and_a_rerun_fetches_only_what_is_missing(
 ):
     noise = np.random.default_rng(0)
 
-    def rough(band, x, y):
+    def noisy_land(band, x, y):
         return land(band, x, y) + noise.integers(0, 4000 if band < 12 else 1, x.shape, "u2")
 
     server.offer(
         [
-            Tile(f"2022-03-0{day}T10:00:00Z", X - 1200, Y + 6000, 12000, world=rough, block=512)
+            Tile(
+                f"2022-03-0{day}T10:00:00Z", X - 1200, Y + 6000, 12000, world=noisy_land, block=512
+            )
             for day in (2, 7)
         ]
     )
@@ -331,7 +353,9 @@ def test_each_failure_has_its_message_and_the_next_run_finishes(
     assert len(scenes(vidi)) == 4
 
 
-def test_no_scenes_and_no_credentials(vidi, server, hub, product):
+def test_a_place_with_no_scenes_and_missing_credentials_are_each_explained(
+    vidi, server, hub, product
+):
     assert "no Sentinel-2 L2A scene" in fetch(vidi, server, product, code=1).stderr
     hub.sh_client_id = ""
     assert "SH_CLIENT_ID" in fetch(vidi, server, product, "--backend", "sentinelhub", code=2).stderr

@@ -1,8 +1,7 @@
-"""vidi satellite"""
+"""`vidi satellite`: fetch, list and draw Sentinel-2 sequences."""
 
 import json
 import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -22,8 +21,12 @@ from vidi_tools.cli.common import (
 )
 from vidi_tools.cli.progress import Bars
 from vidi_tools.records.patches import Patch
+from vidi_tools.satellite.listing import count_patch_labels, list_patches
 
-_FILE = click.Path(exists=True, path_type=Path)
+_EXISTING_PATH = click.Path(exists=True, path_type=Path)
+_DECIMAL_NUMBER = re.compile(r"[-+]?\d+(\.\d*)?")
+# JSON gives a patch's `bounds` in place of its corner.
+_PRINTED_COLUMNS = [column for column in Patch.columns() if column not in ("x", "y")]
 
 
 @click.group()
@@ -31,23 +34,28 @@ def satellite() -> None:
     """Sentinel-2 sequences around a flood."""
 
 
-def _box(
+def _parse_bbox(
     context: click.Context, option: click.Parameter, text: str | None
 ) -> tuple[float, ...] | None:
+    """Return the four numbers of --bbox. They may be in brackets, as other tools print them."""
     if text is None:
         return None
     numbers = re.split(r"[\s,;]+", text.strip(" []()"))
-    if len(numbers) != 4 or not all(re.fullmatch(r"[-+]?\d+(\.\d*)?", each) for each in numbers):
+    if len(numbers) != 4 or not all(_DECIMAL_NUMBER.fullmatch(number) for number in numbers):
         raise click.BadParameter("give four numbers, as in 10.9,45.3,11.1,45.5")
     return tuple(map(float, numbers))
 
 
 @satellite.command()
 @click.option(
-    "--event", type=_FILE, help="A Copernicus EMS product (zip, folder or file), or GeoJSON."
+    "--event",
+    type=_EXISTING_PATH,
+    help="A Copernicus EMS product (zip, folder or file), or GeoJSON.",
 )
-@click.option("--mapped", type=_FILE, help="With plain GeoJSON, the area that was mapped.")
-@click.option("--bbox", callback=_box, metavar="W,S,E,N", help="The place, or a part of the map.")
+@click.option("--mapped", type=_EXISTING_PATH, help="With plain GeoJSON, the area that was mapped.")
+@click.option(
+    "--bbox", callback=_parse_bbox, metavar="W,S,E,N", help="The place, or a part of the map."
+)
 @click.option(
     "--date", metavar="DAY", help="The flood's. By default, that of the map's first image."
 )
@@ -69,13 +77,14 @@ def _box(
 @click.option("--dry-run", is_flag=True, help="Print the patches and their cost, with no network.")
 @engine_option
 @json_option
-def fetch(dry_run: bool, as_json: bool, **choices: Any) -> None:
+def fetch(dry_run: bool, as_json: bool, **option_values: Any) -> None:
     """Fetch 45 days of scenes on each side of a flood, in labelled patches."""
     extras.require("satellite", "`vidi satellite`")
-    corpus, options = open_corpus(), api.SatelliteOptions(**choices)
+    corpus = open_corpus()
+    options = api.SatelliteOptions(**option_values)
     if dry_run:
         plan = api.plan_sequences(corpus, options)
-        _print(plan.patches, as_json)
+        _print_patches(plan.patches, as_json)
         say(
             f"About {plan.bytes / 1e6:,.0f} MB, or {plan.processing_units:,} processing units "
             "on Sentinel Hub."
@@ -83,11 +92,10 @@ def fetch(dry_run: bool, as_json: bool, **choices: Any) -> None:
         return
     with Bars() as bars:
         result = api.fetch_sequences(corpus, options, bars)
-    _print(result.patches, as_json)
-    hidden = sum(patch.days_to_clear is None for patch in result.patches)
+    _print_patches(result.patches, as_json)
     say(
         f"Fetched {count(result.fetched, 'scene')}. Patches with no clear scene after the "
-        f"event: {hidden:,}."
+        f"event: {result.without_clear_scene:,}."
     )
 
 
@@ -95,7 +103,7 @@ def fetch(dry_run: bool, as_json: bool, **choices: Any) -> None:
 @json_option
 def list_(as_json: bool) -> None:
     """List the patches."""
-    _print(open_corpus().rows(Patch), as_json)
+    _print_patches(list_patches(open_corpus()), as_json)
 
 
 @satellite.command()
@@ -107,16 +115,15 @@ def show(patch_id: str, picture: Path | None) -> None:
     click.echo(api.show_sequence(open_corpus(), patch_id, picture))
 
 
-def _print(patches: Sequence[Patch], as_json: bool) -> None:
-    columns = [column for column in Patch.columns() if column not in ("x", "y")]
+def _print_patches(patches: Sequence[Patch], as_json: bool) -> None:
+    """Print patches as JSON lines or a table, and then their count by label on stderr."""
     if as_json:
         for patch in patches:
-            click.echo(json.dumps(patch.values(*columns) | {"bounds": patch.bounds}))
+            click.echo(json.dumps(patch.values(*_PRINTED_COLUMNS) | {"bounds": patch.bounds}))
     else:
-        print_table(
-            columns, ([patch.cell(column) or "-" for column in columns] for patch in patches)
-        )
-    say(
-        f"{count(len(patches), 'patch')}: "
-        f"{tally(Counter(''.join(p.labels) or 'unlabelled' for p in patches))}"
-    )
+        print_table(_PRINTED_COLUMNS, map(_table_row, patches))
+    say(f"{count(len(patches), 'patch')}: {tally(count_patch_labels(patches))}")
+
+
+def _table_row(patch: Patch) -> list[str]:
+    return [patch.cell(column) or "-" for column in _PRINTED_COLUMNS]

@@ -1,83 +1,98 @@
-"""The STAC catalogue of sequences/: a collection for each patch, and an item for each scene."""
+"""Write the STAC catalogue of sequences/: a collection for each patch, an item for each scene.
+
+Each file is written alone, with relative links that are never resolved. So pystac reads no other
+file and uses no network, and workers can write items side by side.
+"""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
+import pystac
 import shapely
+from pystac import MediaType, RelType
 
 from vidi_tools.corpus.local.scenes import MASK_FILE, SEQUENCES_FOLDER, Scene, patch_folder
 from vidi_tools.fileio.atomic import write_atomically
 from vidi_tools.records.patches import BANDS, Patch
-from vidi_tools.satellite.grid import outline
+from vidi_tools.satellite.geometry import patch_outline
 
-_TIFF, _JSON = "image/tiff; application=geotiff", "application/json"
+_CATALOGUE_FILE = "catalog.json"
+_COLLECTION_FILE = "collection.json"
 _CREDIT = "Contains modified Copernicus Sentinel data."
 
 
-def write_item(path: Path, patch: Patch, time: datetime, facts: dict[str, Any]) -> None:
-    """Describe the GeoTIFF at `path`. That also marks it as whole."""
-    square = outline(patch)
-    asset = {
-        "href": f"./{path.name}",
-        "type": _TIFF,
-        "roles": ["data"],
-        "bands": [{"name": name} for name in BANDS],
-    }
-    _write(
-        path.with_suffix(".json"),
-        "Feature",
-        f"{patch.id}-{path.stem}",
-        [
-            ("root", "../catalog.json"),
-            ("parent", "./collection.json"),
-            ("collection", "./collection.json"),
-        ],
-        collection=patch.id,
-        geometry=shapely.geometry.mapping(square),
-        bbox=square.bounds,
-        properties={"datetime": _stamp(time), "proj:code": patch.crs, **facts},
-        assets={"bands": asset},
+def write_item(
+    geotiff: Path, patch: Patch, time: datetime, properties: Mapping[str, object]
+) -> None:
+    """Write a scene's STAC item beside its GeoTIFF. That also marks the scene as complete."""
+    outline = patch_outline(patch)
+    bands = pystac.Asset(
+        href=f"./{geotiff.name}",
+        media_type=MediaType.GEOTIFF,
+        roles=["data"],
+        extra_fields={"bands": [{"name": band} for band in BANDS]},
     )
+    item = pystac.Item(
+        id=f"{patch.id}-{geotiff.stem}",
+        collection=patch.id,
+        geometry=shapely.geometry.mapping(outline),
+        bbox=list(outline.bounds),
+        datetime=time,
+        properties={"proj:code": patch.crs, **properties},
+        assets={"bands": bands},
+    )
+    links = [
+        _link(RelType.ROOT, f"../{_CATALOGUE_FILE}"),
+        _link(RelType.PARENT, f"./{_COLLECTION_FILE}"),
+        _link(RelType.COLLECTION, f"./{_COLLECTION_FILE}"),
+    ]
+    _save(item, links, geotiff.with_suffix(".json"))
 
 
 def write_collection(root: Path, patch: Patch, scenes: Sequence[Scene]) -> None:
-    """List a patch's scenes."""
-    items = [("item", f"./{scene.path.stem}.json") for scene in scenes]
-    times = [_stamp(scene.time) for scene in (scenes[0], scenes[-1])] if scenes else [None, None]
-    _write(
-        patch_folder(root, patch) / "collection.json",
-        "Collection",
-        patch.id,
-        [("root", "../catalog.json"), ("parent", "../catalog.json"), *items],
+    """Write a patch's STAC collection, which lists its flood mask and `scenes`, in time order."""
+    first_time = scenes[0].time if scenes else None
+    last_time = scenes[-1].time if scenes else None
+    extent = pystac.Extent(
+        spatial=pystac.SpatialExtent([list(patch_outline(patch).bounds)]),
+        temporal=pystac.TemporalExtent([[first_time, last_time]]),
+    )
+    mask = pystac.Asset(href=f"./{MASK_FILE}", media_type=MediaType.GEOTIFF, roles=["labels"])
+    collection = pystac.Collection(
+        id=patch.id,
         description=f"Sentinel-2 L2A around {patch.event} on {patch.date}. {_CREDIT}",
         license="other",
-        extent={"spatial": {"bbox": [outline(patch).bounds]}, "temporal": {"interval": [times]}},
-        assets={"flood": {"href": f"./{MASK_FILE}", "type": _TIFF, "roles": ["labels"]}},
+        extent=extent,
+        assets={"flood": mask},
     )
+    links = [
+        _link(RelType.ROOT, f"../{_CATALOGUE_FILE}"),
+        _link(RelType.PARENT, f"../{_CATALOGUE_FILE}"),
+        *(_link(RelType.ITEM, f"./{scene.path.stem}.json") for scene in scenes),
+    ]
+    _save(collection, links, patch_folder(root, patch) / _COLLECTION_FILE)
 
 
 def write_catalogue(root: Path, patches: Iterable[Patch]) -> None:
-    """List the patches that are on disk."""
-    paths = (f"./{patch.id}/collection.json" for patch in patches)
-    children = [("child", path) for path in paths if (root / SEQUENCES_FOLDER / path).exists()]
-    links = [("root", "./catalog.json"), *children]
-    _write(
-        root / SEQUENCES_FOLDER / "catalog.json",
-        "Catalog",
-        SEQUENCES_FOLDER,
-        links,
-        description=_CREDIT,
-    )
+    """Write the root STAC catalogue, which lists the patches that have a collection on disk."""
+    links = [_link(RelType.ROOT, f"./{_CATALOGUE_FILE}")]
+    for patch in patches:
+        if (patch_folder(root, patch) / _COLLECTION_FILE).exists():
+            links.append(_link(RelType.CHILD, f"./{patch.id}/{_COLLECTION_FILE}"))
+    catalogue = pystac.Catalog(id=SEQUENCES_FOLDER, description=_CREDIT)
+    _save(catalogue, links, root / SEQUENCES_FOLDER / _CATALOGUE_FILE)
 
 
-def _write(path: Path, kind: str, name: str, links: list[tuple[str, str]], **fields: Any) -> None:
-    linked = [{"rel": rel, "href": href, "type": _JSON} for rel, href in links]
-    document = {"type": kind, "stac_version": "1.1.0", "id": name, **fields, "links": linked}
+def _link(relation: RelType, href: str) -> pystac.Link:
+    return pystac.Link(relation, href, media_type=MediaType.JSON)
+
+
+def _save(stac_object: pystac.STACObject, links: list[pystac.Link], path: Path) -> None:
+    """Write a STAC object to `path` atomically, with exactly these links."""
+    stac_object.clear_links()  # pystac makes a new catalogue or collection its own root.
+    stac_object.add_links(links)
+    document = stac_object.to_dict(transform_hrefs=False)
+    document.pop("stac_extensions", None)  # pystac gives every item an empty list.
     write_atomically(path, json.dumps(document, indent=1).encode())
-
-
-def _stamp(time: datetime) -> str:
-    return time.isoformat().replace("+00:00", "Z")

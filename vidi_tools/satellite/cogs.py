@@ -1,208 +1,191 @@
-"""The keyless back end: a STAC catalogue, and windows of its cloud-optimised GeoTIFFs."""
+"""Read patches from a Sentinel-2 tile whose bands are cloud-optimised GeoTIFFs (COGs) on the web.
 
-import re
+A COG is stored in compressed blocks, and GDAL downloads only the blocks that a window needs.
+"""
+
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from datetime import datetime
+from collections.abc import Hashable
+from concurrent.futures import Executor
+from contextlib import ExitStack
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import rasterio
-import shapely
 from pyproj import Transformer
-from pystac import STACTypeError
-from pystac_client import Client
-from pystac_client.exceptions import APIError
-from pystac_client.stac_api_io import StacApiIO
-from pystac_client.warnings import DoesNotConformTo
-from urllib3 import Retry
 
-from vidi_tools.errors import RateLimitError, VidiError
+from vidi_tools.errors import VidiError
 from vidi_tools.media.rasters import Raster
-from vidi_tools.records.patches import BANDS, PATCH_PIXELS, PIXEL_METRES, Patch
-from vidi_tools.satellite.backend import Pass
-from vidi_tools.satellite.grid import outline
+from vidi_tools.records.patches import BANDS, PATCH_METRES, PATCH_PIXELS, PIXEL_METRES, Patch
+from vidi_tools.satellite.backend import SCL_BAND, StacItem
+from vidi_tools.satellite.boa_offset import offset_from_metadata, offset_from_pixels
+from vidi_tools.satellite.geometry import from_geojson
 
-_ASSETS = "coastal blue green red rededge1 rededge2 rededge3 nir nir08 nir09 swir16 swir22 scl"
-_OFFSET = 1000
+type _BandFile = Any  # an open rasterio dataset; rasterio has no type hints
+
+# Earth Search's name for the asset of each band.
+_ASSET_OF_BAND = {
+    "B01": "coastal",
+    "B02": "blue",
+    "B03": "green",
+    "B04": "red",
+    "B05": "rededge1",
+    "B06": "rededge2",
+    "B07": "rededge3",
+    "B08": "nir",
+    "B8A": "nir08",
+    "B09": "nir09",
+    "B11": "swir16",
+    "B12": "swir22",
+    "SCL": "scl",
+}
+_DARKEST_BANDS = ("B01", "B12")
+_OVERVIEW_SHAPE = (256, 256)  # pixels, for a whole tile
+
+# GDAL's options hold for one thread, so each function that runs in the pool sets them.
 _GDAL = {
     "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",  # or each file costs ten more requests
     # GDAL reads ahead. These keep what it has read until it is used, and make it look there.
-    "CPL_VSIL_CURL_CACHE_SIZE": 128 * 2**20,
+    "CPL_VSIL_CURL_CACHE_SIZE": 128 * 2**20,  # bytes
     "GDAL_HTTP_MULTIRANGE": "SERIAL",
     "GDAL_HTTP_MAX_RETRY": 4,
-    "GDAL_HTTP_RETRY_DELAY": 0.5,
-    "GDAL_HTTP_CONNECTTIMEOUT": 20,
+    "GDAL_HTTP_RETRY_DELAY": 0.5,  # seconds
+    "GDAL_HTTP_CONNECTTIMEOUT": 20,  # seconds
+    # A transfer fails after this many seconds at under this many bytes a second.
     "GDAL_HTTP_LOW_SPEED_TIME": 30,
     "GDAL_HTTP_LOW_SPEED_LIMIT": 1,
 }
-# Patches go row by row, so a block is needed again within one row of blocks or never.
-_BLOCK_CACHE = 320 * 2**20
 
 
-class Cogs:
-    """Earth Search, or a catalogue laid out like it."""
+class _PixelCentres(NamedTuple):
+    """The coordinates of a patch's pixels, in metres. The arrays broadcast to (512, 512)."""
 
-    def __init__(self, url: str, collection: str) -> None:
-        self._url, self._collection = url, collection
-
-    @contextmanager
-    def session(self) -> Iterator[None]:
-        try:
-            with rasterio.Env(GDAL_CACHEMAX=_BLOCK_CACHE):
-                yield
-        except (APIError, rasterio.errors.RasterioError) as error:
-            said = f"{getattr(error, 'status_code', '')} {error} {error.__cause__}"
-            if re.search(r"^429 |code\D{0,3}429|Slow ?Down", said):
-                raise RateLimitError(
-                    "the service is limiting us. Progress is saved: run again later."
-                ) from None
-            what = (
-                "the catalogue did not answer"
-                if isinstance(error, APIError)
-                else "a band could not be read"
-            )
-            status = re.search(r"^[45]\d\d|(?<=code: )[45]\d\d", said)
-            raise VidiError(
-                f"{what}{f' (HTTP {status[0]})' if status else ''}. Progress is saved: check "
-                "the network and run it again."
-            ) from None
-
-    def search(
-        self, box: Sequence[float], first: datetime, last: datetime
-    ) -> Iterable[dict[str, Any]]:
-        statuses = 429, 500, 502, 503, 504
-        retry = Retry(
-            4,
-            backoff_factor=0.5,
-            status_forcelist=statuses,
-            allowed_methods=None,
-            raise_on_status=False,
-            retry_after_max=15,
-        )
-        try:
-            client = Client.open(self._url, stac_io=StacApiIO(max_retries=retry), timeout=30)
-            found = client.search(
-                collections=[self._collection], bbox=list(box), datetime=(first, last), limit=100
-            )
-            return [
-                item for item in found.items_as_dicts() if item["collection"] == self._collection
-            ]
-        except ValueError, KeyError, TypeError, STACTypeError, DoesNotConformTo:
-            raise VidiError(
-                "--catalogue did not answer as a STAC API does. Check its address."
-            ) from None
-
-    def read(self, one: Pass, patches: Sequence[Patch]) -> Iterator[tuple[Raster, dict[str, Any]]]:
-        # Of a tile's versions the newest goes first.
-        items = sorted(one.items, key=_version, reverse=True)
-        with ExitStack() as files, ThreadPoolExecutor(len(BANDS)) as pool:
-            tiles = [_Tile(item, pool, files) for item in items]
-            for patch in patches:
-                bands, used = np.zeros((len(BANDS), PATCH_PIXELS, PATCH_PIXELS), np.uint16), {}
-                square, done = outline(patch), set()
-                for tile in tiles:
-                    if (
-                        bands[-1].all()
-                        or tile.ground in done
-                        or not tile.footprint.intersects(square)
-                    ):
-                        continue
-                    done.add(tile.ground)
-                    more = tile.read(patch)
-                    if (gaps := (bands[-1] == 0) & (more[-1] > 0)).any():
-                        np.copyto(bands, more, where=gaps)
-                        used[tile.item["id"]] = tile.offset
-                yield bands, {"vidi:offsets_removed": used}
+    x: Raster
+    y: Raster
 
 
-def offset_of(item: dict[str, Any]) -> int | None:
-    """What to subtract from an item's pixels; None if only they can tell.
+class Tile:
+    """The band files of one STAC item. They are opened on first use, and read in parallel.
 
-    The offset that items declare is no guide: it stays after the pixels have been corrected.
+    The files stay open until `open_files` closes them, so that GDAL keeps the blocks it has read.
     """
-    facts = item["properties"]
-    if (
-        facts.get("earthsearch:boa_offset_applied")
-        or facts.get("s2:processing_baseline", "9") < "04.00"
-    ):
-        return 0
-    return _OFFSET if item.get("collection") == "sentinel-2-c1-l2a" else None
 
-
-def _version(item: dict[str, Any]) -> tuple[str, int, str]:
-    facts = item["properties"]
-    return facts.get("s2:processing_baseline", ""), int(facts.get("s2:sequence", 0)), item["id"]
-
-
-class _Tile:
-    """One item, whose files stay open so that GDAL keeps the blocks that it has read."""
-
-    def __init__(self, item: dict[str, Any], pool: Executor, files: ExitStack) -> None:
-        self.item, self._pool, self._files = item, pool, files
-        self.footprint = shapely.make_valid(shapely.geometry.shape(item["geometry"]))
-        # A tile that a pass covers in two strips has two items, with different footprints.
-        self.ground = item["properties"].get("grid:code"), *np.round(self.footprint.bounds, 1)
+    def __init__(self, item: StacItem, pool: Executor, open_files: ExitStack) -> None:
+        self.item = item
+        self.footprint = from_geojson(item["geometry"])  # in degrees
+        self._pool = pool
+        self._open_files = open_files
 
     @cached_property
-    def _bands(self) -> list[Any]:
-        links = [self.item["assets"].get(name, {}).get("href", "") for name in _ASSETS.split()]
-        if not all(link.startswith(("https://", "http://")) for link in links):
-            raise VidiError(
-                f"{self.item['id']} lacks a web link to a band. Use a catalogue like Earth Search."
-            )
-        # GDAL remembers a failure for as long as Python runs, so each try goes by a new name.
-        links = [f"/vsicurl/{link}#{uuid.uuid4()}" for link in links]
-        opened = list(
-            self._pool.map(partial(_with_gdal, partial(rasterio.open, driver="GTiff")), links)
-        )
-        for file in opened:
-            self._files.callback(file.close)
-        return opened
+    def ground_key(self) -> Hashable:
+        """A key that the processing versions of the same ground share."""
+        # A tile that an overpass covers in two strips has two items, with different footprints.
+        rough_bounds = np.round(self.footprint.bounds, 1)
+        return (self.item["properties"].get("grid:code"), *rough_bounds)
 
     @cached_property
     def offset(self) -> int:
-        """Dark ground and water lie well under the offset, unless it is still in the pixels."""
-        if (known := offset_of(self.item)) is not None:
-            return known
-        darkest = (self._bands[BANDS.index(name)] for name in ("B01", "B12"))
-        pixels = np.stack(
-            [_with_gdal(partial(file.read, out_shape=(256, 256)), 1) for file in darkest]
-        )
-        dark = np.count_nonzero((pixels > 0) & (pixels < 0.9 * _OFFSET))
-        return _OFFSET if dark < 0.001 * np.count_nonzero(pixels) else 0
+        """The BOA offset that is still in this tile's reflectances: 0 or 1,000."""
+        offset = offset_from_metadata(self.item)
+        if offset is not None:
+            return offset
+        overviews = [_read_overview(self._files[BANDS.index(band)]) for band in _DARKEST_BANDS]
+        return offset_from_pixels(np.stack(overviews))
 
     def read(self, patch: Patch) -> Raster:
-        """The tile's nearest pixel to each of the patch's."""
-        steps = (np.arange(PATCH_PIXELS) + 0.5) * PIXEL_METRES
-        x, y = (patch.x + steps)[None], (patch.bounds[3] - steps)[:, None]
-        if (crs := self._bands[0].crs) != patch.crs:
-            mover = Transformer.from_crs(patch.crs, crs, always_xy=True)
-            x, y = mover.transform(x.repeat(PATCH_PIXELS, 0), y.repeat(PATCH_PIXELS, 1))
-        bands = np.stack(
-            list(self._pool.map(partial(_with_gdal, partial(_sample, x, y)), self._bands))
-        )
-        bands[:-1] -= np.minimum(bands[:-1], self.offset)
+        """Return a patch's bands, (13, 512, 512) uint16, with no offset and 0 outside the tile."""
+        centres = _pixel_centres(patch, crs=self._files[0].crs)
+        sampled = list(self._pool.map(partial(_sample_nearest, centres), self._files))
+        bands: Raster = np.stack(sampled)
+        reflectances = bands[:SCL_BAND]
+        reflectances -= np.minimum(reflectances, self.offset)  # Unsigned values must stop at 0.
         return bands
 
+    @cached_property
+    def _files(self) -> list[_BandFile]:
+        """The open file of each band, in the order of `BANDS`."""
+        urls = [self._band_url(band) for band in BANDS]
+        files = list(self._pool.map(_open_cog, urls))
+        for file in files:
+            self._open_files.callback(file.close)
+        return files
 
-def _with_gdal(work: Any, argument: Any) -> Any:
-    with rasterio.Env(**_GDAL):  # Settings hold for one thread.
-        return work(argument)
+    def _band_url(self, band: str) -> str:
+        asset = self.item["assets"].get(_ASSET_OF_BAND[band], {})
+        url: str = asset.get("href", "")
+        if not url.startswith(("https://", "http://")):
+            raise VidiError(
+                f"{self.item['id']} lacks a web link to a band. Use a catalogue like Earth Search."
+            )
+        return url
 
 
-def _sample(x: Raster, y: Raster, file: Any) -> Raster:
-    to = file.transform
-    columns, rows = np.floor((x - to.c) / to.a).astype(int), np.floor((y - to.f) / to.e).astype(int)
-    top, bottom = max(rows.min(), 0), min(rows.max() + 1, file.height)
-    left, right = max(columns.min(), 0), min(columns.max() + 1, file.width)
-    if top >= bottom or left >= right:
+def _open_cog(url: str) -> _BandFile:
+    # GDAL remembers a failure for as long as Python runs, so each try goes by a new name.
+    unique_name = f"/vsicurl/{url}#{uuid.uuid4()}"
+    with rasterio.Env(**_GDAL):
+        return rasterio.open(unique_name, driver="GTiff")
+
+
+def _read_overview(file: _BandFile) -> Raster:
+    """Return a whole band at a low resolution."""
+    with rasterio.Env(**_GDAL):
+        overview: Raster = file.read(1, out_shape=_OVERVIEW_SHAPE)
+    return overview
+
+
+def _pixel_centres(patch: Patch, crs: Any) -> _PixelCentres:
+    """Return where the centres of a patch's pixels lie in a tile's CRS."""
+    pixel_numbers: Raster = np.arange(PATCH_PIXELS)
+    from_edge: Raster = (pixel_numbers + 0.5) * PIXEL_METRES
+    north = patch.y + PATCH_METRES
+    eastings: Raster = patch.x + from_edge
+    northings: Raster = north - from_edge
+    # In the patch's own CRS, one row and one column of coordinates describe all its pixels.
+    if crs == patch.crs:
+        return _PixelCentres(x=eastings[np.newaxis, :], y=northings[:, np.newaxis])
+    transformer = Transformer.from_crs(patch.crs, crs, always_xy=True)
+    patch_x, patch_y = np.meshgrid(eastings, northings)
+    tile_x, tile_y = transformer.transform(patch_x, patch_y)
+    return _PixelCentres(tile_x, tile_y)
+
+
+def _sample_nearest(centres: _PixelCentres, file: _BandFile) -> Raster:
+    """Return a band's value at each pixel centre, (512, 512) uint16, with 0 outside the tile."""
+    transform = file.transform
+    columns = _pixel_indices(centres.x, origin=transform.c, pixel_size=transform.a)
+    rows = _pixel_indices(centres.y, origin=transform.f, pixel_size=transform.e)
+    row_range = _range_inside(rows, file.height)
+    column_range = _range_inside(columns, file.width)
+    if not row_range or not column_range:
         return np.zeros((PATCH_PIXELS, PATCH_PIXELS), np.uint16)
-    # A rim of zeros stands for all that lies outside the tile.
-    window = np.pad(file.read(1, window=((top, bottom), (left, right)), out_dtype=np.uint16), 1)
-    return np.asarray(
-        window[rows.clip(top - 1, bottom) - top + 1, columns.clip(left - 1, right) - left + 1]
-    )
+
+    window = ((row_range.start, row_range.stop), (column_range.start, column_range.stop))
+    with rasterio.Env(**_GDAL):
+        pixels: Raster = file.read(1, window=window, out_dtype=np.uint16)
+    # A border of zeros stands for all that lies outside the tile.
+    padded: Raster = np.pad(pixels, 1)
+    padded_rows = _indices_in_padded(rows, row_range)
+    padded_columns = _indices_in_padded(columns, column_range)
+    return padded[padded_rows, padded_columns]
+
+
+def _pixel_indices(coordinates: Raster, origin: float, pixel_size: float) -> Raster:
+    """Return the index, along one axis of a band, of the pixel that holds each coordinate."""
+    positions: Raster = (coordinates - origin) / pixel_size
+    floored: Raster = np.floor(positions)
+    return floored.astype(int)
+
+
+def _range_inside(indices: Raster, size: int) -> range:
+    """Return the range that some indices span, cut to an axis of `size` pixels. It may be empty."""
+    lowest = int(indices.min())
+    highest = int(indices.max())
+    return range(max(lowest, 0), min(highest + 1, size))
+
+
+def _indices_in_padded(indices: Raster, window: range) -> Raster:
+    """Return a band's indices within a padded window. Those outside it point at its border."""
+    border_start = window.start - 1
+    clipped: Raster = indices.clip(border_start, window.stop)
+    return clipped - border_start

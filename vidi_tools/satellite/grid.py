@@ -1,10 +1,12 @@
-"""Lay the fixed grid over an area, and label each patch from the map."""
+"""Lay the fixed UTM grid over a flood map, and label each patch and pixel from the map.
 
-import hashlib
-from collections.abc import Sequence
+A *cell* is a square of that grid. Its column and row count patches east and north from the origin
+of the UTM zone, so two maps of the same ground give the same patches.
+"""
+
 from dataclasses import dataclass
 from datetime import date
-from itertools import product
+from typing import NamedTuple, Self
 
 import numpy as np
 import shapely
@@ -14,101 +16,139 @@ from vidi_tools.errors import UsageError
 from vidi_tools.media.rasters import Raster, patch_transform
 from vidi_tools.records.patches import FLOODED, PATCH_METRES, PATCH_PIXELS, Patch
 from vidi_tools.records.taxonomy import NEGATIVE
-from vidi_tools.satellite.maps import FloodMap, Shape, reproject
+from vidi_tools.satellite.flood_maps import FloodMap
+from vidi_tools.satellite.geometry import WGS84, Geometry, reproject
 
-MAX_PATCHES = 20_000
-NEARLY_ALL = 0.95  # of a patch must have been mapped, for it to be a negative
-UNMAPPED = 255
-DEGREES = "EPSG:4326"
+# The pixel values of a flood mask.
+MASK_DRY = 0
+MASK_FLOOD = 1
+MASK_UNMAPPED = 255
+
+_MAX_PATCHES = 20_000
+_MAX_SPAN_DEGREES = 12
+_MIN_MAPPED_FRACTION = 0.95  # of a patch with no flood, for it to be a negative
+_MIN_FLOOD_FRACTION = 1e-6  # so that a tiny flood is not rounded to none
+_MAX_SEGMENT_DEGREES = 0.01
+
+_UTM_ZONES = 60
+_UTM_ZONE_DEGREES = 6
+_UTM_NORTH_EPSG = 32600  # plus the zone's number
+_UTM_SOUTH_EPSG = 32700
+
+
+class _Cell(NamedTuple):
+    column: int
+    row: int
+
+    def square(self) -> Geometry:
+        west = self.column * PATCH_METRES
+        south = self.row * PATCH_METRES
+        return shapely.box(west, south, west + PATCH_METRES, south + PATCH_METRES)
 
 
 @dataclass(frozen=True)
 class Grid:
-    """A map in the metres of one UTM zone."""
+    """A flood map projected into the metres of one UTM zone, ready to be cut into patches."""
 
     crs: str
-    area: Shape
-    known: Shape
-    floods: shapely.STRtree
+    area: Geometry  # the ground to cover with patches
+    known: Geometry  # the ground that was mapped
+    floods: shapely.STRtree  # a spatial index of the flood's polygons
 
     @classmethod
-    def over(cls, chart: FloodMap, crs: str | None) -> Grid:
-        """In `crs`, or else in the zone of the area's middle."""
-        west, south, east, north = chart.area.bounds
-        if east - west > 12 or north - south > 12:
+    def from_map(cls, flood_map: FloodMap, crs: str | None) -> Self:
+        """Project a map into `crs`, or else into the UTM zone of its middle."""
+        west, south, east, north = flood_map.area.bounds
+        if east - west > _MAX_SPAN_DEGREES or north - south > _MAX_SPAN_DEGREES:
             raise UsageError(
-                "the area spans over 12 degrees, which one UTM zone cannot hold. Use --bbox."
+                f"the area spans over {_MAX_SPAN_DEGREES} degrees, which one UTM zone cannot "
+                "hold. Use --bbox."
             )
-        zone = int((west + east + 360) / 12) % 60 + 1
-        crs = crs or f"EPSG:{(32600 if south + north >= 0 else 32700) + zone}"
-        # Long straight sides bend in another projection.
-        area, known, flood = (
-            shapely.make_valid(reproject(shapely.segmentize(shape, 0.01), DEGREES, crs))
-            for shape in (chart.area, chart.known, chart.flood)
+        crs = crs or _utm_crs(longitude=(west + east) / 2, latitude=(south + north) / 2)
+        flood_polygons = shapely.get_parts(_project(flood_map.flood, crs))
+        return cls(
+            crs=crs,
+            area=_project(flood_map.area, crs),
+            known=_project(flood_map.known, crs),
+            floods=shapely.STRtree(flood_polygons),
         )
-        return cls(crs, area, known, shapely.STRtree(shapely.get_parts(flood)))
 
     def patches(self, event: str, day: date) -> list[Patch]:
-        """Those that the area reaches into, row by row from the north."""
-        west, south, east, north = (int(edge // PATCH_METRES) for edge in self.area.bounds)
-        shapely.prepare(self.area)
-        cells = [
-            (column, row, square)
-            for row, column in product(range(north, south - 1, -1), range(west, east + 1))
-            if self.area.intersects(
-                square := shapely.box(*np.array([column, row, column + 1, row + 1]) * PATCH_METRES)
-            )
-        ]
-        if len(cells) > MAX_PATCHES:
+        """Return the labelled patches that the area reaches into, row by row from the north."""
+        cells = self._cells()
+        if len(cells) > _MAX_PATCHES:
             raise UsageError(
-                f"that is {len(cells):,} patches, and the limit is {MAX_PATCHES:,}. Use --bbox."
+                f"that is {len(cells):,} patches, and the limit is {_MAX_PATCHES:,}. Use --bbox."
             )
-        patches = []
-        for column, row, square in cells:
-            flooded = shapely.area(shapely.intersection(self._floods_in(square), square)).sum()
-            mapped = self.known.intersection(square).area / square.area
-            patches.append(
-                Patch(
-                    id=f"{event}-{column}-{row}",
-                    event=event,
-                    date=day.isoformat(),
-                    crs=self.crs,
-                    x=column * PATCH_METRES,
-                    y=row * PATCH_METRES,
-                    labels=(FLOODED,) if flooded else (NEGATIVE,) * (mapped >= NEARLY_ALL),
-                    flood_fraction=max(round(flooded / square.area, 6), 1e-6) if flooded else 0,
-                    mapped_fraction=round(mapped, 3),
-                )
-            )
-        return patches
+        return [self._patch(cell, event, day) for cell in cells]
 
     def mask(self, patch: Patch) -> Raster:
-        """1 for flood, 0 for dry and 255 for ground that was not mapped."""
-        shapes = [
-            (self.known, 0),
-            *((each, 1) for each in self._floods_in(shapely.box(*patch.bounds))),
-        ]
-        mask = np.full((PATCH_PIXELS, PATCH_PIXELS), UNMAPPED, np.uint8)
-        if drawn := [entry for entry in shapes if not entry[0].is_empty]:
-            rasterize(drawn, out=mask, transform=patch_transform(patch))
+        """Return a patch's flood mask, (512, 512) uint8: 1 is flood, 0 dry and 255 unmapped."""
+        mask = np.full((PATCH_PIXELS, PATCH_PIXELS), MASK_UNMAPPED, np.uint8)
+        floods = self._floods_in(shapely.box(*patch.bounds))
+        # A later shape is drawn over an earlier one.
+        shapes = [] if self.known.is_empty else [(self.known, MASK_DRY)]
+        shapes += [(polygon, MASK_FLOOD) for polygon in floods]
+        if shapes:
+            rasterize(shapes, out=mask, transform=patch_transform(patch))
         return mask
 
-    def _floods_in(self, square: Shape) -> Shape:
-        return self.floods.geometries[self.floods.query(square, "intersects")]
+    def _cells(self) -> list[_Cell]:
+        """Return the cells that the area reaches into, row by row from the north."""
+        west, south, east, north = (int(edge // PATCH_METRES) for edge in self.area.bounds)
+        shapely.prepare(self.area)  # This speeds up the many intersection tests.
+        cells = []
+        for row in range(north, south - 1, -1):
+            for column in range(west, east + 1):
+                cell = _Cell(column, row)
+                if self.area.intersects(cell.square()):
+                    cells.append(cell)
+        return cells
 
-
-def outline(patch: Patch) -> Shape:
-    """A patch in degrees."""
-    return reproject(shapely.box(*patch.bounds), patch.crs, DEGREES)
-
-
-def balanced(patches: Sequence[Patch]) -> list[Patch]:
-    """As many flooded patches as dry ones, always the same."""
-    shuffled = sorted(patches, key=lambda patch: hashlib.sha256(patch.id.encode()).digest())
-    wet, dry = ([p.id for p in shuffled if p.labels == (label,)] for label in (FLOODED, NEGATIVE))
-    if not (wet and dry):
-        raise UsageError(
-            f"--balance needs both labels, and there are {len(wet)} flooded and {len(dry)} none."
+    def _patch(self, cell: _Cell, event: str, day: date) -> Patch:
+        """Return a cell as a patch, labelled by how much of it is flooded and was mapped."""
+        square = cell.square()
+        flooded_parts = shapely.intersection(self._floods_in(square), square)
+        flood_fraction = shapely.area(flooded_parts).sum() / square.area
+        mapped_fraction = self.known.intersection(square).area / square.area
+        if flood_fraction:
+            flood_fraction = max(round(flood_fraction, 6), _MIN_FLOOD_FRACTION)
+        return Patch(
+            id=f"{event}-{cell.column}-{cell.row}",
+            event=event,
+            date=day.isoformat(),
+            crs=self.crs,
+            x=cell.column * PATCH_METRES,
+            y=cell.row * PATCH_METRES,
+            labels=_labels(flood_fraction, mapped_fraction),
+            flood_fraction=flood_fraction,
+            mapped_fraction=round(mapped_fraction, 3),
         )
-    kept = {*wet[: len(dry)], *dry[: len(wet)]}
-    return [patch for patch in patches if patch.id in kept]
+
+    def _floods_in(self, square: Geometry) -> Geometry:
+        """Return an array of the flood's polygons that intersect a square."""
+        indices = self.floods.query(square, predicate="intersects")
+        return self.floods.geometries[indices]
+
+
+def _labels(flood_fraction: float, mapped_fraction: float) -> tuple[str, ...]:
+    """Return a patch's labels. A patch with no flood is a negative only if it was mapped."""
+    if flood_fraction:
+        return (FLOODED,)
+    if mapped_fraction >= _MIN_MAPPED_FRACTION:
+        return (NEGATIVE,)
+    return ()
+
+
+def _utm_crs(longitude: float, latitude: float) -> str:
+    """Return the CRS of the UTM zone that holds a point, such as "EPSG:32632"."""
+    zone = int((longitude + 180) / _UTM_ZONE_DEGREES) % _UTM_ZONES + 1
+    hemisphere = _UTM_NORTH_EPSG if latitude >= 0 else _UTM_SOUTH_EPSG
+    return f"EPSG:{hemisphere + zone}"
+
+
+def _project(geometry: Geometry, crs: str) -> Geometry:
+    """Return a geometry that is in degrees as a valid one in `crs`."""
+    # A long straight side bends in another projection, so it needs vertices along it.
+    densified = shapely.segmentize(geometry, _MAX_SEGMENT_DEGREES)
+    return shapely.make_valid(reproject(densified, WGS84, crs))

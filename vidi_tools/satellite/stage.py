@@ -1,173 +1,100 @@
-"""Fetch every pass over each patch, and store the patches."""
+"""Run a satellite fetch: plan the patches, download their missing scenes, and store them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, time
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-import shapely
-
 from vidi_tools import jobs
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.local.scenes import (
-    MASK_FILE,
-    SCENE_TIME_FORMAT,
-    Scene,
-    patch_folder,
-    scenes_of,
+from vidi_tools.records.patches import Patch
+from vidi_tools.satellite.backend import Backend
+from vidi_tools.satellite.downloads import (
+    Download,
+    find_downloads,
+    run_download,
+    run_download_on_worker,
 )
-from vidi_tools.errors import VidiError
-from vidi_tools.media.rasters import read_bands, write_raster
-from vidi_tools.records.patches import BANDS, CLOUD_CLASSES, SCENE_WINDOW, Patch
-from vidi_tools.satellite import catalogue
-from vidi_tools.satellite.backend import ONE_PASS, Backend, Pass, passes_of
-from vidi_tools.satellite.grid import UNMAPPED, Grid, outline
 from vidi_tools.satellite.options import SatelliteOptions
-from vidi_tools.satellite.plan import joined, plan_sequences
+from vidi_tools.satellite.plan import plan_sequences
+from vidi_tools.satellite.storage import store_patches, write_mask
 
-_PASSES_AT_ONCE, _COLUMNS_AT_ONCE = 3, 18  # Blocks are kept for a row of patches of each pass.
-_CLEAR = 0.2  # the most of a clear scene that is cloud or black
+_MAX_THREADS = 3  # each downloads one overpass
+# GDAL's cache keeps the blocks of one row of patches for each thread, and has room for this many.
+_MAX_CACHED_PATCHES = 18
 
 
 @dataclass(frozen=True)
 class SatelliteResult:
-    """The run's patches as they are now stored."""
+    """The outcome of a satellite fetch."""
 
-    patches: list[Patch]
-    fetched: int  # scenes
+    patches: list[Patch]  # the run's patches, as they are now stored
+    fetched: int  # the scenes that this run downloaded
+
+    @property
+    def without_clear_scene(self) -> int:
+        """The number of patches that have no clear scene on or after the event's day."""
+        return sum(patch.days_to_clear is None for patch in self.patches)
 
 
 def fetch_sequences(
     corpus: Corpus, options: SatelliteOptions, progress: jobs.Progress | None = None
 ) -> SatelliteResult:
-    """Fetch what is not on disk. After an error, what had arrived is kept."""
-    plan, progress = plan_sequences(corpus, options), progress or jobs.Progress()
-    backend, root, fetched = _backend(options), corpus.root, 0
+    """Fetch the scenes around a flood that are not yet on disk, and store their patches.
+
+    After an error the scenes that had arrived are kept, so the next call resumes.
+    """
+    progress = progress or jobs.Progress()
+    plan = plan_sequences(corpus, options)
+    backend = _create_backend(options)
     with backend.session():
-        tasks = _tasks(backend, root, plan.patches)
+        downloads = find_downloads(backend, corpus.root, plan.patches)
         for patch in plan.patches:
-            _write_mask(root, plan.grid, patch)
-        patches = _store(corpus, plan.patches)
-        progress.start("fetching", sum(len(patches) for _, patches in tasks), "scene")
-        at_once = min(max(_COLUMNS_AT_ONCE // len({p.x for p in patches}), 1), _PASSES_AT_ONCE)
-        work: Callable[..., Iterable[bool]] = partial(_fetch, backend, root)
-        engine = jobs.current_engine()
-        # Sentinel Hub does its own computing, and its credentials and pace stay here.
-        if not engine.is_local and options.backend != "sentinelhub":
-            work, at_once = engine.offload(partial(_in_session, backend, root)), engine.workers
+            write_mask(corpus.root, patch, plan.grid.mask(patch))
+        patches = store_patches(corpus, plan.patches)
+
+        progress.start("fetching", sum(len(download.patches) for download in downloads), "scene")
+        # Sentinel Hub does its own computing, and its credentials and pace stay on this machine.
+        if jobs.current_engine().is_local or options.backend == "sentinelhub":
+            batches = _download_on_threads(backend, corpus.root, downloads, patches)
+        else:
+            batches = _download_on_cluster(backend, corpus.root, downloads)
+        fetched = 0
         try:
-            for batch in jobs.stream_events(work, tasks, at_once):
-                fetched += sum(batch)
-                progress.advance(len(batch))
+            for had_data in batches:
+                fetched += had_data.count(True)
+                progress.advance(len(had_data))
         finally:
-            patches = _store(corpus, patches)
+            patches = store_patches(corpus, patches)
     return SatelliteResult(patches, fetched)
 
 
-def _backend(options: SatelliteOptions) -> Backend:
+def _create_backend(options: SatelliteOptions) -> Backend:
+    """Return the chosen back end. Only its own libraries, which load slowly, are imported."""
     if options.backend == "sentinelhub":
-        from vidi_tools.satellite.hub import Hub
+        from vidi_tools.satellite.sentinel_hub import SentinelHubBackend
 
-        return Hub()
-    from vidi_tools.satellite.cogs import Cogs
+        return SentinelHubBackend()
 
-    return Cogs(options.catalogue, options.collection)
+    from vidi_tools.satellite.earth_search import EarthSearchBackend
 
-
-def _tasks(
-    backend: Backend, root: Path, patches: Sequence[Patch]
-) -> list[tuple[Pass, list[Patch]]]:
-    """Each pass, with the patches that it covers and that lack it."""
-    squares = [outline(patch) for patch in patches]
-    first = datetime.combine(min(patch.day for patch in patches) - SCENE_WINDOW, time.min, UTC)
-    last = datetime.combine(
-        max(patch.day for patch in patches) + SCENE_WINDOW, time(23, 59, 59), UTC
-    )
-    if not (
-        passes := passes_of(backend.search(shapely.total_bounds(squares).tolist(), first, last))
-    ):
-        raise VidiError(
-            f"there is no Sentinel-2 L2A scene of this place from {first.date()} to {last.date()}. "
-            "Check the date: most of the world has none before 2017."
-        )
-    done, tasks = [_times_on_disk(root, patch) for patch in patches], []
-    for one in passes:
-        shapes = [item.get("geometry") for item in one.items]
-        footprints = [shapely.make_valid(shapely.geometry.shape(s)) for s in shapes if s]
-        lacking = [
-            patch
-            for patch, square, times in zip(patches, squares, done, strict=True)
-            if abs(one.time.date() - patch.day) <= SCENE_WINDOW
-            and all(abs(one.time - each) > ONE_PASS for each in times)
-            and (not footprints or shapely.intersects(footprints, square).any())
-        ]
-        tasks += [(one, lacking)] * bool(lacking)
-    return tasks
+    return EarthSearchBackend(options.catalogue, options.collection)
 
 
-def _times_on_disk(root: Path, patch: Patch) -> list[datetime]:
-    empty = (
-        datetime.strptime(path.stem, SCENE_TIME_FORMAT)
-        for path in patch_folder(root, patch).glob("*.empty")
-    )
-    return [scene.time for scene in scenes_of(root, patch)] + [
-        each.replace(tzinfo=UTC) for each in empty
-    ]
+def _download_on_threads(
+    backend: Backend, root: Path, downloads: Sequence[Download], patches: Sequence[Patch]
+) -> Iterator[list[bool]]:
+    """Run the downloads here. Yield, for each batch of finished scenes, whether each had data."""
+    patches_per_row = len({patch.x for patch in patches})
+    rows_that_fit = max(_MAX_CACHED_PATCHES // patches_per_row, 1)
+    threads = min(rows_that_fit, _MAX_THREADS)
+    return jobs.stream_events(partial(run_download, backend, root), downloads, threads)
 
 
-def _fetch(backend: Backend, root: Path, task: tuple[Pass, list[Patch]]) -> Iterator[bool]:
-    """Write each patch's scene, and say whether the pass had any of it."""
-    one, patches = task
-    for (bands, notes), patch in zip(backend.read(one, patches), patches, strict=True):
-        path = patch_folder(root, patch) / f"{one.time:{SCENE_TIME_FORMAT}}.tif"
-        if valid := np.count_nonzero(bands[-1]):
-            facts = {
-                "vidi:bytes": write_raster(path, patch, bands, BANDS, 0),
-                "vidi:cloud": round(np.isin(bands[-1], CLOUD_CLASSES).sum() / valid, 4),
-                "vidi:black": round(1 - valid / bands[-1].size, 4),
-                "vidi:items": sorted(item["id"] for item in one.items),
-            }
-            catalogue.write_item(path, patch, one.time, facts | notes)
-        else:
-            path.with_suffix(".empty").touch()
-        yield bool(valid)
-
-
-def _in_session(backend: Backend, root: Path, task: tuple[Pass, list[Patch]]) -> list[bool]:
-    with backend.session():
-        return list(_fetch(backend, root, task))
-
-
-def _write_mask(root: Path, grid: Grid, patch: Patch) -> None:
-    mask, path = grid.mask(patch)[None], patch_folder(root, patch) / MASK_FILE
-    if path.exists():  # from another area's map
-        before = read_bands(path)
-        mask = np.where((mask == UNMAPPED) | (before == 1), before, mask)
-    write_raster(path, patch, mask, ["flood"], UNMAPPED)
-
-
-def _store(corpus: Corpus, patches: Sequence[Patch]) -> list[Patch]:
-    scenes = {patch.id: scenes_of(corpus.root, patch) for patch in patches}
-    with corpus.edit() as edit:
-        table = edit.table(Patch)
-        for patch in patches:
-            found = {
-                "scenes": len(scenes[patch.id]),
-                "days_to_clear": _days_to_clear(patch, scenes[patch.id]),
-            }
-            edit.put(
-                joined(table.get(patch.id), patch).replace(
-                    date=patch.date, **found if scenes[patch.id] else {}
-                )
-            )
-    for patch in patches:
-        catalogue.write_collection(corpus.root, patch, scenes[patch.id])
-    catalogue.write_catalogue(corpus.root, table.values())
-    return [table[patch.id] for patch in patches]
-
-
-def _days_to_clear(patch: Patch, scenes: Sequence[Scene]) -> int | None:
-    clear = (s.time.date() for s in scenes if (1 - s.cloud) * (1 - s.black) >= 1 - _CLEAR)
-    return min(((day - patch.day).days for day in clear if day >= patch.day), default=None)
+def _download_on_cluster(
+    backend: Backend, root: Path, downloads: Sequence[Download]
+) -> Iterator[list[bool]]:
+    """Run the downloads on a cluster. Yield, for each batch of scenes, whether each had data."""
+    engine = jobs.current_engine()
+    work = engine.offload(partial(run_download_on_worker, backend, root))
+    return jobs.stream_events(work, downloads, engine.workers)
