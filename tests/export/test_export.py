@@ -16,7 +16,7 @@ IDS = ["-aaaaaaaaaa", *(f"video{n:06}" for n in range(7))]
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
+def shared_corpus(tmp_path_factory):
     """Eight videos of two clips. One clip is proposed, and one video is not on disk."""
     folder = tmp_path_factory.mktemp("export")
     vidi, source = new_corpus(folder / "corpus"), make_video(folder / "a.mp4", 5, size=(64, 64))
@@ -34,8 +34,8 @@ def built(tmp_path_factory):
 
 
 @pytest.fixture
-def vidi(built, tmp_path):
-    return built.copy(tmp_path / "corpus")
+def vidi(shared_corpus, tmp_path):
+    return shared_corpus.copy(tmp_path / "corpus")
 
 
 @pytest.fixture
@@ -43,12 +43,13 @@ def out(tmp_path):
     return tmp_path / "out"
 
 
-def expected(vidi, media=True):
+def exportable_clips(vidi, media=True):
+    """Return (id, part, *labels) for each clip that an export should hold."""
     clips = vidi.clips("--status", "accepted")
     return {(c["id"], c["split"], *c["labels"]) for c in clips if c["file"] or not media}
 
 
-def tree(folder):
+def file_contents(folder):
     return {
         path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()
     }
@@ -79,7 +80,7 @@ def test_videofolder_loads_with_datasets(vidi, out, tmp_path, how):
     ]
     rows = [(part, row.to_pylist()[0]) for part, row in rows]
     assert sorted((row["id"], part, *row["labels"]) for part, row in rows) == sorted(
-        expected(vidi, how != "no media")
+        exportable_clips(vidi, how != "no media")
     )
     assert IDS[0] in {row["youtube_id"] for _, row in rows}
     assert how == "no media" or all(Path(row["video"]["path"]).is_file() for _, row in rows)
@@ -100,21 +101,21 @@ def test_the_card_and_croissant_say_what_is_there(vidi, out):
     assert all(map(json.loads((out / "croissant.json").read_text()).get, required.split()))
     records = list(mlcroissant.Dataset(out / "croissant.json").records("train"))
     assert {record["train/id"].decode() for record in records} == {
-        c[0] for c in expected(vidi) if c[1] == "train"
+        c[0] for c in exportable_clips(vidi) if c[1] == "train"
     }
 
 
 def test_webdataset_gives_each_clip_s_bytes(vidi, out, monkeypatch):
     import webdataset
 
-    monkeypatch.setattr("vidi_tools.export.shards._SHARD_CLIPS", 3)
+    monkeypatch.setattr("vidi_tools.export.formats.webdataset._SHARD_CLIPS", 3)
     vidi("export", "webdataset", out)
     files, found = {clip["id"]: clip["file"] for clip in vidi.clips()}, set()
     for shard in out.glob("*/*.tar"):
         for sample in webdataset.WebDataset(str(shard), shardshuffle=False):
             assert sample["mp4"] == Path(files[sample["__key__"]]).read_bytes()
             found.add((sample["__key__"], shard.parent.name, *json.loads(sample["json"])["labels"]))
-    assert found == expected(vidi) and (out / "train/train-000001.tar").exists()
+    assert found == exportable_clips(vidi) and (out / "train/train-000001.tar").exists()
 
 
 @pytest.mark.parametrize("format", ["vidi", "kinetics"])
@@ -122,7 +123,7 @@ def test_lists_import_back_and_no_label_is_a_formula(vidi, out, tmp_path, format
     vidi("export", format, out)
     other = new_corpus(tmp_path / "other")
     other("import", out, "--add-labels")
-    assert expected(other, media=False) == expected(vidi, media=False)
+    assert exportable_clips(other, media=False) == exportable_clips(vidi, media=False)
     assert format == "kinetics" or {clip["lang"] for clip in other.clips()} == {"tr", None}
     rows = [row for path in out.rglob("*.csv") for row in csv.DictReader(path.open())]
     assert "'=cmd" in {row["label"] for row in rows} and IDS[0] in {
@@ -155,7 +156,7 @@ def test_mmaction_and_fiftyone_keep_labels_and_parts(vidi, out, tmp_path):
     assert {
         (ids[(out / path).resolve(True).stem], part, *(classes[int(n)] for n in numbers))
         for part, path, *numbers in lines
-    } == expected(vidi)
+    } == exportable_clips(vidi)
     vidi("export", "fiftyone", out)
     found = {
         (
@@ -166,25 +167,25 @@ def test_mmaction_and_fiftyone_keep_labels_and_parts(vidi, out, tmp_path):
         for path in out.glob("*/labels.json")
         for key, spans in json.loads(path.read_text())["labels"].items()
     }
-    assert found == expected(vidi) and not (out / "videos").exists()
+    assert found == exportable_clips(vidi) and not (out / "videos").exists()
 
 
 @pytest.mark.parametrize("format", [name for name in FORMATS if name != "stac"])
 def test_the_same_corpus_gives_the_same_bytes_and_no_media_gives_none(vidi, out, tmp_path, format):
     vidi("export", format, out)
     vidi("export", format, tmp_path / "again", "--no-media")
-    assert sum(map(len, tree(tmp_path / "again").values())) < 60_000 and not list(
+    assert sum(map(len, file_contents(tmp_path / "again").values())) < 60_000 and not list(
         (tmp_path / "again").rglob("*.mp4")
     )
     vidi("export", format, tmp_path / "again")
-    assert tree(tmp_path / "again") == tree(out)
+    assert file_contents(tmp_path / "again") == file_contents(out)
 
 
 def test_foreign_and_edited_files_are_never_touched(vidi, out, tmp_path):
     out.mkdir()
     (out / "README.md").write_text("mine")
     assert "README.md" in vidi("export", "videofolder", out, code=2).stderr
-    assert tree(out) == {Path("README.md"): b"mine"}
+    assert file_contents(out) == {Path("README.md"): b"mine"}
     vidi("export", "mmaction", out)
     (out / "classes.txt").write_text("edited")
     vidi("export", "mmaction", out, code=2)
@@ -232,3 +233,12 @@ def test_a_corpus_of_images_is_an_imagefolder(tmp_path, out):
     )
     loaded = datasets.load_dataset(str(out), cache_dir=str(tmp_path / "cache"))
     assert sum(map(len, loaded.values())) == 20 and loaded["test"][0]["image"].size == (56, 40)
+
+
+def test_the_link_that_a_killed_export_left_is_not_written_through(vidi, out):
+    clip_file = Path(vidi.clips()[0]["file"])
+    content = clip_file.read_bytes()
+    out.mkdir()
+    (out / ".vidi-export.part").hardlink_to(clip_file)
+    vidi("export", "mmaction", out)
+    assert clip_file.read_bytes() == content and not (out / ".vidi-export.part").exists()

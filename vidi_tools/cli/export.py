@@ -1,4 +1,4 @@
-"""vidi export"""
+"""`vidi export`: write the corpus in a layout that other tools read."""
 
 from collections import Counter
 from pathlib import Path
@@ -8,7 +8,7 @@ import click
 from vidi_tools import api
 from vidi_tools.cli.common import count, open_corpus, say
 from vidi_tools.cli.progress import Bars
-from vidi_tools.export.stage import FORMATS, MISSING
+from vidi_tools.export.stage import FORMATS, MISSING_FILE
 
 
 @click.command()
@@ -19,9 +19,11 @@ from vidi_tools.export.stage import FORMATS, MISSING
 def export(format: str, folder: Path, no_media: bool, split: str) -> None:
     """Write the accepted clips in a layout that other tools read."""
     with Bars() as bars:
-        result = api.export(open_corpus(), format, folder, not no_media, split, bars)
-    click.echo(f"{count(result.count, 'sequence' if format == 'stac' else 'clip')} in {folder}")
+        result = api.export(
+            open_corpus(), format, folder, media=not no_media, split=split, progress=bars
+        )
+    click.echo(f"{count(result.count, FORMATS[format].unit)} in {folder}")
     for note in result.notes:
         say(note)
-    for why, number in Counter(result.lacking.values()).items():
-        say(f"warning: each of {number:,} {why}; see {folder / MISSING}")
+    for reason, number in Counter(result.lacking.values()).items():
+        say(f"warning: each of {number:,} {reason}; see {folder / MISSING_FILE}")

@@ -1,74 +1,126 @@
-"""What a format is given, and what it gives."""
+"""The bundle that an export format fills with files, and the clip records that formats share."""
 
 import json
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO, TypedDict
 
 from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.local.clip_files import clip_file_name
 from vidi_tools.corpus.splits.selection import LoadedSplit
 from vidi_tools.corpus.splits.settings import TRAIN
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.videos import youtube_id
 
-type Content = (
-    bytes | Path | Callable[[BinaryIO], None]
-)  # as it is; a file to link; or how to write it
+type FileWriter = Callable[[BinaryIO], None]
+# The bytes of an exported file, a media file to link, or a function that writes a large file.
+type FileContent = bytes | Path | FileWriter
+
+# Reasons for which something is missing from an export. Each follows an id in a sentence.
+HAS_NO_PART = "has no part in the split"
+LISTED_WITHOUT_MEDIA = "is listed, but is not on disk"
+
+
+class ClipRecord(TypedDict):
+    """A clip as JSON. No field is ever null, so readers infer the same types for every part."""
+
+    id: str
+    source: str
+    youtube_id: str  # "" for other sources
+    start: float  # in seconds; both times are 0 for an image
+    end: float
+    labels: list[str]
+    lang: str  # "und" if it is unknown
+    group: str  # shared by the clips that a split keeps together
 
 
 @dataclass
 class Bundle:
-    """A format fills `files`, `notes` and `lacking`."""
+    """An export in the making. A format reads the first four fields, and fills the others."""
 
     corpus: Corpus
-    split: str
-    selection: LoadedSplit
-    media: bool
-    files: dict[str, Content] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    lacking: dict[str, str] = field(default_factory=dict)  # why, by id
-    count: int = 0
+    split_name: str
+    split: LoadedSplit  # the accepted clips, with their parts, groups and files
+    with_media: bool
+
+    files: dict[str, FileContent] = field(default_factory=dict)  # by path within the export
+    notes: list[str] = field(default_factory=list)  # for the user
+    missing: dict[str, str] = field(default_factory=dict)  # the reason, by clip or patch id
+    count: int = 0  # of the clips or sequences exported
 
     @property
     def classes(self) -> list[str]:
-        """Those in use, sorted."""
-        return sorted({label for clip in self.selection.clips for label in clip.labels})
+        """The labels that the accepted clips have, sorted."""
+        return sorted({label for clip in self.split.clips for label in clip.labels})
 
-    def by_part(self, takes_images: bool = False) -> dict[str, list[Clip]]:
-        """The clips that a format of media can hold. With no split, all are training."""
-        chosen, parts = self.selection, defaultdict(list)
-        if not chosen.parts:
+    def part_of(self, clip: Clip) -> str | None:
+        """Return a clip's part, or None if the split leaves it out. With no split, all is train."""
+        return self.split.parts.get(clip.id) if self.split.parts else TRAIN
+
+    def take_clips_by_part(self, allow_images: bool = False) -> dict[str, list[Clip]]:
+        """Return the clips that can be exported with their media, by part, and count them.
+
+        The other clips are recorded in `missing`, so a format calls this once. Readers take videos
+        or images and not both, so `allow_images` holds only in a corpus that has no video.
+        """
+        if not self.split.parts:
             self.notes.append("There is no split, so every clip is in train. Run `vidi split`.")
-        # Readers take videos or images, and not both.
-        of_images = takes_images and all(clip.start is None for clip in chosen.clips)
-        for clip in chosen.clips:
-            if chosen.parts and clip.id not in chosen.parts:
-                self.lacking[clip.id] = "has no part in the split"
-            elif self.media and clip.id not in chosen.files:
-                self.lacking[clip.id] = "is not on disk"
-            elif clip.start is None and not of_images:
-                self.lacking[clip.id] = "is an image, which this export cannot hold"
+        takes_images = allow_images and all(map(is_image, self.split.clips))
+        clips_by_part = defaultdict(list)
+        for clip in self.split.clips:
+            part = self.part_of(clip)
+            if part is None:
+                self.missing[clip.id] = HAS_NO_PART
+            elif self.with_media and clip.id not in self.split.files:
+                self.missing[clip.id] = "is not on disk"
+            elif is_image(clip) and not takes_images:
+                self.missing[clip.id] = "is an image, which this export cannot hold"
             else:
-                parts[chosen.parts.get(clip.id, TRAIN)].append(clip)
+                clips_by_part[part].append(clip)
                 self.count += 1
-        return dict(sorted(parts.items()))
+        return dict(sorted(clips_by_part.items()))
 
-    def record(self, clip: Clip) -> dict[str, Any]:
-        """A clip in JSON. No field is ever null, so that its type is the same in every part."""
-        return {
-            "id": clip.id,
-            "source": clip.video,
-            "youtube_id": youtube_id(clip.video) or "",
-            "start": float(clip.start or 0),
-            "end": float(clip.end or 0),
-            "labels": list(clip.labels),
-            "lang": clip.lang or "und",
-            "group": self.selection.groups[clip.video],
-        }
+    def clip_record(self, clip: Clip) -> ClipRecord:
+        return ClipRecord(
+            id=clip.id,
+            source=clip.video,
+            youtube_id=youtube_id(clip.video) or "",
+            start=float(clip.start or 0),
+            end=float(clip.end or 0),
+            labels=list(clip.labels),
+            lang=clip.lang or "und",
+            group=self.split.groups[clip.video],
+        )
+
+    def clip_index(self, clips: Sequence[Clip], file_key: str | None) -> bytes:
+        """Return the clips' records as JSON Lines, with each clip's file name under `file_key`."""
+        if not file_key:
+            return json_lines(map(self.clip_record, clips))
+        records = ({file_key: clip_file_name(clip), **self.clip_record(clip)} for clip in clips)
+        return json_lines(records)
+
+    def add_media(self, clips: Iterable[Clip], folder: str) -> None:
+        """Add the clips' files to a folder under the corpus's names, if the export has media."""
+        if self.with_media:
+            for clip in clips:
+                self.files[f"{folder}/{clip_file_name(clip)}"] = self.split.files[clip.id]
 
 
-def as_json(*documents: Any) -> bytes:
-    """One line each."""
-    return "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in documents).encode()
+def is_image(clip: Clip) -> bool:
+    return clip.start is None
+
+
+def duration_seconds(clip: Clip) -> float:
+    """Return a clip's length, which is 0 for an image."""
+    return (clip.end or 0) - (clip.start or 0)
+
+
+def json_line(document: object) -> bytes:
+    """Return a document as one line of UTF-8 JSON, with its newline."""
+    return f"{json.dumps(document, ensure_ascii=False)}\n".encode()
+
+
+def json_lines(documents: Iterable[object]) -> bytes:
+    return b"".join(map(json_line, documents))

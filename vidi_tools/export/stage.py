@@ -1,36 +1,55 @@
-"""Export the accepted clips, or the satellite sequences."""
+"""Run an export: load the split, let a format choose the files, and write them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.splits.selection import load_split
 from vidi_tools.errors import UsageError, VidiError
-from vidi_tools.export import lists, shards, stac, videofolder
 from vidi_tools.export.bundle import Bundle
+from vidi_tools.export.formats import (
+    fiftyone,
+    kinetics,
+    mmaction,
+    stac,
+    videofolder,
+    vidi,
+    webdataset,
+)
 from vidi_tools.export.writing import write_folder
 from vidi_tools.jobs import Progress
 
-_WRITERS = [
-    videofolder.videofolder,
-    shards.webdataset,
-    lists.kinetics,
-    lists.mmaction,
-    lists.fiftyone,
-    lists.vidi,
-    stac.stac,
-]
-FORMATS = {writer.__name__: writer for writer in _WRITERS}
-MISSING = "missing.txt"
+MISSING_FILE = "missing.txt"  # lists what an export lacks, and why
+
+
+@dataclass(frozen=True)
+class Format:
+    """An export format: the function that lists its files, and the kind of thing that it holds."""
+
+    add_files: Callable[[Bundle], None]
+    unit: Literal["clip", "sequence"] = "clip"
+
+
+FORMATS = {
+    "videofolder": Format(videofolder.add_files),
+    "webdataset": Format(webdataset.add_files),
+    "kinetics": Format(kinetics.add_files),
+    "mmaction": Format(mmaction.add_files),
+    "fiftyone": Format(fiftyone.add_files),
+    "vidi": Format(vidi.add_files),
+    "stac": Format(stac.add_files, unit="sequence"),
+}
 
 
 @dataclass(frozen=True)
 class ExportResult:
-    """What an export holds, and what it could not."""
+    """What an export holds, and what it lacks."""
 
-    count: int  # clips, or sequences
-    lacking: dict[str, str]  # why, by id
-    notes: list[str]
+    count: int  # of the clips, or for `stac` the sequences
+    lacking: dict[str, str]  # by id, the reason why a clip or sequence, or its media, is missing
+    notes: list[str]  # what the user should know about this export
 
 
 def export(
@@ -41,29 +60,32 @@ def export(
     split: str = "default",
     progress: Progress | None = None,
 ) -> ExportResult:
-    """Write one of `FORMATS`. Media are hard-linked, or else copied."""
+    """Write the accepted clips, or the satellite sequences, to `folder` in one of `FORMATS`.
+
+    With `media`, the media files are hard-linked, or else copied. An earlier export in the folder
+    is replaced. A split that leaks is refused, unless it was made by clip.
+    """
     if format not in FORMATS:
         raise UsageError(f"there is no format {format!r}. Use one of: {', '.join(FORMATS)}.")
     folder = Path(folder).resolve()
     if folder == corpus.root or folder.is_relative_to(corpus.root / "annotations"):
         raise UsageError("an export needs a folder of its own, outside annotations/.")
-    bundle = Bundle(
-        corpus,
-        split,
-        load_split(corpus, split if format != "stac" else "default", needs_split=False),
-        media,
-    )
-    FORMATS[format](bundle)
+
+    # A split of sequences may place no clip at all, and `load_split` would refuse it by name.
+    clip_split_name = split if FORMATS[format].unit == "clip" else "default"
+    clip_split = load_split(corpus, clip_split_name, needs_split=False)
+    bundle = Bundle(corpus, split_name=split, split=clip_split, with_media=media)
+    FORMATS[format].add_files(bundle)
+
     if not bundle.count:
-        hint = "Run `vidi fetch`, or give --no-media." if bundle.lacking else "See `vidi status`."
+        hint = "Run `vidi fetch`, or give --no-media." if bundle.missing else "See `vidi status`."
         raise VidiError(f"there is nothing that {format} can hold. {hint}")
-    if leaking := bundle.selection.leaking_groups:
+    if leaking := clip_split.leaking_groups:
         bundle.notes.append(
             f"This split is by clip, and has {leaking:,} videos in more than one part."
         )
-    if bundle.lacking:
-        bundle.files[MISSING] = "".join(
-            f"{name} {why}\n" for name, why in bundle.lacking.items()
-        ).encode()
+    if bundle.missing:
+        lines = [f"{item_id} {reason}\n" for item_id, reason in bundle.missing.items()]
+        bundle.files[MISSING_FILE] = "".join(lines).encode()
     write_folder(folder, bundle.files, progress or Progress())
-    return ExportResult(bundle.count, bundle.lacking, bundle.notes)
+    return ExportResult(count=bundle.count, lacking=bundle.missing, notes=bundle.notes)

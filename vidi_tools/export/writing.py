@@ -1,84 +1,91 @@
 """Put an export's files in a folder, replacing only what an earlier export put there."""
 
-import hashlib
-import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from vidi_tools.corpus.store.text_files import read_json
 from vidi_tools.errors import UsageError
-from vidi_tools.export.bundle import Content
-from vidi_tools.fileio.atomic import write_atomically
+from vidi_tools.export.bundle import FileContent
+from vidi_tools.export.manifest import MANIFEST_FILE, Manifest, full_checksum, sampled_checksum
+from vidi_tools.fileio.atomic import atomic_file
 from vidi_tools.jobs import Progress
 
-_OWNED = ".vidi-export"  # each file's name with its mark, so that an edit is seen
-_MEDIA, _SAMPLE = "media ", 4096  # Media are known by their size and this many bytes at each end.
+# Every file is written under this one name and then renamed, so kills leave one stray file at most.
+_STAGING_FILE = f"{MANIFEST_FILE}.part"
 
 
-def write_folder(folder: Path, files: Mapping[str, Content], progress: Progress) -> None:
-    """Nothing is written if a file in the way is someone else's, or has been edited."""
-    owned: dict[str, list[str]] = read_json(folder / _OWNED) if (folder / _OWNED).exists() else {}
-    marks = {name: [] if callable(each) else [_mark(each)] for name, each in files.items()}
+def write_folder(folder: Path, files: Mapping[str, FileContent], progress: Progress) -> None:
+    """Write `files`, by their paths within `folder`, and delete the rest of an earlier export.
 
-    def is_ours(name: str) -> bool:
-        path, known = folder / name, owned.get(name, [])
-        is_inside = path.parent.resolve().is_relative_to(folder.resolve())
-        found = (_mark(path if mark.startswith(_MEDIA) else path.read_bytes()) for mark in known)
-        return is_inside and path.is_file() and any(mark in known for mark in found)
-
+    Nothing is written if a file in the way is the user's own, or has been edited.
+    """
+    manifest = Manifest(folder)
+    checksums = _checksums_in_advance(files)
     for name in files:
-        if os.path.lexists(folder / name) and not is_ours(name):
+        if os.path.lexists(folder / name) and not manifest.owns(name):
             raise UsageError(
                 f"{folder / name} is not as an export left it. Move it, or give another folder."
             )
-    stale = [name for name in owned if name not in files and is_ours(name)]
-    # Until the end, the list covers the old files and the new, so that a killed run can go on.
-    owned |= {name: owned.get(name, []) + mark for name, mark in marks.items()}
-    _save(folder, owned)
-    for name in stale:
-        (folder / name).unlink()
-        with suppress(OSError):
-            os.removedirs((folder / name).parent)
+    stale = [name for name in manifest if name not in files and manifest.owns(name)]
+
+    # Until the end, the manifest covers the old files and the new, so that a killed run can go on.
+    for name, checksum in checksums.items():
+        manifest.add(name, checksum)
+    manifest.save()
+    _delete_files(folder / name for name in stale)
+
+    staged = folder / _STAGING_FILE
     progress.start("exporting", len(files), "file")
-    for name, each in files.items():
-        if not (
-            isinstance(each, Path) and (folder / name).exists() and each.samefile(folder / name)
-        ):
-            _stage(each, staged := folder / f"{_OWNED}.part")
-            if callable(each):
-                marks[name] = [_mark(staged)]
-                owned[name] += marks[name]
-                _save(folder, owned)
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            staged.replace(folder / name)
+    for name, content in files.items():
+        staged.unlink(missing_ok=True)  # It may be a link to a clip: never write through that.
+        if isinstance(content, Path):
+            _link_or_copy(content, folder / name, staged)
+        elif isinstance(content, bytes):
+            with atomic_file(folder / name, staged):
+                staged.write_bytes(content)
+        else:
+            with atomic_file(folder / name, staged):
+                with staged.open("wb") as file:
+                    content(file)
+                # Its checksum is known only now, and must be on record before it is in place.
+                checksums[name] = sampled_checksum(staged)
+                manifest.add(name, checksums[name])
+                manifest.save()
         progress.advance()
-    _save(folder, marks)
+    manifest.reset(checksums)
+    manifest.save()
 
 
-def _mark(each: bytes | Path) -> str:
-    if isinstance(each, bytes):
-        return hashlib.sha256(each).hexdigest()[:16]
-    with each.open("rb") as file:
-        head, size = file.read(_SAMPLE), each.stat().st_size
-        file.seek(max(size - _SAMPLE, 0))
-        return _MEDIA + _mark(b"%d %b %b" % (size, head, file.read()))
+def _checksums_in_advance(files: Mapping[str, FileContent]) -> dict[str, str]:
+    """Return the checksum of each file, except those that a function has yet to write."""
+    checksums = {}
+    for name, content in files.items():
+        if isinstance(content, bytes):
+            checksums[name] = full_checksum(content)
+        elif isinstance(content, Path):
+            checksums[name] = sampled_checksum(content)
+    return checksums
 
 
-def _save(folder: Path, owned: Mapping[str, list[str]]) -> None:
-    write_atomically(folder / _OWNED, json.dumps(owned, sort_keys=True).encode())
+def _delete_files(paths: Iterable[Path]) -> None:
+    """Delete files, and the folders that this leaves empty."""
+    for path in paths:
+        path.unlink()
+        with suppress(OSError):  # The folder is not empty.
+            os.removedirs(path.parent)
 
 
-def _stage(each: Content, staged: Path) -> None:
-    staged.unlink(missing_ok=True)  # It may be a link to a clip, which must not be written through.
-    if isinstance(each, bytes):
-        staged.write_bytes(each)
-    elif isinstance(each, Path):
-        try:
-            staged.hardlink_to(each)
-        except OSError:  # another disk, or one with no links
-            each.copy(staged)
-    else:
-        with staged.open("wb") as file:
-            each(file)
+def _link_or_copy(source: Path, target: Path, staged: Path) -> None:
+    """Make `target` a hard link to a media file, or else a copy, by way of the free path `staged`.
+
+    This avoids `atomic_file`, which would wait for the disk after each of thousands of clips.
+    """
+    if target.exists() and source.samefile(target):
+        return
+    try:
+        staged.hardlink_to(source)
+    except OSError:  # The folder is on another disk, or on one with no hard links.
+        source.copy(staged)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    staged.replace(target)
