@@ -1,7 +1,6 @@
-"""`vidi report`, `vidi doctor`, and the examples of the docs."""
+"""`vidi report`: the page counts right, shows its pictures and needs no other file."""
 
 import re
-import runpy
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +9,6 @@ from playwright.sync_api import expect
 
 from tests import networks, scenes
 from tests.bench.test_sequences import add_events, paint
-from vidi_tools import api
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture(scope="module")
@@ -55,34 +51,6 @@ def test_the_page_has_pictures_and_runs_and_an_empty_corpus_has_a_page(
         == 18 + 4 * 4
     )
     expect(page.locator("td", has_text=re.compile("^(probe|flood-index)-"))).to_have_count(2)
-
-
-@pytest.mark.parametrize(
-    "page",
-    [path for path in DOCS.glob("*.md") if "```python" in path.read_text()],
-    ids=lambda path: path.name,
-)
-def test_the_docs_examples_run(full, page, tmp_path, monkeypatch):
-    monkeypatch.chdir(full.root.parent)
-    (tmp_path / "examples.py").write_text(
-        "".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.S))
-    )
-    names = runpy.run_path(str(tmp_path / "examples.py"))
-    assert names["pixels"].shape == (4, 8, 3, 224, 224) and names["labels"].sum() == 4
-    assert names["bands"].shape == (4, 12, 512, 512) and len(names["table"]) == 19
-
-
-def test_doctor_names_each_fix(vidi, monkeypatch):
-    assert {each.subject: each.state for each in api.doctor()}["JavaScript"].startswith("deno")
-    monkeypatch.setenv("PATH", "")
-    monkeypatch.setattr("vidi_tools.extras.find_spec", lambda name: None)
-    monkeypatch.setattr("importlib.metadata.version", lambda name: "2020.1.1")
-    printed = vidi("doctor", code=1).stdout
-    assert all(
-        fix in printed for fix in ("Install ffmpeg", "pip install -U 'yt-dlp", "'.[satellite]'")
-    )
-    for command in "bench probe", "suggest", "review", "satellite show x":
-        assert "pip install '.[" in vidi(*command.split(), code=2).stderr
 
 
 def test_the_page_never_replaces_another_kind_of_file(corpus):

@@ -1,4 +1,4 @@
-"""vidi report"""
+"""`vidi report`: write one HTML page on the corpus."""
 
 from pathlib import Path
 

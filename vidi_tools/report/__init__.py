@@ -1,1 +1,1 @@
-"""One page on the whole corpus."""
+"""Write one self-contained HTML page with a corpus's statistics, results and sample pictures."""
