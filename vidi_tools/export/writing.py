@@ -1,4 +1,8 @@
-"""Put an export's files in a folder, replacing only what an earlier export put there."""
+"""Put an export's files in a folder, replacing only what an earlier export put there.
+
+Each file is staged and then renamed, so a kill leaves none half written. That is done here and not
+by `fileio.atomic`, whose wait for the disk makes thousands of small files over 20 times as slow.
+"""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -8,7 +12,6 @@ from pathlib import Path
 from vidi_tools.errors import UsageError
 from vidi_tools.export.bundle import FileContent
 from vidi_tools.export.manifest import MANIFEST_FILE, Manifest, full_checksum, sampled_checksum
-from vidi_tools.fileio.atomic import atomic_file
 from vidi_tools.jobs import Progress
 
 # Every file is written under this one name and then renamed, so kills leave one stray file at most.
@@ -38,20 +41,16 @@ def write_folder(folder: Path, files: Mapping[str, FileContent], progress: Progr
     staged = folder / _STAGING_FILE
     progress.start("exporting", len(files), "file")
     for name, content in files.items():
-        staged.unlink(missing_ok=True)  # It may be a link to a clip: never write through that.
-        if isinstance(content, Path):
-            _link_or_copy(content, folder / name, staged)
-        elif isinstance(content, bytes):
-            with atomic_file(folder / name, staged):
-                staged.write_bytes(content)
-        else:
-            with atomic_file(folder / name, staged):
-                with staged.open("wb") as file:
-                    content(file)
+        target = folder / name
+        if not _is_linked_already(content, target):
+            _stage(content, staged)
+            if name not in checksums:
                 # Its checksum is known only now, and must be on record before it is in place.
                 checksums[name] = sampled_checksum(staged)
                 manifest.add(name, checksums[name])
                 manifest.save()
+            target.parent.mkdir(parents=True, exist_ok=True)
+            staged.replace(target)
         progress.advance()
     manifest.reset(checksums)
     manifest.save()
@@ -76,16 +75,20 @@ def _delete_files(paths: Iterable[Path]) -> None:
             os.removedirs(path.parent)
 
 
-def _link_or_copy(source: Path, target: Path, staged: Path) -> None:
-    """Make `target` a hard link to a media file, or else a copy, by way of the free path `staged`.
+def _is_linked_already(content: FileContent, target: Path) -> bool:
+    return isinstance(content, Path) and target.exists() and content.samefile(target)
 
-    This avoids `atomic_file`, which would wait for the disk after each of thousands of clips.
-    """
-    if target.exists() and source.samefile(target):
-        return
-    try:
-        staged.hardlink_to(source)
-    except OSError:  # The folder is on another disk, or on one with no hard links.
-        source.copy(staged)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    staged.replace(target)
+
+def _stage(content: FileContent, staged: Path) -> None:
+    """Create the file `staged` with this content. A media file is hard-linked, or else copied."""
+    staged.unlink(missing_ok=True)  # It may be a link to a clip, which must not be written through.
+    if isinstance(content, bytes):
+        staged.write_bytes(content)
+    elif isinstance(content, Path):
+        try:
+            staged.hardlink_to(content)
+        except OSError:  # The folder is on another disk, or on one with no hard links.
+            content.copy(staged)
+    else:
+        with staged.open("wb") as file:
+            content(file)
