@@ -5,15 +5,12 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from hypothesis import given, settings, strategies as st
 
-from tests.conftest import LABELS, new_corpus, rows
+from tests.conftest import new_corpus, rows
 from tests.footage import make_video
-from vidi_tools.corpus.splits.balance import SplitItem
-from vidi_tools.split.solver import solve
 
 
-def parts(vidi, *options):
+def parts_by_clip(vidi, *options):
     return {clip["id"]: clip["split"] for clip in vidi.clips(*options)}
 
 
@@ -24,7 +21,8 @@ def parts_by_video(vidi, *options):
     return found
 
 
-def pair_up(vidi, first, second, verdict=""):
+def pair_clips_of_parts(vidi, first, second, verdict=""):
+    """Record a clip of each of two parts as duplicates, and return the two clips."""
     a, b = (vidi.clips("--split", part)[0] for part in (first, second))
     (vidi.root / "annotations/duplicates.csv").write_text(
         f"a,b,verdict\n{a['id']},{b['id']},{verdict}\n"
@@ -38,7 +36,8 @@ def test_the_published_annotations_meet_every_target_with_the_documented_hash(vi
     clips = vidi.clips()
     assert all(len(found) == 1 for found in parts_by_video(vidi).values())
     totals = Counter(label for clip in clips for label in clip["labels"])
-    languages, misses = Counter(clip["lang"] for clip in clips), []
+    languages = Counter(clip["lang"] for clip in clips)
+    misses = []
     for part in "train", "val", "test":
         members = [clip for clip in clips if clip["split"] == part]
         for lang, number in languages.items():
@@ -47,7 +46,8 @@ def test_the_published_annotations_meet_every_target_with_the_documented_hash(vi
         for label, total in totals.items():
             videos = [clip["video"] for clip in members if label in clip["labels"]]
             assert len(set(videos)) >= 2
-            misses += [abs(len(videos) - total / 10)] * (part != "train")
+            if part != "train":
+                misses.append(abs(len(videos) - total / 10))
     assert sum(misses) / len(misses) <= 0.35 and max(misses) <= 3.5
     assert result["balance"]["mean_miss"] == pytest.approx(sum(misses) / len(misses), abs=1e-3)
     assert result["hash"] in (Path(__file__).parents[2] / "docs/splits.md").read_text()
@@ -61,17 +61,17 @@ def test_the_seed_decides_and_the_order_of_rows_does_not(corpus, tmp_path):
     header, *lines = path.read_text().splitlines()
     path.write_text("\n".join([header, *reversed(lines)]))
     shuffled("split")
-    assert parts(shuffled) == parts(corpus)
+    assert parts_by_clip(shuffled) == parts_by_clip(corpus)
     shuffled("split", "--reset", "--seed", 1)
-    assert parts(shuffled) != parts(corpus)
+    assert parts_by_clip(shuffled) != parts_by_clip(corpus)
 
 
 def test_a_grown_corpus_moves_nothing_and_a_rerun_writes_nothing(corpus):
     corpus("split")
-    before = parts(corpus)
+    before = parts_by_clip(corpus)
     corpus.load(*rows(60, first=120), "video000001,100,105,fog,en")
     assert corpus.json("split", "--json")[0]["placed"] == 60
-    after = parts(corpus)
+    after = parts_by_clip(corpus)
     assert after.items() >= before.items()
     assert all(len(found) == 1 and None not in found for found in parts_by_video(corpus).values())
     assert Counter(after.values())["test"] == pytest.approx(len(after) / 10, abs=3)
@@ -82,11 +82,11 @@ def test_a_grown_corpus_moves_nothing_and_a_rerun_writes_nothing(corpus):
 
 def test_other_options_need_reset_or_another_name(corpus):
     corpus("split")
-    before = parts(corpus)
+    before = parts_by_clip(corpus)
     assert "--reset" in corpus("split", "--ratios", "60/20/20", code=2).stderr
     corpus("split", "--ratios", "80/0/20", "--name", "no-val")
-    assert set(parts(corpus, "--name", "no-val").values()) == {"train", "test"}
-    assert parts(corpus) == before
+    assert set(parts_by_clip(corpus, "--name", "no-val").values()) == {"train", "test"}
+    assert parts_by_clip(corpus) == before
 
 
 @pytest.mark.parametrize(
@@ -100,30 +100,30 @@ def test_wrong_options_write_nothing(corpus, options):
 
 def test_a_frozen_split_gives_new_videos_to_training_and_keeps_its_held_out_clips(corpus):
     corpus("split", "--freeze")
-    before = parts(corpus)
+    before = parts_by_clip(corpus)
     held_out = corpus.clips("--split", "test")[0]["video"]
     corpus.load(*rows(20, first=120), f"{held_out},100,105,fog,en")
     corpus("split")
     new = {clip["video"]: clip["split"] for clip in corpus.clips() if clip["id"] not in before}
     assert new.pop(held_out) is None and set(new.values()) == {"train"}
-    assert parts(corpus).items() >= before.items()
+    assert parts_by_clip(corpus).items() >= before.items()
     assert "frozen" in corpus("split", "--reset", code=2).stderr
 
 
 def test_a_new_pair_moves_the_held_out_side_to_training_unless_it_is_denied(corpus):
     corpus("split")
-    before = parts(corpus)
-    pair_up(corpus, "train", "test", "denied")
+    before = parts_by_clip(corpus)
+    pair_clips_of_parts(corpus, "train", "test", "denied")
     corpus("split")
-    assert parts(corpus) == before
-    _, held_out = pair_up(corpus, "train", "test")
+    assert parts_by_clip(corpus) == before
+    _, held_out = pair_clips_of_parts(corpus, "train", "test")
     assert f"{held_out['video']} moved from test to train" in corpus("split").stderr
     assert parts_by_video(corpus)[held_out["video"]] == {"train"}
 
 
 def test_in_a_frozen_split_a_new_pair_drops_the_training_side(corpus):
     corpus("split", "--freeze")
-    trained, held_out = pair_up(corpus, "train", "test")
+    trained, held_out = pair_clips_of_parts(corpus, "train", "test")
     assert f"{trained['video']} left train" in corpus("split").stderr
     corpus("split")
     found = parts_by_video(corpus)
@@ -132,7 +132,7 @@ def test_in_a_frozen_split_a_new_pair_drops_the_training_side(corpus):
 
 def test_folds_are_even_and_do_not_leak(corpus):
     corpus("split", "--folds", 5)
-    sizes = Counter(parts(corpus).values())
+    sizes = Counter(parts_by_clip(corpus).values())
     assert len(sizes) == 5 and max(sizes.values()) - min(sizes.values()) <= 6
     assert all(len(found) == 1 for found in parts_by_video(corpus).values())
 
@@ -161,18 +161,17 @@ def test_only_fetched_places_what_is_on_disk(vidi, tmp_path):
     assert [clip["video"] for clip in vidi.clips() if clip["split"]] == ["here.mp4"]
 
 
-items = st.builds(
-    SplitItem,
-    st.sampled_from("abcdefghijkl"),
-    st.sets(st.sampled_from(LABELS), min_size=1, max_size=2).map(lambda s: tuple(sorted(s))),
-    st.sampled_from(["en", "tr"]),
-)
-
-
-@settings(max_examples=40)
-@given(st.lists(items, min_size=1, max_size=40), st.integers(0, 9))
-def test_any_corpus_has_every_class_in_training_whatever_its_order(clips, seed):
-    solved = solve(clips, [8, 1, 1], seed=seed)
-    assert solved == solve(clips[::-1], [8, 1, 1], seed=seed)
-    trained = {label for clip in clips if solved[clip.group] == 0 for label in clip.labels}
-    assert trained == {label for clip in clips for label in clip.labels}
+def test_a_clip_that_is_listed_by_its_id_follows_its_event_into_training(vidi):
+    vidi.load("video000001,1,5,fog,en")
+    [clip] = vidi.clips()
+    (vidi.root / "annotations/sequences.csv").write_text(
+        "id,event,date,crs,x,y,labels\n"
+        "a-0,a,2022-03-01,EPSG:32632,0,0,flooded\n"
+        "b-0,b,2022-03-01,EPSG:32632,51200,0,flooded\n"
+    )
+    vidi("label", "link", "a", clip["id"])
+    placements = vidi.root / "annotations/splits/default.csv"
+    placements.parent.mkdir(exist_ok=True)
+    placements.write_text(f"unit,part\n{clip['id']},test\na-0,train\nb-0,test\n")
+    assert "moved to train, where its event is" in vidi("split").stderr
+    assert parts_by_clip(vidi) == {clip["id"]: "train"}

@@ -1,13 +1,16 @@
-"""vidi split"""
+"""`vidi split`: make or extend a split, and print its tables and warnings."""
 
 import dataclasses
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import click
 
 from vidi_tools import api
 from vidi_tools.cli.common import count, json_option, open_corpus, print_table, say, tally
+
+_SUMMARY_KEY_WIDTH = 10  # characters
 
 
 @click.command()
@@ -29,16 +32,34 @@ def split(as_json: bool, **options: Any) -> None:
     result = api.split(open_corpus(), **options)
     if as_json:
         click.echo(json.dumps(dataclasses.asdict(result)))
-    elif any(result.balance.clips.values()) or not result.sequences:
-        _print_tables(result)
+    else:
+        _print_result(result)
+    _print_warnings(result)
+    if result.has_unmendable_leak:
+        say(
+            f"error: frozen parts share {count(result.balance.leaking_groups, 'group')}. "
+            "Deny the pair in annotations/duplicates.csv, or make another split with --name."
+        )
+        raise click.exceptions.Exit(1)
+
+
+def _print_result(result: api.SplitResult) -> None:
+    has_only_patches = result.sequences and not any(result.balance.clips.values())
+    if not has_only_patches:
+        _print_class_table(result)
+        _print_language_table(result)
         _print_summary(result)
-    if (sequences := result.sequences) and not as_json:
-        for part, labels in sequences.parts.items():
-            click.echo(f"sequences in {part}: {tally(labels) or 0}")
-    if sequences and sequences.by_blocks:
+    if result.sequences:
+        for part, label_counts in result.sequences.parts.items():
+            click.echo(f"sequences in {part}: {tally(label_counts) or 0}")
+
+
+def _print_warnings(result: api.SplitResult) -> None:
+    """Tell the user on stderr what has moved, and in which ways the split falls short."""
+    if result.sequences and result.sequences.by_blocks:
         say(
             "The patches of one event are split in blocks, leaving out "
-            f"{sequences.left_out:,} between them. A score says little of other events."
+            f"{result.sequences.left_out:,} between them. A score says little of other events."
         )
     for change in result.changes:
         say(change)
@@ -49,57 +70,87 @@ def split(as_json: bool, **options: Any) -> None:
         )
     for target in result.unmet:
         say(f"not met: {target}")
-    if result.balance.leaking_groups and result.settings["by"] == "group":
-        say(
-            f"error: frozen parts share {count(result.balance.leaking_groups, 'group')}. "
-            "Deny the pair in annotations/duplicates.csv, or make another split with --name."
-        )
-        raise click.exceptions.Exit(1)
 
 
-def _print_tables(result: api.SplitResult) -> None:
-    whole, local = result.balance, result.on_disk
-    parts, has_files = list(whole.clips), any(local.clips.values())
-
-    def row(name: str, *columns: dict[str, int] | None) -> list[object]:
-        *counted, fetched = (
-            list((counts or dict.fromkeys(parts, 0)).values()) for counts in columns
-        )
-        clips, *joined = [*counted, fetched] if has_files else counted
-        return [name, *clips, *("/".join(map(str, numbers)) for numbers in joined)]
-
-    disk = ["clips on disk"] if has_files else []
-    classes = [
-        row(label, clips, whole.class_groups[label], local.classes.get(label))
-        for label, clips in whole.classes.items()
-    ]
-    total = row("all", whole.clips, whole.groups, local.clips)
-    print_table(["class", *parts, "videos", *disk], [*classes, total])
+def _print_class_table(result: api.SplitResult) -> None:
+    """Print the clips and videos that each class has in each part, and then the totals."""
+    balance = result.balance
+    rows = []
+    for label, clips in balance.classes.items():
+        videos = _with_slashes(balance.class_groups[label])
+        on_disk = _on_disk_column(result, result.on_disk.classes.get(label))
+        rows.append([label, *clips.values(), videos, *on_disk])
+    all_videos = _with_slashes(balance.groups)
+    all_on_disk = _on_disk_column(result, result.on_disk.clips)
+    rows.append(["all", *balance.clips.values(), all_videos, *all_on_disk])
+    print_table(["class", *balance.clips, "videos", *_on_disk_heading(result)], rows)
     click.echo()
-    languages = (row(lang, n, local.languages.get(lang)) for lang, n in whole.languages.items())
-    print_table(["language", *parts, *disk], languages)
+
+
+def _print_language_table(result: api.SplitResult) -> None:
+    """Print the clips that each language has in each part."""
+    rows = []
+    for lang, clips in result.balance.languages.items():
+        on_disk = _on_disk_column(result, result.on_disk.languages.get(lang))
+        rows.append([lang, *clips.values(), *on_disk])
+    print_table(["language", *result.balance.clips, *_on_disk_heading(result)], rows)
     click.echo()
+
+
+def _on_disk_heading(result: api.SplitResult) -> list[str]:
+    """Return the heading of the tables' last column, which is absent if nothing is on disk."""
+    return ["clips on disk"] if any(result.on_disk.clips.values()) else []
+
+
+def _on_disk_column(result: api.SplitResult, counts: Mapping[str, int] | None) -> list[str]:
+    """Return one row's cell of that column, if it is there. No `counts` means all zeros."""
+    if not _on_disk_heading(result):
+        return []
+    return [_with_slashes(counts or dict.fromkeys(result.balance.clips, 0))]
+
+
+def _with_slashes(count_by_part: Mapping[str, int]) -> str:
+    """Return the counts of the parts as one cell, such as `80/10/10`."""
+    return "/".join(map(str, count_by_part.values()))
 
 
 def _print_summary(result: api.SplitResult) -> None:
-    balance, settings = result.balance, result.settings
-    is_folded = "folds" in settings
-    shape = f"{settings['folds']} folds" if is_folded else settings["ratios"]
-    leak = count(balance.leaking_groups, "video") + " in more than one part"
-    if balance.leaking_groups:
-        other = "another fold" if is_folded else "training"
-        leak += f"; {balance.leak:.1f}% of the held-out clips have their video in {other}"
-    lines = {
-        "split": f"{result.name}: {shape}, by {settings['by']}, seed {settings['seed']}"
-        + ", only fetched" * bool(settings["only_fetched"])
-        + ", frozen" * result.frozen,
-        "placed": count(result.placed, "new clip" if settings["by"] == "clip" else "new video"),
-        "left out": count(result.left_out, "clip") if result.left_out else "",
-        "on disk": f"{sum(result.on_disk.clips.values()):,} of "
-        + count(sum(balance.clips.values()), "clip"),
-        "miss": f"classes {balance.mean_miss:.2f} clips on average and {balance.worst_miss:.1f} at "
-        f"worst; languages {balance.language_miss:.2f} points at worst",
-        "leak": leak if balance.leaking_groups else "none",
-        "hash": result.hash,
-    }
-    click.echo("\n".join(f"{name:10}{text}" for name, text in lines.items() if text))
+    balance = result.balance
+    new_unit = "new clip" if result.settings["by"] == "clip" else "new video"
+    lines = {"split": _describe_settings(result), "placed": count(result.placed, new_unit)}
+    if result.left_out:
+        lines["left out"] = count(result.left_out, "clip")
+    clips_on_disk = sum(result.on_disk.clips.values())
+    clips_in_split = sum(balance.clips.values())
+    lines["on disk"] = f"{clips_on_disk:,} of {count(clips_in_split, 'clip')}"
+    lines["miss"] = (
+        f"classes {balance.mean_miss:.2f} clips on average and {balance.worst_miss:.1f} at worst; "
+        f"languages {balance.language_miss:.2f} points at worst"
+    )
+    lines["leak"] = _describe_leak(result)
+    lines["hash"] = result.hash
+    for key, text in lines.items():
+        click.echo(key.ljust(_SUMMARY_KEY_WIDTH) + text)
+
+
+def _describe_settings(result: api.SplitResult) -> str:
+    """Return a line such as `default: 80/10/10, by group, seed 0, frozen`."""
+    settings = result.settings
+    parts = f"{settings['folds']} folds" if "folds" in settings else settings["ratios"]
+    phrases = [f"{result.name}: {parts}", f"by {settings['by']}", f"seed {settings['seed']}"]
+    if settings["only_fetched"]:
+        phrases.append("only fetched")
+    if result.frozen:
+        phrases.append("frozen")
+    return ", ".join(phrases)
+
+
+def _describe_leak(result: api.SplitResult) -> str:
+    balance = result.balance
+    if not balance.leaking_groups:
+        return "none"
+    other_side = "another fold" if "folds" in result.settings else "training"
+    return (
+        f"{count(balance.leaking_groups, 'video')} in more than one part; "
+        f"{balance.leak:.1f}% of the held-out clips have their video in {other_side}"
+    )

@@ -1,173 +1,289 @@
-"""Split satellite patches by event, in step with the clips that are linked to the same events."""
+"""Give satellite patches their parts, in step with the clips that are linked to the same events.
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+Each group of events goes whole into one part. If there is only one group, its ground is split into
+square *blocks*, and a strip of patches between the parts is left out so that no two parts touch.
+Patches have no validation part, because the flood baselines tune on folds of training.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import chain
+from math import sqrt
 
 from vidi_tools.corpus.splits.balance import SplitItem
-from vidi_tools.corpus.splits.sequences import adjacent_patches, event_groups
-from vidi_tools.corpus.splits.settings import TRAIN, SplitSettings
+from vidi_tools.corpus.splits.leaks import find_leaks, parts_by_group
+from vidi_tools.corpus.splits.parts import unit_of
+from vidi_tools.corpus.splits.sequences import adjacent_patches, held_out_patches, is_single_group
+from vidi_tools.corpus.splits.settings import TEST, TRAIN, VAL, SplitSettings
 from vidi_tools.errors import VidiError
-from vidi_tools.records.patches import PATCH_METRES, Patch
-from vidi_tools.split.placing import Placing
+from vidi_tools.records.clips import Clip
+from vidi_tools.records.patches import PATCH_METRES
+from vidi_tools.split.draft import SplitDraft
 
-_TRIES = 20  # deals of blocks, since the strip between them may take a part's only flood
+# The strip between blocks may take a part's only flood, so up to this many seeds are tried.
+_MAX_BLOCK_ATTEMPTS = 20
+_TARGET_BLOCK_COUNT = 10
+_MIN_BLOCK_SIDE_PATCHES = 2
+
+type PartByPatch = dict[str, str]  # keyed by the patch's id
 
 
 @dataclass(frozen=True)
 class SequenceSplit:
-    """The labelled patches of each part, by label."""
+    """How a split divides the labelled satellite patches.
+
+    Attributes:
+        parts: For each part, its number of patches with each label.
+        by_blocks: Whether an event is split in blocks, since it is alone or was so when frozen.
+        left_out: The number of patches that have no part, such as the strip between blocks.
+        unmet: One message for each label that a part lacks.
+    """
 
     parts: dict[str, dict[str, int]]
-    by_blocks: bool  # since there is one event, or was when it was frozen
-    left_out: int  # the strip between the parts
+    by_blocks: bool
+    left_out: int
     unmet: list[str]
 
 
-def follow_events(placing: Placing, patches: Sequence[Patch]) -> None:
-    """Before clips are placed: those of an event that has its part go there, or to training."""
-    groups = event_groups(patches)
-    sides = _sides(placing, patches, groups) if len(set(groups.values())) > 1 else {}
-    parts = {event: sides[group][0] for event, group in groups.items() if group in sides}
-    wanted = {placing.groups[c.video]: parts[c.event] for c in placing.clips if c.event in parts}
-    for clip in placing.clips if not placing.frozen else ():
-        part, stored = wanted.get(placing.groups[clip.video]), placing.units.get(clip.video)
-        if part and (not stored or part == TRAIN != stored):
-            placing.units[clip.video] = part
-            if stored:
-                placing.changes.append(f"{clip.video} moved to train, where its event is.")
+def place_clips_with_their_events(draft: SplitDraft) -> None:
+    """Make the clips that are linked to an event follow the event's patches, with their groups.
+
+    A clip that has no part gets the event's. A clip that has one moves only into training. This
+    must run before the solver places the new clips.
+    """
+    if draft.frozen_clips or is_single_group(draft.event_groups):
+        return
+    part_of_event_group = _first_part_of_event_groups(draft)
+    part_of_video_group = {}
+    for clip in _linked_clips(draft):
+        if part := part_of_event_group.get(draft.event_groups[clip.event]):
+            part_of_video_group[draft.video_groups[clip.video]] = part
+
+    for clip in draft.clips:
+        event_part = part_of_video_group.get(draft.video_groups[clip.video])
+        if not event_part:
+            continue
+        unit = _unit_that_follows_event(draft, clip)
+        if unit not in draft.units:
+            draft.units[unit] = event_part
+        elif event_part == TRAIN and draft.units[unit] != TRAIN:
+            draft.units[unit] = TRAIN
+            draft.report_change(f"{clip.video} moved to train, where its event is.")
 
 
-def place_sequences(placing: Placing, patches: Sequence[Patch]) -> SequenceSplit:
-    """Give each new patch a part, and bring each event that is in two into one."""
-    settings, units, groups = placing.settings, placing.units, event_groups(patches)
-    if settings.frozen_sequences:
-        dealt = _to_training(placing, patches, groups)
-    elif len(set(groups.values())) == 1:
-        deals = (_by_blocks(placing, patches, settings.seed + n) for n in range(_TRIES))
-        first = next(deals)
-        dealt = next((d for d in chain([first], deals) if not _unmet(settings, patches, d)), first)
+def place_patches(draft: SplitDraft) -> SequenceSplit:
+    """Give each new patch a part, bring each event that leaks into one part, and sum up."""
+    if draft.settings.frozen_sequences:
+        parts = _place_in_frozen_split(draft)
+    elif is_single_group(draft.event_groups):
+        parts = _place_by_blocks(draft)
     else:
-        dealt = _by_events(placing, patches, groups)
-    for event in sorted(
-        {p.event for p in patches if p.id in units and units[p.id] != dealt.get(p.id)}
-    ):
-        placing.changes.append(f"patches of {event} moved, so that the event does not leak.")
-    for patch in patches:
-        units.pop(patch.id, None)
-    units |= dealt
+        parts = _place_by_events(draft)
+
+    old_parts = _present_parts(draft)
+    moved_events = {
+        patch.event
+        for patch in draft.patches
+        if patch.id in old_parts and old_parts[patch.id] != parts.get(patch.id)
+    }
+    for event in sorted(moved_events):
+        draft.report_change(f"patches of {event} moved, so that the event does not leak.")
+    for patch_id in old_parts:
+        del draft.units[patch_id]
+    draft.units.update(parts)
     return SequenceSplit(
-        parts=_count(settings, patches, dealt),
-        by_blocks=any(len(each) > 1 for each in _sides(placing, patches, groups).values()),
-        left_out=len(patches) - len(dealt),
-        unmet=_unmet(settings, patches, dealt),
+        parts=_count_labels(draft, parts),
+        by_blocks=bool(find_leaks(_event_group_placements(draft))),
+        left_out=len(draft.patches) - len(parts),
+        unmet=_describe_missing_labels(draft, parts),
     )
 
 
-def _by_events(
-    placing: Placing, patches: Sequence[Patch], groups: Mapping[str, str]
-) -> dict[str, str]:
-    """An event that is in two parts, as one that was alone is, goes to the first."""
-    fixed = {group: parts[0] for group, parts in _sides(placing, patches, groups).items()}
-    linked = (c for c in placing.clips if c.event in groups and c.video in placing.units)
-    fixed |= {groups[clip.event]: placing.units[clip.video] for clip in linked}
-    wholes = {patch.id: groups[patch.event] for patch in patches}
-    return _deal(placing.settings, placing.settings.seed, patches, wholes, fixed)
+def _place_by_events(draft: SplitDraft) -> PartByPatch:
+    """Return the part of every patch, with each group of events kept whole.
+
+    A group that is in several parts, as one is that used to be alone, goes to the first of them.
+    A group with a linked clip that has a part goes where that clip is.
+    """
+    fixed = _first_part_of_event_groups(draft)
+    for clip in _linked_clips(draft):
+        if part := draft.units.get(_unit_that_follows_event(draft, clip)):
+            fixed[draft.event_groups[clip.event]] = part
+    group_of_patch = {patch.id: draft.event_groups[patch.event] for patch in draft.patches}
+    return _stratify(draft, group_of_patch, fixed, draft.settings.seed)
 
 
-def _by_blocks(placing: Placing, patches: Sequence[Patch], seed: int) -> dict[str, str]:
-    """Placed patches stay. Of two that touch across parts, the one nearer training is left out."""
-    units, near, order = placing.units, adjacent_patches(patches), list(placing.settings.shares)
-    side = PATCH_METRES * max(round((len(patches) / 10) ** 0.5), 2)
-    blocks = {p.id: p.id if p.id in units else f"{p.x // side} {p.y // side}" for p in patches}
-    fixed = {patch.id: units[patch.id] for patch in patches if patch.id in units}
-    dealt = {
-        name: part
-        for name, part in _deal(placing.settings, seed, patches, blocks, fixed).items()
-        if name in units or all(units[n] == part == TRAIN for n in near[name] if n in units)
-    }
+def _place_by_blocks(draft: SplitDraft) -> PartByPatch:
+    """Return the first split by blocks in which every part has every label, or else the first."""
+    neighbours = adjacent_patches(draft.patches)
+    old_parts = _present_parts(draft)
+    # A patch that has a part stays there, as a fixed block of its own.
+    block_of_patch = _divide_into_blocks(draft) | {patch_id: patch_id for patch_id in old_parts}
+    attempts = []
+    for attempt in range(_MAX_BLOCK_ATTEMPTS):
+        parts = _stratify(draft, block_of_patch, old_parts, draft.settings.seed + attempt)
+        parts = _drop_new_patches_beside_old(parts, old_parts, neighbours)
+        parts = _drop_strip_between_parts(parts, list(draft.settings.shares), neighbours)
+        if not _describe_missing_labels(draft, parts):
+            return parts
+        attempts.append(parts)
+    return attempts[0]
+
+
+def _divide_into_blocks(draft: SplitDraft) -> dict[str, str]:
+    """Return a name for the square block of ground that each patch lies in, by patch id."""
+    patches_per_block = len(draft.patches) / _TARGET_BLOCK_COUNT
+    side_patches = max(round(sqrt(patches_per_block)), _MIN_BLOCK_SIDE_PATCHES)
+    side_metres = side_patches * PATCH_METRES
     return {
-        name: part
-        for name, part in dealt.items()
-        if all(order.index(dealt.get(other, part)) <= order.index(part) for other in near[name])
+        patch.id: f"{patch.x // side_metres} {patch.y // side_metres}" for patch in draft.patches
     }
 
 
-def _to_training(
-    placing: Placing, patches: Sequence[Patch], groups: Mapping[str, str]
-) -> dict[str, str]:
-    """What frozen sequences can take: whatever is apart from every held-out patch."""
-    units, near = placing.units, adjacent_patches(patches)
-    closed = {g for g, parts in _sides(placing, patches, groups).items() if TRAIN not in parts}
-    for clip in placing.clips:
-        if groups.get(clip.event) in closed and units.get(clip.video) == TRAIN:
+def _drop_new_patches_beside_old(
+    parts: PartByPatch, old_parts: PartByPatch, neighbours: Mapping[str, list[str]]
+) -> PartByPatch:
+    """Return `parts` without the new patches that touch an old one, unless both are in training."""
+    kept = {}
+    for patch_id, part in parts.items():
+        parts_beside = [old_parts[other] for other in neighbours[patch_id] if other in old_parts]
+        if patch_id in old_parts or all(other == part == TRAIN for other in parts_beside):
+            kept[patch_id] = part
+    return kept
+
+
+def _drop_strip_between_parts(
+    parts: PartByPatch, part_order: list[str], neighbours: Mapping[str, list[str]]
+) -> PartByPatch:
+    """Return `parts` without each patch that touches one of a later part, such as test."""
+    rank = {patch_id: part_order.index(part) for patch_id, part in parts.items()}
+    kept = {}
+    for patch_id, part in parts.items():
+        ranks_beside = [rank[other] for other in neighbours[patch_id] if other in rank]
+        if all(other <= rank[patch_id] for other in ranks_beside):
+            kept[patch_id] = part
+    return kept
+
+
+def _place_in_frozen_split(draft: SplitDraft) -> PartByPatch:
+    """Return the held-out patches as they are, and training for those that are apart from them."""
+    held_out_groups = {
+        group
+        for group, parts in parts_by_group(_event_group_placements(draft)).items()
+        if TRAIN not in parts
+    }
+    _refuse_training_clips_of(draft, held_out_groups)
+    held_out = {
+        patch.id: draft.units[patch.id] for patch in held_out_patches(draft.patches, draft.units)
+    }
+    if draft.settings.folds:
+        return held_out  # Every fold is held out, so frozen folds can take nothing.
+    neighbours = adjacent_patches(draft.patches)
+    training = {}
+    for patch in draft.patches:
+        is_of_held_out_event = draft.event_groups[patch.event] in held_out_groups
+        touches_held_out = any(other in held_out for other in neighbours[patch.id])
+        if not is_of_held_out_event and not touches_held_out:
+            training[patch.id] = TRAIN
+    return training | held_out
+
+
+def _refuse_training_clips_of(draft: SplitDraft, held_out_groups: set[str]) -> None:
+    """Raise an error if a training clip is linked to an event that is frozen outside training."""
+    for clip in _linked_clips(draft):
+        is_in_training = draft.units.get(_unit_that_follows_event(draft, clip)) == TRAIN
+        if is_in_training and draft.event_groups[clip.event] in held_out_groups:
             raise VidiError(
                 f"clip {clip.id} is in training, and its event {clip.event} is frozen outside it. "
                 "Reject the clip, or thaw the sequences."
             )
-    held_out = {p.id: units[p.id] for p in patches if units.get(p.id, TRAIN) != TRAIN}
-    free = (
-        p
-        for p in patches
-        if groups[p.event] not in closed and held_out.keys().isdisjoint(near[p.id])
-    )
-    return {patch.id: TRAIN for patch in free if not placing.settings.folds} | held_out
 
 
-def _deal(
-    settings: SplitSettings,
-    seed: int,
-    patches: Sequence[Patch],
-    wholes: Mapping[str, str],
-    fixed: Mapping[str, str],
-) -> dict[str, str]:
+def _stratify(
+    draft: SplitDraft, group_of_patch: Mapping[str, str], fixed: Mapping[str, str], seed: int
+) -> PartByPatch:
+    """Return the solver's part for each patch. `fixed` gives the groups that already have one."""
+    # Imported here, so that numpy does not slow a run that has nothing to place.
     from vidi_tools.split.solver import solve
 
-    names, shares = zip(*_shares(settings).items(), strict=True)
-    numbers = {key: names.index(part if part in names else "test") for key, part in fixed.items()}
-    items = [SplitItem(wholes[patch.id], patch.labels, "") for patch in patches]
-    solved = solve(
-        items, shares, seed=seed, fixed=numbers, folds=bool(settings.folds), held_out_groups=1
-    )
-    return {patch.id: names[solved[wholes[patch.id]]] for patch in patches}
-
-
-def _shares(settings: SplitSettings) -> dict[str, int]:
-    """Validation's share goes to test: the baselines tune on folds of training."""
-    shares = settings.shares
-    return (
-        shares if settings.folds else {TRAIN: shares[TRAIN], "test": shares["val"] + shares["test"]}
-    )
-
-
-def _sides(
-    placing: Placing, patches: Sequence[Patch], groups: Mapping[str, str]
-) -> dict[str, list[str]]:
-    """The parts that each group of events is in, from training on."""
-    sides, order = defaultdict(set), list(placing.settings.shares)
-    for patch in patches:
-        if patch.id in placing.units:
-            sides[groups[patch.event]].add(placing.units[patch.id])
-    return {group: sorted(parts, key=order.index) for group, parts in sides.items()}
-
-
-def _count(
-    settings: SplitSettings, patches: Sequence[Patch], dealt: Mapping[str, str]
-) -> dict[str, dict[str, int]]:
-    return {
-        part: dict(Counter(name for p in patches if dealt.get(p.id) == part for name in p.labels))
-        for part in _shares(settings)
+    shares = _patch_shares(draft.settings)
+    part_names = list(shares)
+    fixed_indices = {
+        group: part_names.index(TEST if part == VAL else part) for group, part in fixed.items()
     }
+    part_of_group = solve(
+        [SplitItem(group_of_patch[patch.id], patch.labels, lang="") for patch in draft.patches],
+        list(shares.values()),
+        seed=seed,
+        fixed=fixed_indices,
+        folds=bool(draft.settings.folds),
+        min_held_out_groups=1,
+    )
+    parts = {}
+    for patch in draft.patches:
+        part_index = part_of_group[group_of_patch[patch.id]]
+        parts[patch.id] = part_names[part_index]
+    return parts
 
 
-def _unmet(
-    settings: SplitSettings, patches: Sequence[Patch], dealt: Mapping[str, str]
-) -> list[str]:
-    labels = sorted({label for patch in patches for label in patch.labels})
+def _patch_shares(settings: SplitSettings) -> dict[str, int]:
+    """Return the split's shares, with validation's added to test's."""
+    shares = settings.shares
+    if settings.folds:
+        return shares
+    return {TRAIN: shares[TRAIN], TEST: shares[VAL] + shares[TEST]}
+
+
+def _linked_clips(draft: SplitDraft) -> list[Clip]:
+    """Return the accepted clips whose event has labelled patches."""
+    return [clip for clip in draft.clips if clip.event in draft.event_groups]
+
+
+def _unit_that_follows_event(draft: SplitDraft, clip: Clip) -> str:
+    """Return the unit whose part must agree with that of the clip's event.
+
+    A split by clip leaks on purpose, so there a clip's own row is exempt.
+    """
+    return clip.video if draft.settings.by == "clip" else unit_of(clip, draft.units)
+
+
+def _present_parts(draft: SplitDraft) -> PartByPatch:
+    """Return the part of each patch that has one in the draft."""
+    return {patch.id: draft.units[patch.id] for patch in draft.patches if patch.id in draft.units}
+
+
+def _event_group_placements(draft: SplitDraft) -> list[tuple[str, str]]:
+    """Return an `(event group, part)` pair for each patch that has a part in the draft."""
     return [
-        f"{part} has no sequence that is labelled {label}"
-        for part, counts in _count(settings, patches, dealt).items()
-        for label in labels
-        if label not in counts and _shares(settings)[part]
+        (draft.event_groups[patch.event], draft.units[patch.id])
+        for patch in draft.patches
+        if patch.id in draft.units
     ]
+
+
+def _first_part_of_event_groups(draft: SplitDraft) -> dict[str, str]:
+    """Return the part of each placed group of events: of several, the one nearest training."""
+    parts_of_group = parts_by_group(_event_group_placements(draft))
+    return {group: draft.first_part(parts) for group, parts in parts_of_group.items()}
+
+
+def _count_labels(draft: SplitDraft, parts: PartByPatch) -> dict[str, dict[str, int]]:
+    """Return, for each part, its number of patches with each label."""
+    counts = {part: Counter[str]() for part in _patch_shares(draft.settings)}
+    for patch in draft.patches:
+        part = parts.get(patch.id)
+        if part in counts:
+            counts[part].update(patch.labels)
+    return {part: dict(label_counts) for part, label_counts in counts.items()}
+
+
+def _describe_missing_labels(draft: SplitDraft, parts: PartByPatch) -> list[str]:
+    """Return one message for each label that is missing from a part that has a share."""
+    labels = {label for patch in draft.patches for label in patch.labels}
+    shares = _patch_shares(draft.settings)
+    messages = []
+    for part, label_counts in _count_labels(draft, parts).items():
+        if shares[part]:
+            for label in sorted(labels - label_counts.keys()):
+                messages.append(f"{part} has no sequence that is labelled {label}")
+    return messages

@@ -1,63 +1,79 @@
-"""Make, extend or freeze a corpus's split."""
+"""Make, extend or freeze a corpus's split, and report on the result."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from vidi_tools.corpus import Corpus, Edit
-from vidi_tools.corpus.local.clip_files import files_on_disk
+from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.comparisons import compared
-from vidi_tools.corpus.splits.balance import Balance, coverage_gaps, imbalances, measure_balance
-from vidi_tools.corpus.splits.frozen import frozen_checksum, frozen_faults
-from vidi_tools.corpus.splits.groups import find_groups
-from vidi_tools.corpus.splits.parts import (
-    infer_settings,
-    parts_of,
-    rows_of_split,
-    unknown_part_faults,
+from vidi_tools.corpus.splits.balance import (
+    Balance,
+    SplitItem,
+    describe_coverage_gaps,
+    describe_imbalances,
+    measure_balance,
 )
-from vidi_tools.corpus.splits.sequences import frozen_sequence_faults, sequences_checksum
-from vidi_tools.corpus.splits.settings import (
-    TRAIN,
-    SplitSettings,
-    frozen_file,
-    placements_file,
-    settings_file,
-    stored_settings,
-)
-from vidi_tools.errors import UsageError, VidiError
-from vidi_tools.records.clips import Clip, Span
-from vidi_tools.records.pairs import Pair
-from vidi_tools.records.patches import Patch
+from vidi_tools.corpus.splits.frozen import frozen_faults, short_checksum
+from vidi_tools.corpus.splits.parts import parts_of
+from vidi_tools.corpus.splits.settings import DEFAULT_SPLIT
+from vidi_tools.records.clips import Clip
 from vidi_tools.records.splits import FrozenClip, Placement
 from vidi_tools.records.times import format_time
-from vidi_tools.split import settings as options
-from vidi_tools.split.placing import Placing, as_item
-from vidi_tools.split.sequences import SequenceSplit, follow_events, place_sequences
+from vidi_tools.split.clips import mend_leaks, place_new_clips
+from vidi_tools.split.draft import SplitDraft, check_draft, start_draft
+from vidi_tools.split.freezing import freeze_split
+from vidi_tools.split.options import parse_options
+from vidi_tools.split.sequences import SequenceSplit, place_clips_with_their_events, place_patches
+from vidi_tools.split.stored import (
+    check_stored_rows,
+    read_split,
+    reset_split,
+    resolve_settings,
+    write_placements,
+)
 
 
 @dataclass(frozen=True)
 class SplitResult:
-    """A split as it now stands, and what this run did to it."""
+    """A split as it now stands, and what this run did to it.
+
+    Attributes:
+        name: The name of the split.
+        settings: Its options: `ratios` or `folds`, and `seed`, `by` and `only_fetched`.
+        frozen: Whether its held-out clips or patches are frozen.
+        hash: A checksum of the source, span and part of every clip that has a part.
+        placed: The number of videos, or of clips with `by="clip"`, that this run gave a part.
+        changes: Messages that say what had to leave its part, and why.
+        left_out: The number of accepted clips that have no part.
+        uncompared: The number of clips on disk that `dedup` has not yet looked at.
+        unmet: Messages that name the targets which the split misses.
+        balance: The figures for all clips that have a part.
+        on_disk: The same figures for those of them that are on disk.
+        sequences: The figures for the satellite patches, or None if none is labelled.
+    """
 
     name: str
     settings: dict[str, object]
     frozen: bool
-    hash: str  # of every clip's source, span and part
-    placed: int  # the videos, or clips with `by="clip"`, that this run gave a part
-    changes: list[str]  # what had to leave its part, and why
-    left_out: int  # accepted clips with no part
-    uncompared: int  # clips on disk that `dedup` has yet to look at
-    unmet: list[str]  # the targets that the split misses
+    hash: str
+    placed: int
+    changes: list[str]
+    left_out: int
+    uncompared: int
+    unmet: list[str]
     balance: Balance
     on_disk: Balance
     sequences: SequenceSplit | None
+
+    @property
+    def has_unmendable_leak(self) -> bool:
+        """Whether a split by group still leaks, which happens when a group spans frozen parts."""
+        return self.balance.leaking_groups > 0 and self.settings["by"] == "group"
 
 
 def split(
     corpus: Corpus,
     *,
-    name: str = "default",
+    name: str = DEFAULT_SPLIT,
     ratios: str | None = None,
     seed: int | None = None,
     folds: int | None = None,
@@ -66,137 +82,114 @@ def split(
     freeze: bool = False,
     reset: bool = False,
 ) -> SplitResult:
-    """Place the accepted clips that the split lacks. An option left out keeps its stored value."""
-    given = options.parse_options(
+    """Give a part to each accepted clip and labelled patch that the split lacks, and store it.
+
+    What already has a part stays there, unless it must move to mend a leak. An option that is left
+    out keeps its stored value, and one that differs from its stored value needs `reset`.
+
+    Args:
+        corpus: The corpus to split.
+        name: The split to make or extend. A corpus can keep several.
+        ratios: The percentages of training, validation and test, such as `"80/10/10"`.
+        seed: Chooses among the many splits that are about equally good.
+        folds: Make this many equal folds instead of using `ratios`.
+        by: `"group"` keeps each video with its copies. `"clip"` places single clips, and leaks.
+        only_fetched: Place and balance only the clips that are on disk.
+        freeze: Afterwards, fix the held-out parts for publication.
+        reset: First forget the stored split and its options.
+    """
+    options = parse_options(
         ratios=ratios, seed=seed, folds=folds, by=by, only_fetched=only_fetched or None
     )
     with corpus.edit() as edit:
-        options.check_name(name, edit.table(Placement).values())
-        stored = rows_of_split(name, edit.table(Placement).values())
-        frozen = rows_of_split(name, edit.table(FrozenClip).values())
-        if reset and frozen:
-            raise UsageError(
-                f"{frozen[0].file}: this split is frozen, and --reset would change its test clips."
-                "\nMake another with --name, or delete that file to thaw it."
-            )
-        if reset and (stored_settings(edit, name) or SplitSettings()).frozen_sequences:
-            raise UsageError(
-                f"{settings_file(name)}: its sequences are frozen, and --reset would change them."
-                "\nMake another split with --name, or delete the `frozen_sequences` line."
-            )
-        everything = corpus.clips()
-        clips = sorted((c for c in everything if c.status == "accepted"), key=lambda c: c.order)
-        kept = [] if reset else stored
-        settings = _settle(edit, name, given, kept, clips, reset)
-        if settings.frozen and not frozen:
-            raise next(frozen_faults(name, settings, frozen, {}))[1]
-        for fault in unknown_part_faults(settings, [*kept, *frozen]):
-            raise fault
+        stored = read_split(edit, name)
+        start = reset_split(stored) if reset else stored
+        all_clips = corpus.clips()
+        settings = resolve_settings(edit, start, options, all_clips)
+        check_stored_rows(start, settings)
+        draft = start_draft(corpus, start, settings, all_clips)
+        check_draft(draft)
 
-        groups, files = find_groups(everything, corpus.rows(Pair)), files_on_disk(corpus, clips)
-        wanted = [clip for clip in clips if clip.id in files or not settings.only_fetched]
-        placing = Placing(settings, clips, groups, {row.unit: row.part for row in kept}, frozen)
-        patches = sorted((p for p in corpus.rows(Patch) if p.labels), key=lambda p: p.id)
-        for fault in frozen_sequence_faults(name, settings, patches, placing.units):
-            raise fault
-        if not kept and (clips or not patches):
-            placing.refuse_too_few(wanted)
-        placing.mend()
-        follow_events(placing, patches)
-        placed = placing.place(wanted)
-        sequences = place_sequences(placing, patches) if patches else None
-        _store(edit, stored, placing.units, stored[0].file if stored else placements_file(name))
+        mend_leaks(draft)
+        place_clips_with_their_events(draft)
+        placed = place_new_clips(draft)
+        sequences = place_patches(draft) if draft.patches else None
+
+        write_placements(edit, stored, draft.units)
         if freeze:
-            frozen = frozen or _freeze(edit, name, wanted, parts_of(wanted, placing.units, ()))
-            seals = {
-                "frozen": settings.frozen or frozen_checksum(frozen) * bool(frozen),
-                "frozen_sequences": sequences_checksum(patches, placing.units),
-            }
-            if not any(seals.values()):
-                raise VidiError(
-                    "nothing is held out, so there is nothing to freeze. Add or fetch clips."
-                )
-            settings = settings.model_copy(update=seals)
-            edit.write(settings_file(name), settings.as_toml())
-
+            freeze_split(edit, draft)
     corpus.update_index(Placement, FrozenClip)  # now, so that the next command is quick
-    parts = parts_of(clips, placing.units, frozen)
-    items = {
-        clip.id: (as_item(clip, groups[clip.video]), parts[clip.id])
-        for clip in clips
-        if clip.id in parts
-    }
-    shares, present = settings.shares, {c.media_key: c for c in clips if c.id in files}
-    balance = measure_balance(items.values(), shares)
-    local = measure_balance((item for clip_id, item in items.items() if clip_id in files), shares)
-    judged = local if settings.only_fetched else balance
-    # A frozen split is meant to drift from its ratios as training grows.
-    drift = [] if frozen else imbalances(judged, shares)
-    by_id = {clip.id: clip for clip in everything}
-    drift += [str(fault) for _, fault in frozen_faults(name, settings, frozen, by_id)]
+    return _summarise(corpus, draft, all_clips, placed=placed, sequences=sequences)
+
+
+def _summarise(
+    corpus: Corpus,
+    draft: SplitDraft,
+    all_clips: Sequence[Clip],
+    *,
+    placed: int,
+    sequences: SequenceSplit | None,
+) -> SplitResult:
+    """Measure the finished draft, and return the result of the run."""
+    parts = parts_of(draft.clips, draft.units, draft.frozen_clips)
+    fetched_clips = [clip for clip in draft.clips if clip.id in draft.files]
+    balance = _measure(draft, draft.clips, parts)
+    on_disk = _measure(draft, fetched_clips, parts)
+    balanced_for = on_disk if draft.settings.only_fetched else balance
+    unmet = _describe_unmet_targets(draft, balanced_for, all_clips)
+    if sequences:
+        unmet += sequences.unmet
     return SplitResult(
-        name=name,
-        settings=settings.in_use(),
-        frozen=bool(frozen or settings.frozen_sequences),
-        hash=_hash(clips, parts),
+        name=draft.name,
+        settings=draft.settings.options(),
+        frozen=bool(draft.frozen_clips or draft.settings.frozen_sequences),
+        hash=_split_hash(draft.clips, parts),
         placed=placed,
-        changes=placing.changes,
-        left_out=len(clips) - len(parts),
-        uncompared=len(present) - len(compared(corpus, present)),
-        unmet=coverage_gaps(judged, shares) + drift + (sequences.unmet if sequences else []),
+        changes=draft.changes,
+        left_out=len(draft.clips) - len(parts),
+        uncompared=_count_uncompared(corpus, fetched_clips),
+        unmet=unmet,
         balance=balance,
-        on_disk=local,
+        on_disk=on_disk,
         sequences=sequences,
     )
 
 
-def _settle(
-    edit: Edit,
-    name: str,
-    given: Mapping[str, object],
-    rows: Sequence[Placement],
-    clips: Sequence[Clip],
-    reset: bool,
-) -> SplitSettings:
-    """The split's settings, which are written if it has none."""
-    if not reset and (settings := stored_settings(edit, name)):
-        options.refuse_contradiction(name, settings, given)
-        return settings
-    settings = infer_settings(rows, clips, given)
-    edit.write(settings_file(name), settings.as_toml())
-    return settings
-
-
-def _store(edit: Edit, stored: Sequence[Placement], units: Mapping[str, str], file: str) -> None:
-    """Make the split's rows say `units`. A row that stays keeps the columns that a user added."""
-    table, old = edit.table(Placement), {row.unit: row for row in stored}
-    for unit in old.keys() - units.keys():
-        del table[old[unit].key]
-    for unit, part in units.items():
-        if unit not in old:
-            edit.put(Placement(unit=unit, part=part, file=file))
-        elif old[unit].part != part:
-            edit.put(old[unit].replace(part=part))
-
-
-def _freeze(
-    edit: Edit, name: str, clips: Sequence[Clip], parts: Mapping[str, str]
-) -> list[FrozenClip]:
-    file = frozen_file(name)
-    rows = [
-        FrozenClip(**clip.values(*Span.columns()), part=parts[clip.id], file=file)
+def _measure(draft: SplitDraft, clips: Sequence[Clip], parts: Mapping[str, str]) -> Balance:
+    """Return the balance of those of `clips` that have a part in `parts`, which is by clip id."""
+    placed = (
+        (SplitItem.from_clip(clip, draft.video_groups[clip.video]), parts[clip.id])
         for clip in clips
-        if parts[clip.id] != TRAIN
-    ]
-    for row in rows:
-        edit.put(row)
-    return rows
+        if clip.id in parts
+    )
+    return measure_balance(placed, draft.settings.shares)
 
 
-def _hash(clips: Sequence[Clip], parts: Mapping[str, str]) -> str:
+def _describe_unmet_targets(
+    draft: SplitDraft, balance: Balance, all_clips: Sequence[Clip]
+) -> list[str]:
+    """Return messages on missing classes, and on imbalance or on frozen clips that changed."""
+    shares = draft.settings.shares
+    messages = describe_coverage_gaps(balance, shares)
+    if not draft.frozen_clips:
+        return messages + describe_imbalances(balance, shares)
+    # A frozen split is meant to drift from its ratios as training grows, so that is not reported.
+    clips_by_id = {clip.id: clip for clip in all_clips}
+    faults = frozen_faults(draft.name, draft.settings, draft.frozen_clips, clips_by_id)
+    return messages + [str(fault.error) for fault in faults]
+
+
+def _count_uncompared(corpus: Corpus, fetched_clips: Sequence[Clip]) -> int:
+    """Return how many of the clips' files `dedup` has not yet compared with the others."""
+    by_media_key = {clip.media_key: clip for clip in fetched_clips}
+    return len(by_media_key) - len(compared(corpus, by_media_key))
+
+
+def _split_hash(clips: Sequence[Clip], parts: Mapping[str, str]) -> str:
+    """Return a checksum of each placed clip's source, span and part, whatever their order."""
     lines = sorted(
         f"{clip.video},{format_time(clip.start)},{format_time(clip.end)},{parts[clip.id]}\n"
         for clip in clips
         if clip.id in parts
     )
-    return hashlib.sha256("".join(lines).encode()).hexdigest()[:16]
+    return short_checksum("".join(lines))

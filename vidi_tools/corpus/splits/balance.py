@@ -1,4 +1,8 @@
-"""Measure a split: what each part holds, how far that is from its share, and what leaks."""
+"""Measure how well a split is stratified, and how much it leaks.
+
+A *miss* is the distance between what a part holds and what its share entitles it to. A class's
+miss is counted in clips, and a language's in percentage points.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -7,110 +11,187 @@ from typing import NamedTuple
 
 from vidi_tools.corpus.splits.leaks import find_leaks
 from vidi_tools.corpus.splits.settings import TRAIN
+from vidi_tools.records.clips import Clip
 
-WORST_MISS = 3.5  # clips of a class
-WORST_LANG_MISS = 1.0  # points of a language's share
+# A larger miss is reported as a target that was not met.
+MAX_CLASS_MISS_CLIPS = 3.5
+MAX_LANGUAGE_MISS_POINTS = 1.0
+# Each class should have this many groups in validation, and as many in test.
+MIN_HELD_OUT_GROUPS = 2
 
-type Counts = dict[str, int]  # by part
-HELD_OUT_GROUPS = 2  # The groups that a class should have in validation, and in test.
+type CountByPart = dict[str, int]
 
 
 class SplitItem(NamedTuple):
-    """What a split needs to know of one clip."""
+    """One clip or satellite patch, reduced to what a split keeps together and stratifies by."""
 
     group: str
     labels: tuple[str, ...]
     lang: str
 
+    @classmethod
+    def from_clip(cls, clip: Clip, group: str) -> SplitItem:
+        """Return the item for a clip. Having no language counts as one more language, `und`."""
+        return cls(group, clip.labels, clip.lang or "und")
+
 
 @dataclass(frozen=True)
 class Balance:
-    """A split in numbers. Held-out parts are those with a share, except training."""
+    """What each part of a split holds, how far that is from its share, and what leaks.
 
-    clips: Counts
-    groups: Counts
-    classes: dict[str, Counts]
-    class_groups: dict[str, Counts]
-    languages: dict[str, Counts]
-    mean_miss: float  # clips between a class in a held-out part and its unrounded share
+    Attributes:
+        clips: The number of clips in each part.
+        groups: The number of groups in each part.
+        classes: For each class, its number of clips in each part.
+        class_groups: For each class, its number of groups in each part.
+        languages: For each language, the largest first, its number of clips in each part.
+        mean_miss: The distance in clips between a class's count in a held-out part and its
+            unrounded share, averaged over all classes and the held-out parts that have a share.
+        worst_miss: The largest of those distances.
+        language_miss: The largest difference, in percentage points, between a language's share of
+            a part and its share of all clips.
+        leak: The percentage of held-out clips whose group is also in training, or in another fold.
+        leaking_groups: The number of groups that are in more than one part.
+    """
+
+    clips: CountByPart
+    groups: CountByPart
+    classes: dict[str, CountByPart]
+    class_groups: dict[str, CountByPart]
+    languages: dict[str, CountByPart]
+    mean_miss: float
     worst_miss: float
-    language_miss: float  # the most points between a language's share of a part and of the whole
-    leak: float  # the percentage of held-out clips whose group is in training, or another fold
-    leaking_groups: int  # groups in more than one part
+    language_miss: float
+    leak: float
+    leaking_groups: int
 
 
 def measure_balance(placed: Iterable[tuple[SplitItem, str]], shares: Mapping[str, int]) -> Balance:
-    """The balance of clips, each given with its part."""
-
-    def table() -> defaultdict[str, Counts]:
-        return defaultdict(lambda: dict.fromkeys(shares, 0))
-
-    kinds = Counter(placed)
-    classes, class_groups, languages = table(), table(), table()
-    in_group: dict[str, Counter[str]] = defaultdict(Counter)
-    for (item, part), clips in kinds.items():
-        in_group[item.group][part] += clips
-        languages[item.lang][part] += clips
+    """Return the balance of a split, given an `(item, part)` pair for each of its clips."""
+    # Many clips of a video are alike, so counting them first shortens every loop below.
+    clip_counts = Counter(placed)
+    classes = _empty_table(shares)
+    languages = _empty_table(shares)
+    clips_of_group: dict[str, Counter[str]] = defaultdict(Counter)
+    for (item, part), count in clip_counts.items():
+        clips_of_group[item.group][part] += count
+        languages[item.lang][part] += count
         for label in item.labels:
-            classes[label][part] += clips
-    for label, _, part in {(c, item.group, part) for item, part in kinds for c in item.labels}:
-        class_groups[label][part] += 1
+            classes[label][part] += count
 
-    sizes = {part: sum(counts[part] for counts in languages.values()) for part in shares}
-    groups = Counter(part for parts in in_group.values() for part in parts)
-    misses = [miss for counts in classes.values() for miss in _misses(counts, shares)]
-    leaking = [in_group[group] for group in find_leaks((item.group, part) for item, part in kinds)]
-    leaked = sum(p.total() - p[TRAIN] for p in leaking if TRAIN in p or TRAIN not in shares)
+    part_sizes = {part: sum(counts[part] for counts in languages.values()) for part in shares}
+    group_counts = Counter(part for parts in clips_of_group.values() for part in parts)
+    class_misses = [miss for counts in classes.values() for miss in _class_misses(counts, shares)]
+    mean_miss = sum(class_misses) / len(class_misses) if class_misses else 0.0
+    language_misses = [_language_miss(counts, part_sizes) for counts in languages.values()]
+    leaks = find_leaks((item.group, part) for item, part in clip_counts)
     return Balance(
-        clips=sizes,
-        groups={part: groups[part] for part in shares},
+        clips=part_sizes,
+        groups={part: group_counts[part] for part in shares},
         classes=dict(sorted(classes.items())),
-        class_groups=dict(sorted(class_groups.items())),
-        languages=dict(sorted(languages.items(), key=lambda row: (-sum(row[1].values()), row[0]))),
-        mean_miss=round(sum(misses) / (len(misses) or 1), 4),
-        worst_miss=max(misses, default=0.0),
-        language_miss=max((_points(counts, sizes) for counts in languages.values()), default=0.0),
-        leak=round(100 * leaked / ((kinds.total() - sizes.get(TRAIN, 0)) or 1), 2),
-        leaking_groups=len(leaking),
+        class_groups=_count_groups_of_classes(clip_counts, shares),
+        languages=_largest_first(languages),
+        mean_miss=round(mean_miss, 4),
+        worst_miss=max(class_misses, default=0.0),
+        language_miss=max(language_misses, default=0.0),
+        leak=_leak_percent([clips_of_group[group] for group in leaks], part_sizes),
+        leaking_groups=len(leaks),
     )
 
 
-def coverage_gaps(balance: Balance, shares: Mapping[str, int]) -> list[str]:
-    """For each part, the classes that have too few videos in it."""
-    lines = []
-    for part in filter(shares.get, shares):
-        needed = HELD_OUT_GROUPS if part != TRAIN and TRAIN in shares else 1
+def describe_coverage_gaps(balance: Balance, shares: Mapping[str, int]) -> list[str]:
+    """Return one message for each part in which some classes have too few groups."""
+    messages = []
+    for part, share in shares.items():
+        if not share:
+            continue
+        is_val_or_test = part != TRAIN and TRAIN in shares
+        needed = MIN_HELD_OUT_GROUPS if is_val_or_test else 1
         lacking = [
             f"{label} ({groups[part]} of {sum(groups.values())})"
             for label, groups in balance.class_groups.items()
             if groups[part] < needed
         ]
         if lacking:
-            lack = "no video" if needed == 1 else f"fewer than {needed} videos"
-            lines.append(f"{part} has {lack} of: {', '.join(lacking)}")
-    return lines
+            too_few = "no video" if needed == 1 else f"fewer than {needed} videos"
+            messages.append(f"{part} has {too_few} of: {', '.join(lacking)}")
+    return messages
 
 
-def imbalances(balance: Balance, shares: Mapping[str, int]) -> list[str]:
-    """The classes and languages that are far from their share of some part."""
-    classes = {c: max(_misses(n, shares), default=0) for c, n in balance.classes.items()}
-    languages = {lang: _points(n, balance.clips) for lang, n in balance.languages.items()}
-    lines = []
-    for misses, limit, unit in (
-        (classes, WORST_MISS, "clips"),
-        (languages, WORST_LANG_MISS, "point"),
-    ):
-        if far := [f"{name} ({miss:.1f})" for name, miss in misses.items() if miss > limit]:
-            lines.append(f"more than {limit:g} {unit} from its share: {', '.join(far)}")
-    return lines
+def describe_imbalances(balance: Balance, shares: Mapping[str, int]) -> list[str]:
+    """Return messages that name the classes and languages that are far from their shares."""
+    class_misses = {
+        label: max(_class_misses(counts, shares), default=0.0)
+        for label, counts in balance.classes.items()
+    }
+    language_misses = {
+        lang: _language_miss(counts, balance.clips) for lang, counts in balance.languages.items()
+    }
+    return [
+        *_describe_misses(class_misses, MAX_CLASS_MISS_CLIPS, "clips"),
+        *_describe_misses(language_misses, MAX_LANGUAGE_MISS_POINTS, "point"),
+    ]
 
 
-def _misses(counts: Counts, shares: Mapping[str, int]) -> list[float]:
-    total, whole = sum(counts.values()), sum(shares.values())
-    held_out = (part for part, share in shares.items() if share and part != TRAIN)
-    return [abs(counts[part] * whole - total * shares[part]) / whole for part in held_out]
+def _describe_misses(misses: Mapping[str, float], limit: float, unit: str) -> list[str]:
+    """Return one message that lists the misses above `limit`, or no message if there are none."""
+    too_far = [f"{name} ({miss:.1f})" for name, miss in misses.items() if miss > limit]
+    if not too_far:
+        return []
+    return [f"more than {limit:g} {unit} from its share: {', '.join(too_far)}"]
 
 
-def _points(counts: Counts, sizes: Counts) -> float:
-    overall = sum(counts.values()) / sum(sizes.values())
-    return round(max(100 * abs(counts[p] / size - overall) for p, size in sizes.items() if size), 4)
+def _empty_table(parts: Iterable[str]) -> defaultdict[str, CountByPart]:
+    """Return a table in which each new row starts with a zero for every part."""
+    return defaultdict(lambda: dict.fromkeys(parts, 0))
+
+
+def _count_groups_of_classes(
+    placed: Iterable[tuple[SplitItem, str]], parts: Iterable[str]
+) -> dict[str, CountByPart]:
+    """Return the number of distinct groups that each class has in each part, sorted by class."""
+    distinct = {(label, item.group, part) for item, part in placed for label in item.labels}
+    table = _empty_table(parts)
+    for label, _group, part in distinct:
+        table[label][part] += 1
+    return dict(sorted(table.items()))
+
+
+def _largest_first(table: Mapping[str, CountByPart]) -> dict[str, CountByPart]:
+    """Return the table with its rows sorted by falling total, and then by name."""
+    names = sorted(table, key=lambda name: (-sum(table[name].values()), name))
+    return {name: table[name] for name in names}
+
+
+def _class_misses(class_counts: CountByPart, shares: Mapping[str, int]) -> list[float]:
+    """Return a class's miss, in clips, in each held-out part that has a share."""
+    class_total = sum(class_counts.values())
+    share_total = sum(shares.values())
+    return [
+        abs(class_counts[part] * share_total - class_total * share) / share_total
+        for part, share in shares.items()
+        if share and part != TRAIN
+    ]
+
+
+def _language_miss(language_counts: CountByPart, part_sizes: CountByPart) -> float:
+    """Return a language's largest miss in any part that has clips, in percentage points."""
+    overall_share = sum(language_counts.values()) / sum(part_sizes.values())
+    part_shares = [language_counts[part] / size for part, size in part_sizes.items() if size]
+    largest = max(abs(share - overall_share) for share in part_shares)
+    return round(100 * largest, 4)
+
+
+def _leak_percent(leaking_groups: Iterable[Counter[str]], part_sizes: CountByPart) -> float:
+    """Return the percentage of held-out clips whose group a model is also trained on.
+
+    `leaking_groups` has, for each group that leaks, its number of clips in each part.
+    """
+    is_cross_validation = TRAIN not in part_sizes
+    leaked = sum(
+        clips.total() - clips[TRAIN]
+        for clips in leaking_groups
+        if TRAIN in clips or is_cross_validation
+    )
+    held_out = sum(size for part, size in part_sizes.items() if part != TRAIN)
+    return round(100 * leaked / held_out, 2) if held_out else 0.0

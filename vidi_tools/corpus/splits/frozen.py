@@ -1,42 +1,82 @@
-"""The held-out clips of a frozen split, and whether they are still as they were frozen."""
+"""Check that the held-out clips of a frozen split are still as they were frozen.
+
+Freezing lists those clips in annotations/frozen/NAME.csv, and stores a checksum of that list in
+the split's settings. The list shows up an edited clip, and the checksum shows up an edited list.
+"""
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from vidi_tools.corpus.splits.settings import SplitSettings, frozen_file, settings_file
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.splits import FrozenClip
 
+_CHECKSUM_HEX_DIGITS = 16
+
+
+class FrozenFault(NamedTuple):
+    """One way in which a split differs from when it was frozen."""
+
+    clip_id: str  # empty if the list of frozen clips has itself been changed
+    error: InvalidError
+
+
+def short_checksum(text: str) -> str:
+    """Return the first 16 hexadecimal digits of the text's SHA-256."""
+    return hashlib.sha256(text.encode()).hexdigest()[:_CHECKSUM_HEX_DIGITS]
+
 
 def frozen_checksum(frozen: Iterable[FrozenClip]) -> str:
-    """A hash of the frozen clips, class by class. Names stay out, so a class can be renamed."""
-    members = defaultdict(list)
+    """Return a checksum of each class's frozen clips and their parts.
+
+    The names of the classes stay out of it, so that a class can be renamed in a frozen split.
+    """
+    clips_of_class = defaultdict(list)
     for row in frozen:
         for label in row.labels:
-            members[label].append(f"{row.media_key} {row.part}")
-    lines = sorted(",".join(sorted(clips)) for clips in members.values())
-    return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]
+            clips_of_class[label].append(f"{row.media_key} {row.part}")
+    lines = sorted(",".join(sorted(clips)) for clips in clips_of_class.values())
+    return short_checksum("\n".join(lines))
 
 
 def frozen_faults(
     name: str, settings: SplitSettings, frozen: Sequence[FrozenClip], clips: Mapping[str, Clip]
-) -> Iterator[tuple[str, InvalidError]]:
-    """How the held-out clips differ from when they were frozen, each with the clip's id."""
+) -> Iterator[FrozenFault]:
+    """Yield a fault if the split's frozen list was edited, and one for each changed frozen clip.
+
+    `clips` holds the corpus's clips as they are now, by id.
+    """
     if settings.frozen and settings.frozen != frozen_checksum(frozen):
-        message = (
-            f"{frozen_file(name)} is not as it was frozen. Restore it; or, to thaw the split, "
-            "delete it and this file's `frozen` line."
-        )
-        yield "", InvalidError("frozen", message, settings_file(name))
+        yield FrozenFault(clip_id="", error=changed_frozen_list_error(name))
     for row in frozen:
         clip = clips.get(row.id)
-        if not clip or clip.status != "accepted":
-            change = f"is {clip.status}" if clip else "was deleted"
-        elif (clip.span, clip.labels) != (row.span, row.labels):
-            change = "has another span" if clip.span != row.span else "has other labels"
-        else:
-            continue
-        message = f"clip {row.id} is frozen in {row.part} of {name}, and {change}. Undo that."
-        yield row.id, InvalidError("frozen", message, (clip or row).file, (clip or row).line)
+        change = _describe_change(row, clip)
+        if change:
+            message = f"clip {row.id} is frozen in {row.part} of {name}, and {change}. Undo that."
+            location = clip or row
+            yield FrozenFault(row.id, InvalidError("frozen", message, location.file, location.line))
+
+
+def changed_frozen_list_error(name: str) -> InvalidError:
+    """Return the error for a split whose list of frozen clips was edited or deleted."""
+    message = (
+        f"{frozen_file(name)} is not as it was frozen. Restore it; or, to thaw the split, "
+        "delete it and this file's `frozen` line."
+    )
+    return InvalidError("frozen", message, settings_file(name))
+
+
+def _describe_change(frozen: FrozenClip, current: Clip | None) -> str | None:
+    """Return what has happened to a clip since it was frozen, or None if it is unchanged."""
+    if current is None:
+        return "was deleted"
+    if current.status != "accepted":
+        return f"is {current.status}"
+    if current.span != frozen.span:
+        return "has another span"
+    if current.labels != frozen.labels:
+        return "has other labels"
+    return None

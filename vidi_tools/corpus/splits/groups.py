@@ -1,66 +1,101 @@
-"""What a split keeps together: the clips of one source, joined with their copies' sources."""
+"""Find the groups of source videos that a split must keep in one part.
+
+A group is a connected component, found with a union-find. Two videos are connected when they are
+the same local file, were cut from one video, have clips of one event, or have clips that are
+paired in duplicates.csv. A group is named after its alphabetically first video.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+from vidi_tools.corpus.splits.union_find import UnionFind
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair
 from vidi_tools.records.videos import is_local, local_hash, local_video, parse_span_name, short_name
 
-_GIANT_VIDEOS = 15
+# A group is a giant if it has at least this many videos, and more than this share of all clips.
+_GIANT_MIN_VIDEOS = 15
+_GIANT_PERCENT_OF_CLIPS = 5
 
 
 def find_groups(clips: Sequence[Clip], pairs: Iterable[Pair]) -> dict[str, str]:
-    """For each source that has a clip, the first source of its group."""
-    leader = {clip.video: clip.video for clip in clips}
+    """Return a mapping from the source video of each clip to the name of that video's group."""
+    videos = UnionFind(clip.video for clip in clips)
+    local_files = [video for video in videos.names() if is_local(video)]
+    _join_identical_files(videos, local_files)
+    _join_files_cut_from_one_video(videos, local_files)
+    _join_videos_of_one_event(videos, clips)
+    _join_paired_videos(videos, clips, pairs)
+    return videos.representatives()
 
-    def find(video: str) -> str:
-        while leader[video] != video:
-            leader[video] = video = leader[leader[video]]
-        return video
 
-    def join(a: str, b: str) -> None:
-        first, second = sorted((find(a), find(b)))
-        leader[second] = first
+def _join_identical_files(videos: UnionFind, local_files: Iterable[str]) -> None:
+    """Join the local files that have the same content, whatever their names."""
+    first_with_hash: dict[str, str] = {}
+    for video in local_files:
+        content_hash = local_hash(video)
+        if not content_hash:
+            continue
+        videos.union(video, first_with_hash.setdefault(content_hash, video))
+        # A source that is known only by its file name may be this very file.
+        namesake = local_video(None, short_name(video))
+        if namesake in videos:
+            videos.union(video, namesake)
 
-    # One file under two names is one video.
-    with_content: dict[str, str] = {}
-    for video in leader:
-        if content := local_hash(video):
-            join(video, with_content.setdefault(content, video))
-            # And one that is known by its name alone may be this one.
-            if (namesake := local_video(None, short_name(video))) in leader:
-                join(video, namesake)
-        # Files that a download script cut from one video say so in their names.
-        if is_local(video) and (piece := parse_span_name(short_name(video))):
-            whole = piece[0]
-            join(video, whole if whole in leader else with_content.setdefault(whole, video))
-    of_event: dict[str, str] = {}
+
+def _join_files_cut_from_one_video(videos: UnionFind, local_files: Iterable[str]) -> None:
+    """Join the files that a download script cut from one video, which their names give away."""
+    first_cut_from: dict[str, str] = {}
+    for video in local_files:
+        span = parse_span_name(short_name(video))
+        if not span:
+            continue
+        original, _start, _end = span
+        if original in videos:
+            videos.union(video, original)
+        else:
+            videos.union(video, first_cut_from.setdefault(original, video))
+
+
+def _join_videos_of_one_event(videos: UnionFind, clips: Iterable[Clip]) -> None:
+    first_of_event: dict[str, str] = {}
     for clip in clips:
         if clip.event:
-            join(clip.video, of_event.setdefault(clip.event, clip.video))
-    video_of = {clip.id: clip.video for clip in clips}
+            videos.union(clip.video, first_of_event.setdefault(clip.event, clip.video))
+
+
+def _join_paired_videos(videos: UnionFind, clips: Iterable[Clip], pairs: Iterable[Pair]) -> None:
+    """Join the videos of the two clips of each pair, unless a person has denied the pair."""
+    video_of_clip = {clip.id: clip.video for clip in clips}
     for pair in pairs:
-        if pair.verdict != "denied" and pair.a in video_of and pair.b in video_of:
-            join(video_of[pair.a], video_of[pair.b])
-    return {video: find(video) for video in leader}
+        if pair.verdict != "denied" and pair.a in video_of_clip and pair.b in video_of_clip:
+            videos.union(video_of_clip[pair.a], video_of_clip[pair.b])
 
 
 def disagreeing_copies(clips: Mapping[str, Clip], pairs: Iterable[Pair]) -> list[Pair]:
-    """The copies that are both accepted, with different labels."""
-    ends = ((pair, clips.get(pair.a), clips.get(pair.b)) for pair in pairs if pair.is_copy)
-    return [
-        pair
-        for pair, a, b in ends
-        if a and b and a.status == b.status == "accepted" and a.labels != b.labels
-    ]
+    """Return the pairs of copies whose two clips are both accepted, but with different labels."""
+
+    def labels_disagree(pair: Pair) -> bool:
+        first = clips.get(pair.a)
+        second = clips.get(pair.b)
+        if first is None or second is None:
+            return False
+        return first.status == second.status == "accepted" and first.labels != second.labels
+
+    return [pair for pair in pairs if pair.is_copy and labels_disagree(pair)]
 
 
 def giant_groups(clips: Sequence[Clip], groups: Mapping[str, str]) -> dict[str, tuple[int, int]]:
-    """The videos and clips of each group that pairs have grown past a twentieth of the corpus."""
-    videos, sizes = Counter(groups.values()), Counter(groups[clip.video] for clip in clips)
-    return {
-        group: (videos[group], size)
-        for group, size in sizes.items()
-        if videos[group] >= _GIANT_VIDEOS and 20 * size > len(clips)
-    }
+    """Return the numbers of videos and of clips in each group that has grown suspiciously large.
+
+    `groups` is the result of `find_groups`. Wrong pairs can chain unrelated videos into one group.
+    """
+    video_counts = Counter(groups.values())
+    clip_counts = Counter(groups[clip.video] for clip in clips)
+    giants = {}
+    for group, clip_count in clip_counts.items():
+        has_many_videos = video_counts[group] >= _GIANT_MIN_VIDEOS
+        has_many_clips = 100 * clip_count > _GIANT_PERCENT_OF_CLIPS * len(clips)
+        if has_many_videos and has_many_clips:
+            giants[group] = (video_counts[group], clip_count)
+    return giants

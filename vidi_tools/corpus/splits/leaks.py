@@ -4,9 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 
-def find_leaks(placed: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
-    """Return the parts of each group that is in several, given each member's group and part."""
+def parts_by_group(placed: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    """Return the parts that each group is in, given a `(group, part)` pair for each member."""
     parts_of_group = defaultdict(set)
     for group, part in placed:
         parts_of_group[group].add(part)
-    return {group: parts for group, parts in parts_of_group.items() if len(parts) > 1}
+    return dict(parts_of_group)
+
+
+def find_leaks(placed: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    """Return the groups that are in more than one part, each with its parts.
+
+    `placed` has a `(group, part)` pair for each member, such as a clip or a satellite patch.
+    """
+    return {group: parts for group, parts in parts_by_group(placed).items() if len(parts) > 1}

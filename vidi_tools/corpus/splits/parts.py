@@ -1,24 +1,47 @@
-"""A stored split: its settings, where it puts each unit, and the clips that it has frozen."""
+"""Work out each clip's part from the stored rows of a split.
+
+A split's file gives a part to *units*: usually to a source video, and so to all of its clips, but
+sometimes to a single clip. In a frozen split, the list of frozen clips outranks that file.
+"""
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 from vidi_tools.corpus.splits.leaks import find_leaks
-from vidi_tools.corpus.splits.settings import TRAIN, SplitSettings
+from vidi_tools.corpus.splits.settings import (
+    DEFAULT_SPLIT,
+    FOLD_PREFIX,
+    MIN_FOLDS,
+    TRAIN,
+    SplitSettings,
+)
 from vidi_tools.corpus.store.corpus import Corpus
 from vidi_tools.corpus.store.database import keys_or_all
-from vidi_tools.errors import InvalidError
+from vidi_tools.errors import InvalidError, UsageError
 from vidi_tools.records.clips import Clip, Span
 from vidi_tools.records.splits import FrozenClip, Placement, split_name
+
+_FIRST_ROW_OF_EACH_FROZEN_FILE = "rowid IN (SELECT min(rowid) FROM frozen GROUP BY file)"
+
+
+def split_names_by_file(rows: Iterable[Placement | FrozenClip]) -> dict[str, str]:
+    """Return the name of the split that each of the rows' files belongs to."""
+    # Parsing a path is slow, so it is done once for each file and not for each row.
+    one_row_per_file = {row.file: row for row in rows}
+    return {file: split_name(row) for file, row in one_row_per_file.items()}
 
 
 def rows_of_split[SplitRow: (Placement, FrozenClip)](
     name: str, rows: Iterable[SplitRow]
 ) -> list[SplitRow]:
-    """The rows that belong to one split."""
+    """Return those of the rows that belong to the split called `name`."""
     rows = list(rows)
-    one_a_file = {row.file: row for row in rows}
-    files = {file for file, row in one_a_file.items() if split_name(row) == name}
-    return [row for row in rows if row.file in files]
+    split_of_file = split_names_by_file(rows)
+    return [row for row in rows if split_of_file[row.file] == name]
+
+
+def parts_by_unit(placements: Iterable[Placement]) -> dict[str, str]:
+    """Return the rows of one split as a mapping from each unit to its part."""
+    return {row.unit: row.part for row in placements}
 
 
 def unit_of(clip: Span, units: Container[str]) -> str:
@@ -29,44 +52,55 @@ def unit_of(clip: Span, units: Container[str]) -> str:
 def parts_of(
     clips: Iterable[Clip], units: Mapping[str, str], frozen: Iterable[FrozenClip]
 ) -> dict[str, str]:
-    """The part of each accepted clip that has one, by clip id, given the part of each unit."""
-    held_out = {row.id: row.part for row in frozen}
+    """Return the part of each accepted clip that has one, by clip id.
+
+    `units` maps each unit of one split to its part, and `frozen` is that split's frozen clips.
+    """
+    frozen_parts = {row.id: row.part for row in frozen}
     parts = {}
     for clip in clips:
         part = units.get(unit_of(clip, units))
-        if held_out:
+        if frozen_parts:
             # A new clip of a held-out video can join neither its frozen part nor training.
-            part = held_out.get(clip.id, part if part == TRAIN else None)
+            part_if_not_frozen = TRAIN if part == TRAIN else None
+            part = frozen_parts.get(clip.id, part_if_not_frozen)
         if part and clip.status == "accepted":
             parts[clip.id] = part
     return parts
 
 
-def stored_parts(corpus: Corpus, clips: Sequence[Clip], name: str = "default") -> dict[str, str]:
-    """The part of each accepted clip that has one in the split `name`, by clip id."""
-    ids = keys_or_all([clip.id for clip in clips])
-    placed = corpus.rows(Placement, ids and [*ids, *(clip.video for clip in clips)], "unit")
-    frozen = corpus.rows(FrozenClip, ids, "id")
-    # A row of each file besides, which shows that its split is frozen.
-    frozen += corpus.index.rows(
-        FrozenClip, "rowid IN (SELECT min(rowid) FROM frozen GROUP BY file)"
-    )
-    return parts_of(
-        clips,
-        {row.unit: row.part for row in rows_of_split(name, placed)},
-        rows_of_split(name, frozen),
-    )
+def stored_parts(
+    corpus: Corpus, clips: Sequence[Clip], name: str = DEFAULT_SPLIT
+) -> dict[str, str]:
+    """Return the part that the stored split `name` gives each accepted clip, by clip id.
+
+    Clips that have no part are left out. For a few clips, only their own rows are read.
+    """
+    clip_ids = keys_or_all([clip.id for clip in clips])
+    units = None if clip_ids is None else [*clip_ids, *(clip.video for clip in clips)]
+    placements = corpus.rows(Placement, units, "unit")
+    frozen = corpus.rows(FrozenClip, clip_ids, "id")
+    # One row of each file shows that its split is frozen, even if none of these clips is.
+    frozen += corpus.index.rows(FrozenClip, _FIRST_ROW_OF_EACH_FROZEN_FILE)
+    part_of_unit = parts_by_unit(rows_of_split(name, placements))
+    return parts_of(clips, part_of_unit, rows_of_split(name, frozen))
 
 
 def infer_settings(
     rows: Sequence[Placement], clips: Sequence[Clip], given: Mapping[str, object]
 ) -> SplitSettings:
-    """Settings for a new split, or for one that was imported or typed, which they must keep."""
+    """Return the settings for a split that has no settings file.
+
+    The options that were `given` come first. If the split already has `rows`, because it was
+    imported or typed by hand, the other settings are chosen so that those rows stay valid.
+    """
     inferred: dict[str, object] = {}
-    folds = [int(row.part.removeprefix("fold")) for row in rows if row.part.startswith("fold")]
-    if folds and "ratios" not in given:
-        inferred["folds"] = max(2, *folds)
-    parts = parts_of(clips, {row.unit: row.part for row in rows}, ())
+    fold_numbers = [
+        int(row.part.removeprefix(FOLD_PREFIX)) for row in rows if row.part.startswith(FOLD_PREFIX)
+    ]
+    if fold_numbers and "ratios" not in given:
+        inferred["folds"] = max(MIN_FOLDS, *fold_numbers)
+    parts = parts_of(clips, parts_by_unit(rows), frozen=())
     if find_leaks((clip.video, parts[clip.id]) for clip in clips if clip.id in parts):
         inferred["by"] = "clip"
     return SplitSettings.model_validate({**inferred, **given})
@@ -75,7 +109,7 @@ def infer_settings(
 def unknown_part_faults(
     settings: SplitSettings, rows: Iterable[Placement | FrozenClip]
 ) -> Iterator[InvalidError]:
-    """The stored parts that the split does not have."""
+    """Yield an error for each row whose part the split does not have, such as fold 6 of 5."""
     parts = list(settings.shares)
     for row in rows:
         if row.part not in parts:
@@ -84,3 +118,8 @@ def unknown_part_faults(
                 "Correct the row, or start again with --reset or --name."
             )
             yield InvalidError("part", message, row.file, row.line)
+
+
+def missing_split_error(name: str) -> UsageError:
+    """Return the error for a command that needs a split which has not been made."""
+    return UsageError(f"there is no split {name!r}. Run `vidi split` first.")

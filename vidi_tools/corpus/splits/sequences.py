@@ -1,89 +1,149 @@
-"""The groups, leaks and frozen set of a split's satellite patches."""
+"""Find the groups, leaks and frozen set of a split's satellite patches.
 
-import hashlib
+A *patch* is a square of ground, and its *sequence* is the series of images of that square around
+one event, such as a flood. A split keeps each group of events in one part. If there is only one
+group, that cannot be done, so its ground is split into *blocks* instead. Two patches in different
+parts must then not touch.
+"""
+
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, product
+from typing import NamedTuple
 
-from vidi_tools.corpus.splits.parts import rows_of_split
-from vidi_tools.corpus.splits.settings import TRAIN, SplitSettings, read_settings, settings_file
+from vidi_tools.corpus.splits.frozen import short_checksum
+from vidi_tools.corpus.splits.leaks import find_leaks
+from vidi_tools.corpus.splits.parts import missing_split_error, parts_by_unit, rows_of_split
+from vidi_tools.corpus.splits.settings import (
+    DEFAULT_SPLIT,
+    TRAIN,
+    SplitSettings,
+    read_settings,
+    settings_file,
+)
+from vidi_tools.corpus.splits.union_find import UnionFind
 from vidi_tools.corpus.store.corpus import Corpus
-from vidi_tools.errors import InvalidError, UsageError, VidiError
+from vidi_tools.errors import InvalidError, VidiError
 from vidi_tools.records.patches import PATCH_METRES, SCENE_WINDOW, Patch
 from vidi_tools.records.splits import Placement
 
 
+class _GridCell(NamedTuple):
+    """A patch-sized square of one event group's ground, for looking up neighbours."""
+
+    group: str
+    column: float
+    row: float
+
+
 def placed_patches(corpus: Corpus, split: str) -> dict[str, str]:
-    """The part of each labelled patch that has one, unless the split leaks."""
-    units = {row.unit: row.part for row in rows_of_split(split, corpus.rows(Placement))}
-    if not units and split != "default":
-        raise UsageError(f"there is no split {split!r}. Run `vidi split` first.")
+    """Return the part of each labelled patch that has one, by id. Raises an error on a leak."""
+    parts = parts_by_unit(rows_of_split(split, corpus.rows(Placement)))
+    if not parts and split != DEFAULT_SPLIT:
+        raise missing_split_error(split)
     settings = read_settings(corpus, split)
     patches = [patch for patch in corpus.rows(Patch) if patch.labels]
-    if leaking_patches(patches, units, settings):
+    if leaking_patches(patches, parts, settings):
         raise VidiError(f"the sequences of the split {split!r} leak. Run `vidi split` to mend it.")
-    return {patch.id: units[patch.id] for patch in patches if patch.id in units}
+    return {patch.id: parts[patch.id] for patch in patches if patch.id in parts}
 
 
 def event_groups(patches: Sequence[Patch]) -> dict[str, str]:
-    """For each event, the first of those that share scenes with it: the same ground and days."""
-    groups, on_square = {patch.event: patch.event for patch in patches}, defaultdict(list)
+    """Return a mapping from each event to its group, which is named after its first event.
+
+    Two events are in one group if their sequences can share images: that is, if they have a patch
+    on the same square and their windows of time overlap.
+    """
+    events = UnionFind(patch.event for patch in patches)
+    patches_on_square = defaultdict(list)
     for patch in patches:
-        on_square[patch.crs, patch.x, patch.y].append(patch)
-    for a, b in (pair for each in on_square.values() for pair in combinations(each, 2)):
-        first, second = sorted((groups[a.event], groups[b.event]))
-        if first != second and abs(a.day - b.day) <= 2 * SCENE_WINDOW:
-            groups = {event: first if g == second else g for event, g in groups.items()}
-    return groups
+        patches_on_square[patch.crs, patch.x, patch.y].append(patch)
+    for same_square in patches_on_square.values():
+        for first, second in combinations(same_square, 2):
+            if abs(first.day - second.day) <= 2 * SCENE_WINDOW:
+                events.union(first.event, second.event)
+    return events.representatives()
+
+
+def is_single_group(groups: Mapping[str, str]) -> bool:
+    """Return whether `event_groups` found just one group, which has to be split in blocks."""
+    return len(set(groups.values())) == 1
 
 
 def adjacent_patches(patches: Sequence[Patch]) -> dict[str, list[str]]:
-    """By id, the patches of the same group that share ground, a side or a corner with each."""
-    groups, cells = event_groups(patches), defaultdict(list)
+    """Return, for each patch's id, the ids of the patches of its group that overlap or touch it."""
+    groups = event_groups(patches)
+    grid = defaultdict(list)
     for patch in patches:
-        cells[groups[patch.event], patch.x // PATCH_METRES, patch.y // PATCH_METRES].append(patch)
-    return {
-        patch.id: [
-            other.id
-            for across, down in product((-1, 0, 1), repeat=2)
-            for other in cells.get((group, x + across, y + down), ())
-            if other is not patch and patch.touches(other)
-        ]
-        for (group, x, y), members in cells.items()
-        for patch in members
-    }
+        cell = _GridCell(groups[patch.event], patch.x // PATCH_METRES, patch.y // PATCH_METRES)
+        grid[cell].append(patch)
+    neighbours = {}
+    for cell, members in grid.items():
+        nearby = _patches_around(cell, grid)
+        for patch in members:
+            neighbours[patch.id] = [
+                other.id for other in nearby if other is not patch and patch.touches(other)
+            ]
+    return neighbours
+
+
+def _patches_around(cell: _GridCell, grid: Mapping[_GridCell, list[Patch]]) -> list[Patch]:
+    """Return the patches in a cell and in the eight cells around it."""
+    patches: list[Patch] = []
+    for east, north in product((-1, 0, 1), repeat=2):
+        patches += grid.get(_GridCell(cell.group, cell.column + east, cell.row + north), ())
+    return patches
 
 
 def leaking_patches(
     patches: Sequence[Patch], parts: Mapping[str, str], settings: SplitSettings
 ) -> list[Patch]:
-    """The held-out patches whose event is in another part; or, of blocks, that touch one."""
-    groups, near, sides = event_groups(patches), adjacent_patches(patches), defaultdict(set)
+    """Return the held-out patches that leak, given the part of each patch by id.
+
+    A patch leaks if its group of events is also in another part. In a split by blocks, it leaks
+    if it touches a patch of another part.
+    """
+    groups = event_groups(patches)
+    held_out = held_out_patches(patches, parts)
+    # A lone event that was frozen in blocks stays in blocks when other events are added.
+    if is_single_group(groups) or settings.frozen_sequences:
+        leaks = find_leaks(_neighbourhood_parts(patches, parts))
+        return [patch for patch in held_out if patch.id in leaks]
     placed = [patch for patch in patches if patch.id in parts]
-    for patch in placed:
-        sides[groups[patch.event]].add(parts[patch.id])
-    # A lone event that was frozen in blocks stays so when others come.
-    has_blocks = len(set(groups.values())) == 1 or settings.frozen_sequences
+    leaks = find_leaks((groups[patch.event], parts[patch.id]) for patch in placed)
+    return [patch for patch in held_out if groups[patch.event] in leaks]
 
-    def leaks(patch: Patch) -> bool:
-        beside = {parts[other] for other in near[patch.id] if other in parts}
-        return bool((beside if has_blocks else sides[groups[patch.event]]) - {parts[patch.id]})
 
-    return [patch for patch in placed if parts[patch.id] != TRAIN and leaks(patch)]
+def _neighbourhood_parts(
+    patches: Sequence[Patch], parts: Mapping[str, str]
+) -> Iterator[tuple[str, str]]:
+    """Yield `(group, part)` pairs in which a group is one patch with its neighbours."""
+    for patch_id, neighbours in adjacent_patches(patches).items():
+        for member in [patch_id, *neighbours]:
+            if member in parts:
+                yield patch_id, parts[member]
+
+
+def held_out_patches(patches: Sequence[Patch], parts: Mapping[str, str]) -> list[Patch]:
+    """Return the patches that have a part other than training."""
+    return [patch for patch in patches if patch.id in parts and parts[patch.id] != TRAIN]
 
 
 def sequences_checksum(patches: Sequence[Patch], parts: Mapping[str, str]) -> str:
-    """A hash of the held-out patches, or "" if there is none."""
-    held_out = (patch for patch in patches if parts.get(patch.id, TRAIN) != TRAIN)
-    lines = sorted(f"{p.id} {p.date} {';'.join(p.labels)} {parts[p.id]}" for p in held_out)
-    return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16] if lines else ""
+    """Return a checksum of the held-out patches' dates, labels and parts, or "" without any."""
+    lines = sorted(
+        f"{patch.id} {patch.date} {';'.join(patch.labels)} {parts[patch.id]}"
+        for patch in held_out_patches(patches, parts)
+    )
+    return short_checksum("\n".join(lines)) if lines else ""
 
 
 def frozen_sequence_faults(
     name: str, settings: SplitSettings, patches: Sequence[Patch], parts: Mapping[str, str]
 ) -> Iterator[InvalidError]:
-    """The fault, if the held-out patches are not as they were frozen."""
-    if settings.frozen_sequences not in ("", sequences_checksum(patches, parts)):
+    """Yield one error if the split's held-out patches have changed since they were frozen."""
+    stored_checksum = settings.frozen_sequences
+    if stored_checksum and stored_checksum != sequences_checksum(patches, parts):
         message = (
             "the held-out sequences, or their dates or labels, are not as they were frozen. "
             "Restore them; or, to thaw them, delete this file's `frozen_sequences` line."
