@@ -1,6 +1,7 @@
-"""From Enter to the next clip's first frame, in Chromium: python -m benchmarks.review
+"""Time the review page in Chromium, from pressing Enter to the next clip's first frame.
 
-With --screenshot FILE it also draws the page, on generated footage.
+Run it as `python -m benchmarks.review`. With `--screenshot FILE` it also saves a picture of the
+page, on generated footage.
 """
 
 import argparse
@@ -8,6 +9,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -19,8 +21,16 @@ from vidi_tools import api
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
 from vidi_tools.corpus.local.suggestions import Suggestion, store_suggestions
 
+CORPUS_SIZES = (500, 50_000)  # clips
+CLIPS_PER_VIDEO = 3
+CLIP_SECONDS = 6
+CLIP_SPACING_SECONDS = 10
 PRESSES = 30
-TIME_ONE = """() => new Promise(resolve => {
+LOOK_MS = 1000  # A quick reviewer looks at each clip for about this long.
+SCREENSHOT_DELAY_MS = 1500
+
+# Presses Enter, and resolves to the milliseconds until another video has shown a frame.
+TIME_ONE_PRESS = """() => new Promise(resolve => {
   const shown = document.querySelector("video"), began = performance.now();
   new MutationObserver((_, observer) => {
     const video = document.querySelector("video");
@@ -32,14 +42,19 @@ TIME_ONE = """() => new Promise(resolve => {
 })"""
 
 
-def build(folder, count, video):
+def build_corpus(folder, clip_count, video):
+    """Return a corpus of proposed clips with suggestions. Each clip's file is a link to `video`."""
     corpus = api.init(folder)
-    rows = "".join(
-        f"v{n // 3:010},{n % 3 * 10},{n % 3 * 10 + 6},flooded,proposed,tr\n" for n in range(count)
-    )
-    (folder / "rows.csv").write_text(f"video,start,end,labels,status,lang\n{rows}")
+    clip_rows = ["video,start,end,labels,status,lang\n"]
+    for number in range(clip_count):
+        source, position = divmod(number, CLIPS_PER_VIDEO)
+        start = position * CLIP_SPACING_SECONDS
+        clip_rows.append(f"v{source:010},{start},{start + CLIP_SECONDS},flooded,proposed,tr\n")
+    (folder / "rows.csv").write_text("".join(clip_rows))
     api.import_files(corpus, [folder / "rows.csv"])
-    titles = "".join(f"v{n:010},Generated footage {n + 1},vidi\n" for n in range(count // 3 + 1))
+
+    sources = range(clip_count // CLIPS_PER_VIDEO + 1)
+    titles = "".join(f"v{n:010},Generated footage {n + 1},vidi\n" for n in sources)
     (folder / "annotations/sources.csv").write_text(f"video,title,channel\n{titles}")
     (folder / CLIPS_FOLDER).mkdir()
     clips = corpus.clips()
@@ -50,35 +65,48 @@ def build(folder, count, video):
     return corpus
 
 
+@contextmanager
+def review_page(browser, corpus):
+    """Start `vidi review` on a corpus, and yield its page once that shows a clip."""
+    command = [*VIDI, "-C", corpus.root, "review", "--no-open", "--reviewer", "Ayşe"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as server:
+        try:
+            page = browser.new_page(viewport={"width": 1280, "height": 720}, color_scheme="dark")
+            page.goto(server.stdout.readline().strip())
+            page.wait_for_selector("video")
+            yield page
+            page.close()
+        finally:
+            server.terminate()
+
+
+def time_presses(page):
+    """Accept clips at a reviewer's pace, and return the milliseconds that each press took."""
+    times = []
+    for _ in range(PRESSES):
+        page.wait_for_timeout(LOOK_MS)
+        times.append(page.evaluate(TIME_ONE_PRESS))
+    return times
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--screenshot", type=Path)
     screenshot = parser.parse_args().screenshot
     row("clips", "median ms", "slowest ms")
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        video = make_video(Path(scratch, "clip.mp4"), 6, size=(1280, 720))
+        video = make_video(Path(scratch, "clip.mp4"), CLIP_SECONDS, size=(1280, 720))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for count in 500, 50_000:
-            corpus = build(Path(scratch, str(count), "corpus"), count, video)
-            command = [*VIDI, "-C", corpus.root, "review", "--no-open", "--reviewer", "Ayşe"]
-            with subprocess.Popen(
-                command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-            ) as server:
-                page = browser.new_page(
-                    viewport={"width": 1280, "height": 720}, color_scheme="dark"
-                )
-                page.goto(server.stdout.readline().strip())
-                page.wait_for_selector("video")
-                # A quick reviewer looks at each clip for a second or so.
-                times = [
-                    page.wait_for_timeout(1000) or page.evaluate(TIME_ONE) for _ in range(PRESSES)
-                ]
-                row(f"{count:,}", f"{median(times):.0f}", f"{max(times):.0f}")
-                if screenshot and count == 500:
-                    page.wait_for_timeout(1500)
+        for clip_count in CORPUS_SIZES:
+            corpus = build_corpus(Path(scratch, str(clip_count), "corpus"), clip_count, video)
+            with review_page(browser, corpus) as page:
+                times = time_presses(page)
+                row(f"{clip_count:,}", f"{median(times):.0f}", f"{max(times):.0f}")
+                if screenshot and clip_count == min(CORPUS_SIZES):
+                    page.wait_for_timeout(SCREENSHOT_DELAY_MS)
                     page.screenshot(path=screenshot, quality=80)
-                page.close()
-                server.terminate()
 
 
 if __name__ == "__main__":

@@ -19,13 +19,11 @@ TITLE = "<img src=x onerror=alert(1)> فيضان 洪水"
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
+def corpus_template(tmp_path_factory):
     """Four proposals and two accepted clips of one file, with suggestions, and a pair."""
     folder = tmp_path_factory.mktemp("review")
-    vidi, source = (
-        new_corpus(folder / "corpus"),
-        make_video(folder / "source.mp4", 24, size=(160, 96)),
-    )
+    vidi = new_corpus(folder / "corpus")
+    source = make_video(folder / "source.mp4", 24, size=(160, 96))
     rows = [f"{source},{4 * n + 1},{4 * n + 3},fog,{'proposed' if n < 4 else ''}" for n in range(6)]
     vidi.load(*rows, header="video,start,end,labels,status")
     vidi("fetch")
@@ -41,12 +39,13 @@ def built(tmp_path_factory):
 
 
 @pytest.fixture
-def vidi(built, tmp_path):
-    return built.copy(tmp_path / "corpus")
+def vidi(corpus_template, tmp_path):
+    return corpus_template.copy(tmp_path / "corpus")
 
 
 @pytest.fixture
 def serve(vidi):
+    """Start `vidi review` and return its address. It must stop cleanly after the test."""
     servers = []
 
     def start(*options, reviewer="Ayşe"):
@@ -61,7 +60,9 @@ def serve(vidi):
 
 @pytest.fixture
 def visit(browser):
-    context, faults = browser.new_context(), []
+    """Open the page. It must raise no error, and request nothing from another server."""
+    context = browser.new_context()
+    faults = []
 
     def open_page(url, place="1 of 4"):
         page = context.new_page()
@@ -80,16 +81,17 @@ def visit(browser):
 
 
 def press(page, *keys, then):
+    """Press the keys, and wait until the page shows the text `then`."""
     for key in keys:
         page.keyboard.press(key)
     expect(page.locator("body")).to_contain_text(then)
 
 
-def verdicts(vidi):
+def statuses_and_labels(vidi):
     return [(clip["status"], *clip["labels"]) for clip in vidi.clips()]
 
 
-def table(vidi, name):
+def read_annotation_csv(vidi, name):
     with (vidi.root / "annotations" / name).open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
@@ -103,13 +105,15 @@ def test_keys_accept_reject_label_and_undo(vidi, serve, visit):
     expect(page.locator(".choice[aria-pressed=true] b")).to_have_text(["flooded"])
     page.keyboard.type("avalan")
     press(page, "Enter", "Enter", then="4 of 4")
-    assert verdicts(vidi)[:4] == [
+    assert statuses_and_labels(vidi)[:4] == [
         ("accepted", "fog"),
         ("rejected", "fog"),
         ("accepted", "flooded", "snowslide avalanche"),
         ("proposed", "fog"),
     ]
-    assert [row["reviewer"] for row in table(vidi, "clips/und.csv")] == ["Ayşe"] * 3 + [""] * 3
+    assert [row["reviewer"] for row in read_annotation_csv(vidi, "clips/und.csv")] == [
+        "Ayşe"
+    ] * 3 + [""] * 3
     press(page, *["Control+z"] * 3, then="1 of 4")
     assert vidi.texts() == before
 
@@ -143,7 +147,7 @@ def test_a_stale_edit_is_refused_and_shown(vidi, serve, visit):
     press(first, "Enter", then="changed elsewhere")
     expect(first.locator(".choice[aria-pressed=true] b")).to_have_text(["tornado"])
     press(first, "Enter", then="3 of 4")
-    assert verdicts(vidi)[:2] == [("rejected", "fog"), ("accepted", "tornado")]
+    assert statuses_and_labels(vidi)[:2] == [("rejected", "fog"), ("accepted", "tornado")]
 
 
 def test_the_grid_the_audits_and_the_pairs(vidi, serve, visit):
@@ -151,7 +155,7 @@ def test_the_grid_the_audits_and_the_pairs(vidi, serve, visit):
     page.check("#grid")
     page.locator(".tile").nth(2).click()
     press(page, "Enter", then="That was the last one")
-    assert [status for status, _ in verdicts(vidi)[:4]] == [
+    assert [status for status, _ in statuses_and_labels(vidi)[:4]] == [
         "accepted",
         "accepted",
         "proposed",
@@ -166,21 +170,22 @@ def test_the_grid_the_audits_and_the_pairs(vidi, serve, visit):
         return b?.currentTime > 0.3 && Math.abs(a.currentTime - b.currentTime - 0.5) < 0.12; }"""
     )
     press(page, "-", then="That was the last one")
-    assert [(row["verdict"], row["reviewer"]) for row in table(vidi, "duplicates.csv")] == [
-        ("denied", "Ayşe")
-    ]
+    assert [
+        (row["verdict"], row["reviewer"]) for row in read_annotation_csv(vidi, "duplicates.csv")
+    ] == [("denied", "Ayşe")]
     page.click("text=Disputes")
     expect(page.locator("h1")).to_have_text("No disputes")
 
 
 def test_a_second_pass_is_blind_keeps_both_verdicts_and_reports_agreement(vidi, serve, visit):
-    page, before = visit(serve("--second", reviewer="Li"), "1 of 2"), verdicts(vidi)
+    page, before = visit(serve("--second", reviewer="Li"), "1 of 2"), statuses_and_labels(vidi)
     assert "فيضان" not in page.content() and page.locator(".choice[aria-pressed=true]").count() == 0
     press(page, "Enter", then="needs a label")
     press(page, "3", "Enter", "1", "Enter", then="That was the last one")
-    assert verdicts(vidi) == before
+    assert statuses_and_labels(vidi) == before
     assert sorted(
-        (r["reviewer"], r["first_labels"], r["labels"]) for r in table(vidi, "reviews.csv")
+        (r["reviewer"], r["first_labels"], r["labels"])
+        for r in read_annotation_csv(vidi, "reviews.csv")
     ) == [
         ("Li", "fog", "flooded"),
         ("Li", "fog", "fog"),
@@ -198,7 +203,7 @@ def test_only_the_token_s_holder_on_this_origin_gets_anything_and_only_media(vid
     url, media = serve(), Path(vidi.clips()[0]["file"])
     origin = url.rsplit("/", 2)[0]
 
-    def status(address, body=None, **headers):
+    def http_status(address, body=None, **headers):
         request = urllib.request.Request(
             address, body, {"Content-Type": "application/json"} | headers
         )
@@ -208,18 +213,18 @@ def test_only_the_token_s_holder_on_this_origin_gets_anything_and_only_media(vid
             return error.code
 
     assert url.startswith("http://127.0.0.1:")
-    assert status(f"{url}media/{media.name}", Range="bytes=0-9") == 206
-    assert status(f"{origin}/") == status(f"{origin}/wrong/media/{media.name}") == 403
+    assert http_status(f"{url}media/{media.name}", Range="bytes=0-9") == 206
+    assert http_status(f"{origin}/") == http_status(f"{origin}/wrong/media/{media.name}") == 403
     assert (
-        status(url, Host="evil.test")
-        == status(f"{url}about", b"{}", Origin="http://evil.test")
+        http_status(url, Host="evil.test")
+        == http_status(f"{url}about", b"{}", Origin="http://evil.test")
         == 403
     )
     media.unlink()
     media.symlink_to(vidi.root / "vidi.local.toml")
     for path in f"media/{media.name}", "media/..%2Fvidi.db", "..%2Fserver.py":
-        assert status(url + path) in (404, 422)
-    assert status(f"{url}clips", json.dumps({"ids": ["x"] * 201}).encode()) == 422
+        assert http_status(url + path) in (404, 422)
+    assert http_status(f"{url}clips", json.dumps({"ids": ["x"] * 201}).encode()) == 422
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1254", "utf-16"])

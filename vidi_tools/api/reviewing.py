@@ -1,4 +1,4 @@
-"""`review`: the page, with `label` for its decisions and `fetch` for the clips that it retimes."""
+"""Compose `review`: the page, with `label` to store its decisions and `fetch` for retimed clips."""
 
 import getpass
 import threading
@@ -13,7 +13,8 @@ from vidi_tools.curate.labelling import Change, change_each
 from vidi_tools.fetch.narrowing import narrow
 from vidi_tools.records.cells import one_line
 from vidi_tools.records.clips import Clip
-from vidi_tools.review.session import Decision, ReviewSession
+from vidi_tools.review.messages import Decision
+from vidi_tools.review.session import ReviewSession
 
 
 def review(
@@ -24,36 +25,58 @@ def review(
     second: bool = False,
     port: int = 0,
 ) -> None:
-    """Serve the page until Ctrl-C. `announce` gets its address."""
+    """Serve the review page on this machine until Ctrl-C. Needs the `review` extra.
+
+    Args:
+        corpus: The corpus to review. Each decision is stored in it at once.
+        announce: Is called with the page's address as soon as that can be opened.
+        only: Limits the clips that the page offers.
+        reviewer: The name to store with each decision. The default is git's `user.name`, or else
+            the login name.
+        second: Judge other people's decisions again, blind, and leave the clips as they are.
+        port: The port to listen on, or 0 for any free one.
+    """
     extras.require("review", "`vidi review`")
     from vidi_tools.review.server import serve
 
     only = only or Filter()
-    only.select(corpus, [])  # A broken file or filter is named before the page opens.
-    name = reviewer or (git(corpus.root, "config", "user.name") or b"").decode(errors="replace")
-    own = Corpus(corpus.root)  # for the server's thread
+    only.select(corpus, [])  # This reports a broken file or filter before the page opens.
+    # A `Corpus` belongs to one thread, so the server and each download get their own.
+    server_corpus = Corpus(corpus.root)
 
-    def apply(decisions: Sequence[Decision]) -> None:
-        change_each(own, {decision.id: _as_change(decision) for decision in decisions})
+    def change_clips(decisions: Sequence[Decision]) -> None:
+        change_each(server_corpus, {decision.id: _as_change(decision) for decision in decisions})
 
-    def refetch(before: Clip, after: Clip) -> None:
-        threading.Thread(
-            target=_refetch, args=(Corpus(corpus.root), before, after), daemon=True
-        ).start()
+    def refetch_in_background(before: Clip, after: Clip) -> None:
+        arguments = (Corpus(corpus.root), before, after)
+        threading.Thread(target=_refetch, args=arguments, daemon=True).start()
 
-    serve(
-        ReviewSession(own, one_line(name) or getpass.getuser(), only, second, apply, refetch),
-        port,
-        announce,
+    session = ReviewSession(
+        corpus=server_corpus,
+        reviewer=_reviewer_name(corpus, reviewer),
+        only=only,
+        is_second_pass=second,
+        change_clips=change_clips,
+        refetch=refetch_in_background,
     )
+    serve(session, port, announce)
+
+
+def _reviewer_name(corpus: Corpus, given: str | None) -> str:
+    """Return the given name, or else git's `user.name`, or else the login name."""
+    name = given
+    if not name:
+        git_output = git(corpus.root, "config", "user.name") or b""
+        name = git_output.decode(errors="replace")
+    return one_line(name) or getpass.getuser()
 
 
 def _as_change(decision: Decision) -> Change:
-    span = (
-        None if decision.start is None or decision.end is None else (decision.start, decision.end)
-    )
+    span = None
+    if decision.start is not None and decision.end is not None:
+        span = (decision.start, decision.end)
     return Change(
-        decision.labels,
+        labels=decision.labels,
         status=decision.status,
         span=span,
         reviewer=decision.reviewer,
@@ -62,5 +85,6 @@ def _as_change(decision: Decision) -> Change:
 
 
 def _refetch(corpus: Corpus, before: Clip, after: Clip) -> None:
+    """Get a retimed clip's file: cut it from the old file if that covers it, or else fetch it."""
     if not narrow(corpus.root, before, after):
         fetch(corpus, FetchOptions(ids=[after.id], search=False))

@@ -1,10 +1,10 @@
-"""vidi review"""
+"""`vidi review`: open the review page, or print how well its two passes agree."""
 
 import webbrowser
 
 import click
 
-from vidi_tools import api, extras
+from vidi_tools import api
 from vidi_tools.cli.common import filter_options, open_corpus, say
 
 
@@ -14,9 +14,14 @@ from vidi_tools.cli.common import filter_options, open_corpus, say
 @click.option("--second", is_flag=True, help="Judge others' decisions again, blind.")
 @click.option("--agreement", is_flag=True, help="Print how well the two passes agree, and stop.")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, any free one.")
-@click.option("--open/--no-open", "opens", default=True, help="Open the page in a browser.")
+@click.option("--open/--no-open", "open_browser", default=True, help="Open the page in a browser.")
 def review(
-    only: api.Filter, reviewer: str | None, second: bool, agreement: bool, port: int, opens: bool
+    only: api.Filter,
+    reviewer: str | None,
+    second: bool,
+    agreement: bool,
+    port: int,
+    open_browser: bool,
 ) -> None:
     """Judge clips in the browser, one key press each."""
     corpus = open_corpus()
@@ -24,11 +29,10 @@ def review(
     def announce(url: str) -> None:
         click.echo(url)
         say("Each decision is saved at once. Press Ctrl-C to stop.")
-        if opens:
+        if open_browser:
             webbrowser.open(url)
 
     if not agreement:
-        extras.require("review", "`vidi review`")
-        api.review(corpus, announce, only, reviewer, second, port)
+        api.review(corpus, announce, only=only, reviewer=reviewer, second=second, port=port)
     if agreement or second:
         click.echo(api.agreement(corpus))

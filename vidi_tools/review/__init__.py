@@ -1,1 +1,4 @@
-"""The page on which people judge clips."""
+"""The local web page on which people accept, reject, label and trim clips.
+
+The JavaScript in `page/` posts `messages` to the `server`, which hands each to the `session`.
+"""

@@ -1,6 +1,7 @@
-"""The blind second pass: how well two people's verdicts agree."""
+"""Measure inter-rater agreement between the first verdicts and those of the blind second pass."""
 
 from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from vidi_tools.corpus import Corpus
@@ -9,25 +10,48 @@ from vidi_tools.records.reviews import Review
 
 @dataclass(frozen=True)
 class Agreement:
-    """Two verdicts agree if both reject, or both accept with the same labels."""
+    """How often the second verdict on a clip agrees with the first.
+
+    Two verdicts agree if both reject the clip, or both accept it with the same labels.
+
+    Attributes:
+        verdicts: The number of second verdicts.
+        agreed: The number of them that agree with the first verdict.
+        kappa: Cohen's kappa, or None if chance alone would make every verdict agree.
+    """
 
     verdicts: int
     agreed: int
-    kappa: float | None  # Cohen's; None where chance alone would agree
+    kappa: float | None
 
     def __str__(self) -> str:
         if not self.verdicts:
             return "There is no second verdict yet. Run `vidi review --second`."
-        kappa = "" if self.kappa is None else f", kappa {self.kappa:.2f}"
-        share = f"{self.agreed / self.verdicts:.0%}{kappa}"
-        return f"{self.agreed:,} of {self.verdicts:,} second verdicts agree ({share})."
+        figures = f"{self.agreed / self.verdicts:.0%}"
+        if self.kappa is not None:
+            figures += f", kappa {self.kappa:.2f}"
+        return f"{self.agreed:,} of {self.verdicts:,} second verdicts agree ({figures})."
 
 
 def agreement(corpus: Corpus) -> Agreement:
-    """Over all of annotations/reviews.csv."""
-    pairs = [review.verdicts for review in corpus.rows(Review)]
-    firsts, seconds = Counter(first for first, _ in pairs), Counter(second for _, second in pairs)
-    count, agreed = len(pairs), sum(first == second for first, second in pairs)
-    by_chance = sum(firsts[verdict] * seconds[verdict] for verdict in firsts)
-    kappa = (agreed * count - by_chance) / (count**2 - by_chance) if count**2 > by_chance else None
-    return Agreement(count, agreed, kappa)
+    """Return the agreement between first and second verdicts over all of reviews.csv."""
+    verdict_pairs = [review.verdicts for review in corpus.rows(Review)]
+    agreed = sum(first == second for first, second in verdict_pairs)
+    kappa = _cohen_kappa(verdict_pairs, agreed)
+    return Agreement(verdicts=len(verdict_pairs), agreed=agreed, kappa=kappa)
+
+
+def _cohen_kappa(verdict_pairs: Sequence[tuple[Hashable, Hashable]], agreed: int) -> float | None:
+    """Return Cohen's kappa, or None where it is undefined.
+
+    scikit-learn has this too, but it is not installed without the `models` extra.
+    """
+    first_counts = Counter(first for first, _second in verdict_pairs)
+    second_counts = Counter(second for _first, second in verdict_pairs)
+    # These three are rates of agreement, times the square of the count, to keep them exact.
+    perfect = len(verdict_pairs) ** 2
+    observed = agreed * len(verdict_pairs)
+    expected = sum(count * second_counts[verdict] for verdict, count in first_counts.items())
+    if expected == perfect:
+        return None
+    return (observed - expected) / (perfect - expected)

@@ -1,136 +1,135 @@
-"""The server: on loopback, behind a token, for the page and the corpus's media alone."""
+"""The review page's HTTP server, which serves the page, its JSON requests and the clips' media."""
 
 import asyncio
 import secrets
 import socket
-from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
-from functools import lru_cache
+from http import HTTPStatus
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import cv2
-import numpy as np
 import uvicorn
-from fastapi import Body, FastAPI, HTTPException, Path as PathPart, Request, Response
-from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse
+from fastapi import Body, FastAPI, HTTPException, Path as PathParameter, Request, Response
+from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from vidi_tools.errors import StaleError, VidiError
-from vidi_tools.media.frames import sample_frames
 from vidi_tools.media.probe import probe
 from vidi_tools.records.pairs import Verdict
-from vidi_tools.review.session import Decision, ReviewSession, media_file
+from vidi_tools.review.access import LOOPBACK, mount_behind_token
+from vidi_tools.review.media import filmstrip_jpeg, find_media_file
+from vidi_tools.review.messages import Decision
+from vidi_tools.review.session import ReviewSession
 
-_MAX_BODY, _MAX_IDS = 2**20, 200
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
-    "Referrer-Policy": "no-referrer",  # The address holds the token.
-    "X-Content-Type-Options": "nosniff",
-}
-Ids = Annotated[list[str], Body(embed=True, max_length=_MAX_IDS)]
-MediaName = Annotated[str, PathPart(pattern=r"^c[0-9a-f]{15}\.[a-z0-9]{3,4}$")]
+_PAGE_FOLDER = Path(__file__).with_name("page")
+_TOKEN_BYTES = 24
+_SHUTDOWN_GRACE_SECONDS = 1
+_MAX_CLIPS_PER_REQUEST = 200
+
+ClipIds = Annotated[list[str], Body(embed=True, max_length=_MAX_CLIPS_PER_REQUEST)]
+Decisions = Annotated[list[Decision], Body(embed=True, max_length=_MAX_CLIPS_PER_REQUEST)]
+# A clip's media key and a suffix, as `clip_file_name` gives them.
+MediaName = Annotated[str, PathParameter(pattern=r"^c[0-9a-f]{15}\.[a-z0-9]{3,4}$")]
 
 
-def serve(desk: ReviewSession, port: int, announce: Callable[[str], None]) -> None:
-    """Run until Ctrl-C. `announce` gets the page's address once it can be opened."""
-    with socket.create_server(("127.0.0.1", port)) as listener, ThreadPoolExecutor(1) as clerk:
+def serve(session: ReviewSession, port: int, announce: Callable[[str], None]) -> None:
+    """Serve the page on loopback until Ctrl-C. Port 0 means any free port.
+
+    `announce` is called with the page's address as soon as that can be opened.
+    """
+    with (
+        socket.create_server((LOOPBACK, port)) as listener,
+        ThreadPoolExecutor(max_workers=1) as corpus_thread,
+    ):
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
-        app = _guarded(_routes(desk, clerk), port, token)
+        _address, bound_port = listener.getsockname()
+        token = secrets.token_urlsafe(_TOKEN_BYTES)
+        app = mount_behind_token(_create_app(session, corpus_thread), bound_port, token)
         config = uvicorn.Config(
-            app, log_level="error", access_log=False, timeout_graceful_shutdown=1
+            app,
+            log_level="error",
+            access_log=False,
+            timeout_graceful_shutdown=_SHUTDOWN_GRACE_SECONDS,
         )
         with suppress(KeyboardInterrupt):
-            announce(f"http://127.0.0.1:{port}/{token}/")
+            announce(f"http://{LOOPBACK}:{bound_port}/{token}/")
             uvicorn.Server(config).run([listener])
 
 
-def _guarded(inner: FastAPI, port: int, token: str) -> FastAPI:
-    app, hosts = FastAPI(openapi_url=None), (f"127.0.0.1:{port}", f"localhost:{port}")
-
-    @app.middleware("http")
-    async def guard(
-        request: Request, proceed: Callable[[Request], Awaitable[Response]]
-    ) -> Response:
-        host, headers = request.headers.get("host"), request.headers
-        given = request.scope["path"].split("/")[1].encode()
-        is_ours = host in hosts and headers.get("origin", f"http://{host}") == f"http://{host}"
-        if not (is_ours and secrets.compare_digest(given, token.encode())):
-            return PlainTextResponse("Open the address that `vidi review` printed.", 403)
-        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > _MAX_BODY:
-            return PlainTextResponse("The request is past the limit of 1 MiB.", 413)
-        response = await proceed(request)
-        response.headers.update(_HEADERS)
-        return response
-
-    app.mount(f"/{token}", inner)
+def _create_app(session: ReviewSession, corpus_thread: Executor) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    app.add_exception_handler(VidiError, _error_response)
+    app.add_exception_handler(OSError, _error_response)
+    _add_session_routes(app, session, corpus_thread)
+    _add_media_routes(app, session.corpus.root)
+    app.mount("/", StaticFiles(directory=_PAGE_FOLDER, html=True))
     return app
 
 
-def _routes(desk: ReviewSession, clerk: ThreadPoolExecutor) -> FastAPI:
-    app = FastAPI(openapi_url=None)
+async def _error_response(request: Request, error: Exception) -> Response:
+    """Return an error's message for the page to show. On a conflict, the page also reloads."""
+    status = HTTPStatus.CONFLICT if isinstance(error, StaleError) else HTTPStatus.BAD_REQUEST
+    return JSONResponse({"detail": str(error)}, status)
 
-    async def ask(work: Callable[..., Any], *arguments: Any) -> JSONResponse:
-        """The corpus belongs to one thread, which leaves this one free to send media."""
-        return JSONResponse(await asyncio.wrap_future(clerk.submit(work, *arguments)))
 
-    def path_of(name: str) -> Path:
-        if path := media_file(desk.corpus.root, name):
-            return path
-        raise HTTPException(404)
+def _add_session_routes(app: FastAPI, session: ReviewSession, corpus_thread: Executor) -> None:
+    """Add a POST route for each method of the session, which takes and returns JSON."""
 
-    @app.exception_handler(VidiError)
-    @app.exception_handler(OSError)
-    async def refuse(request: Request, error: Exception) -> Response:
-        return JSONResponse({"detail": str(error)}, 409 if isinstance(error, StaleError) else 400)
+    async def run_on_corpus_thread[*Arguments](
+        method: Callable[[*Arguments], object], *arguments: *Arguments
+    ) -> Response:
+        # The corpus belongs to one thread. That also leaves the event loop free to send media.
+        result = await asyncio.wrap_future(corpus_thread.submit(method, *arguments))
+        return JSONResponse(result)
 
     @app.post("/about")
     async def about() -> Response:
-        return await ask(desk.about)
+        return await run_on_corpus_thread(session.info)
 
     @app.post("/queue")
     async def queue(name: Annotated[str, Body()], label: Annotated[str, Body()] = "") -> Response:
-        return await ask(desk.queue, name, label)
+        return await run_on_corpus_thread(session.queue, name, label)
 
     @app.post("/clips")
-    async def clips(ids: Ids) -> Response:
-        return await ask(desk.clips, ids)
+    async def clips(ids: ClipIds) -> Response:
+        return await run_on_corpus_thread(session.clips, ids)
 
     @app.post("/context")
-    async def context(ids: Ids) -> Response:
-        return await ask(desk.context, ids)
+    async def context(ids: ClipIds) -> Response:
+        return await run_on_corpus_thread(session.context, ids)
 
     @app.post("/decide")
-    async def decide(
-        decisions: Annotated[list[Decision], Body(embed=True, max_length=_MAX_IDS)],
-    ) -> Response:
-        return await ask(desk.decide, decisions)
+    async def decide(decisions: Decisions) -> Response:
+        return await run_on_corpus_thread(session.decide, decisions)
 
     @app.post("/judge")
     async def judge(
-        ids: Ids, seen: Annotated[Verdict, Body()] = "", verdict: Annotated[Verdict, Body()] = ""
+        ids: ClipIds,
+        seen: Annotated[Verdict, Body()] = "",
+        verdict: Annotated[Verdict, Body()] = "",
     ) -> Response:
-        return await ask(desk.judge, ids, seen, verdict)
+        return await run_on_corpus_thread(session.judge_pair, ids, seen, verdict)
+
+
+def _add_media_routes(app: FastAPI, corpus_root: Path) -> None:
+    """Add GET routes for a clip's file, its filmstrip, and the seconds that one frame lasts."""
+
+    def file_or_404(name: str) -> Path:
+        path = find_media_file(corpus_root, name)
+        if path is None:
+            raise HTTPException(HTTPStatus.NOT_FOUND)
+        return path
 
     @app.get("/media/{name}")
     def media(name: MediaName) -> Response:
-        return FileResponse(path_of(name))
+        return FileResponse(file_or_404(name))
 
     @app.get("/strip/{name}")
-    def strip(name: MediaName) -> Response:
-        return Response(_filmstrip(path_of(name)), media_type="image/jpeg")
+    def filmstrip(name: MediaName) -> Response:
+        return Response(filmstrip_jpeg(file_or_404(name)), media_type="image/jpeg")
 
     @app.get("/frame/{name}")
-    def frame(name: MediaName) -> float:
-        return probe(path_of(name)).frame_seconds
-
-    app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
-    return app
-
-
-@lru_cache(maxsize=256)
-def _filmstrip(path: Path) -> bytes:
-    pictures = np.hstack(sample_frames(path, lambda _: 8, 72)[1])
-    return cv2.imencode(".jpg", pictures[..., ::-1])[1].tobytes()
+    def frame_seconds(name: MediaName) -> float:
+        return probe(file_or_404(name)).frame_seconds

@@ -1,195 +1,150 @@
-// The queue: what is on screen, what is loaded ahead, and what can be undone.
+// The review page's entry point: it wires up the header, opens a queue and draws its views.
 
-import {grid, pair} from "./several.js";
-import {single} from "./single.js";
-import {el, post, screenFor, withCode} from "./tools.js";
+/**
+ * A view is what the page shows for one position in a queue. Each *-view.js module makes one kind.
+ * @typedef {object} View
+ * @property {string} layout The CSS class of <main>.
+ * @property {Node[]} nodes The contents of <main>.
+ * @property {Shortcut[]} shortcuts
+ * @property {LabelPicker} [picker] Receives the letters that are typed.
+ * @property {() => void} [onShown] Is called once the nodes are on the page.
+ */
 
-const SCREENFUL = 12, AHEAD = 2;
-const EMPTY = {
-  proposals: ["No proposals", "`vidi fetch --lang tr` searches for clips to propose."],
-  audits: ["No labels in doubt", "`vidi suggest` looks for accepted clips whose labels seem wrong."],
-  pairs: ["No pairs to judge", "`vidi dedup` finds copies."],
-  disputes: ["No disputes", "`vidi review --second` has someone else judge clips again, blind."],
-  all: ["No clips here", "`vidi import` and `vidi fetch` bring some."],
-  second: ["Nothing to look at again", "A second pass shows the clips that others have judged."],
-};
-const $ = id => document.getElementById(id);
-const about = await post("about");
-const clips = new Map(), loaded = new Map(), undos = [];
-let name, queue, place, view, waiting, work = Promise.resolve();
+/**
+ * A shortcut is an action that a key starts. It also gets a button in the footer.
+ * @typedef {object} Shortcut
+ * @property {string[]} keys Values of `KeyboardEvent.key`.
+ * @property {string} [keyName] What the button calls the key, if not the first of `keys`.
+ * @property {string} text What the button says that the key does.
+ * @property {boolean} [repeats] Whether holding the key down repeats the action.
+ * @property {(key: string) => unknown} action
+ */
 
-const isGrid = () => $("grid").checked && name !== "pairs";
-const stride = () => (isGrid() ? SCREENFUL : 1);
+import {byId, element, showToast} from "./dom.js";
+import {findShortcut, handleKeyDown, UNDO_KEY} from "./keyboard.js";
+import {QueueReview} from "./queue.js";
+import {post, StaleError} from "./server.js";
 
-// Actions take turns, so that quick keys never act on a clip that is not on screen yet.
-function act(action) {
-  work = work.then(action).catch(async error => {
-    toast(error.message);
-    if (!error.isStale) return;
-    clips.clear();
-    await show().catch(() => {});
+const PRELOAD_DELAY_MS = 120; // so that the clip on screen starts playing first
+const MEDIA_POLL_MS = 300;
+
+const info = await post("about");
+let review; // the QueueReview of the open queue
+let view; // the View on screen
+let mediaPollTimer;
+let lastAction = Promise.resolve();
+
+/** Run an action after all earlier ones, so that quick keys never act on a clip unseen. */
+function enqueue(action) {
+  lastAction = lastAction.then(action).catch(async error => {
+    showToast(error.message);
+    if (error instanceof StaleError) {
+      review.forgetClips();
+      await draw().catch(() => {}); // The first error is the one to show.
+    }
   });
 }
 
-function toast(text) {
-  Object.assign($("toast"), {textContent: text, hidden: !text});
+async function openQueue(name) {
+  const queue = await post("queue", {name, label: byId("class").value});
+  const wantsGrid = byId("grid").checked;
+  review = new QueueReview({info, name, queue, wantsGrid, onChange: draw});
+  for (const button of byId("queues").children) button.ariaCurrent = button.dataset.queue === name;
+  await draw();
 }
 
-async function know(ids) {
-  const lacking = ids.filter(id => !clips.has(id));
-  if (lacking.length) remember(await post("clips", {ids: lacking}));
+/** Show the view for the present position in the queue. */
+async function draw() {
+  clearTimeout(mediaPollTimer);
+  view = await review.createView();
+  view.shortcuts.push(...navigationShortcuts());
+  byId("main").className = view.layout;
+  byId("main").replaceChildren(...view.nodes);
+  view.onShown?.();
+  byId("keys").replaceChildren(...view.shortcuts.map(shortcutButton));
+  drawProgress();
+  // A failure to preload is harmless: the clip is requested again when it is shown.
+  setTimeout(() => review.preload().catch(() => {}), PRELOAD_DELAY_MS);
+  pollForMissingMedia();
 }
 
-function remember(answer) {
-  for (const clip of Object.values(answer)) clips.set(clip.id, clip);
+function navigationShortcuts() {
+  const step = review.itemsPerScreen;
+  return [
+    {keys: ["ArrowLeft"], keyName: "←", text: "back", action: () => review.move(-step)},
+    {keys: ["ArrowRight"], keyName: "→", text: "skip", action: () => review.move(step)},
+    {keys: [UNDO_KEY], keyName: "Ctrl Z", text: "undo", action: () => review.undo()},
+  ];
 }
 
-function mediaOf(clip) {
-  const key = clip.media ?? `${clip.id} ${clip.failure}`;
-  if (!loaded.has(key)) {
-    const hasStrip = clip.media && clip.start !== null && !isGrid() && name !== "pairs";
-    loaded.set(key, {screen: screenFor(clip), strip: hasStrip && el("img", {src: `strip/${clip.media}`, alt: ""})});
+function shortcutButton({keys: [key], keyName = key, text}) {
+  return element("button", {onclick: () => press(key)}, element("kbd", {}, keyName), text);
+}
+
+function drawProgress() {
+  const {position, length} = review;
+  const number = Math.min(position + 1, length);
+  const text = `${number.toLocaleString()} of ${length.toLocaleString()}`;
+  byId("place").textContent = length ? text : "";
+  byId("progress").value = length ? position / length : 0;
+}
+
+/** If a clip on screen is waiting for its file, ask the server about it again shortly. */
+function pollForMissingMedia() {
+  const waiting = review.clipsAwaitingMedia();
+  if (!waiting.length) return;
+  function drawAgain() {
+    review.forgetClips(waiting);
+    return draw();
   }
-  return loaded.get(key);
+  mediaPollTimer = setTimeout(() => enqueue(drawAgain), MEDIA_POLL_MS);
 }
 
-function loadAhead() {
-  const ids = queue.items.slice(place, place + stride() + AHEAD).flat();
-  const wanted = new Set(ids.filter(id => clips.has(id)).map(id => mediaOf(clips.get(id))));
-  for (const [key, media] of loaded) {
-    if (wanted.has(media)) continue;
-    media.screen.removeAttribute("src");
-    media.screen.load?.(); // frees its decoder
-    loaded.delete(key);
-  }
-}
-
-async function viewOf(ids) {
-  const shown = ids.map(id => clips.get(id)).filter(Boolean);
-  const screens = shown.map(clip => mediaOf(clip).screen);
-  if (shown.length < ids.length && !isGrid()) return notice("This clip has been deleted", "Go on with →.");
-  if (isGrid()) return grid(desk, shown, screens);
-  const context = ["pairs", "disputes"].includes(name) ? await post("context", {ids}) : {reviews: []};
-  if (name !== "pairs") return single(desk, shown[0], mediaOf(shown[0]), context.reviews);
-  return context.pairs.length ? pair(desk, shown, screens, context.pairs[0]) : notice("This pair has been deleted");
-}
-
-function notice(title, ...lines) {
-  return {layout: "empty", keys: [], nodes: [el("h1", {}, title), ...lines.map(line => el("p", {}, ...withCode(line)))]};
-}
-
-async function show() {
-  clearTimeout(waiting);
-  const ids = queue.items.slice(place, place + stride()).flat();
-  await know(ids);
-  const unfetched = queue.unfetched ? `${queue.unfetched} more wait for \`vidi fetch\`.` : "";
-  const ending = queue.items.length ? ["That was the last one", "All is saved. Commit annotations/ to share it."] : EMPTY[name];
-  view = ids.length ? await viewOf(ids) : notice(...ending, unfetched, queue.note);
-  view.keys.push(
-    [["ArrowLeft"], "back", () => go(-stride()), "←"],
-    [["ArrowRight"], "skip", () => go(stride()), "→"],
-    [["Undo"], "undo", undo, "Ctrl Z"],
-  );
-  $("main").className = view.layout;
-  $("main").replaceChildren(...view.nodes);
-  view.start?.();
-  $("keys").replaceChildren(...view.keys.map(([[key], text, , shown]) =>
-    el("button", {onclick: () => press(key)}, el("kbd", {}, shown ?? key), text)));
-  const total = queue.items.length;
-  $("place").textContent = total ? `${Math.min(place + 1, total).toLocaleString()} of ${total.toLocaleString()}` : "";
-  $("progress").value = total && place / total;
-  const next = queue.items.slice(place, place + stride() + AHEAD).flat();
-  const batch = next.every(id => clips.has(id)) ? [] : queue.items.slice(place, place + 40).flat();
-  // Once this clip is playing.
-  setTimeout(() => know(batch).then(loadAhead, () => {}), 120);
-  const pending = ids.filter(id => clips.has(id) && !clips.get(id).media && !clips.get(id).failure);
-  if (pending.length) waiting = setTimeout(() => act(() => lookAgain(pending)), 300);
-}
-
-function lookAgain(ids) {
-  ids.forEach(id => clips.delete(id));
-  return show();
-}
-
-function go(steps) {
-  place = Math.max(0, Math.min(place + steps, queue.items.length));
-  return show();
-}
-
-async function undo() {
-  const last = undos.pop();
-  if (!last) return toast("There is nothing to undo.");
-  place = last.place;
-  await last.revert();
-  await show();
-}
-
-const desk = {
-  about,
-  // The page moves on only once the server has the decisions on disk.
-  async save(decisions, steps, reviewer = null) {
-    const before = decisions.map(({id}) => clips.get(id));
-    remember(await post("decide", {decisions: decisions.map(each => ({...each, reviewer}))}));
-    const revert = async () => {
-      const back = before.map(clip => ({status: "proposed", ...clip, version: clips.get(clip.id)?.version ?? ""}));
-      remember(await post("decide", {decisions: back}));
-    };
-    undos.push({place, revert});
-    await go(steps);
-  },
-  async judge({a, b, verdict: seen}, verdict) {
-    await post("judge", {ids: [a, b], seen, verdict});
-    undos.push({place, revert: () => post("judge", {ids: [a, b], seen: verdict, verdict: seen})});
-    await go(1);
-  },
-};
-
-async function open(chosen) {
-  name = chosen;
-  queue = await post("queue", {name, label: $("class").value});
-  place = undos.length = 0;
-  clips.clear();
-  loaded.clear();
-  for (const button of $("queues").children) button.ariaCurrent = button.dataset.queue === name;
-  await show();
-}
-
+/** Run a key's shortcut in the view that is on screen when the key's turn comes. */
 function press(key) {
-  document.activeElement.tagName === "INPUT" || document.activeElement.blur();
-  act(() => {
-    toast("");
-    return view.keys.find(([keys]) => keys.includes(key))?.[2](key);
+  // A button that kept the focus would also take the next Enter or Space as a click.
+  if (document.activeElement.tagName !== "INPUT") document.activeElement.blur();
+  enqueue(() => {
+    showToast("");
+    return findShortcut(view, key)?.action(key);
   });
 }
 
-addEventListener("keydown", event => {
-  if (!view || event.target.tagName === "SELECT") return;
-  // AltGr, which some layouts need for brackets, also sets Ctrl.
-  const isCommand = event.metaKey || (event.ctrlKey && !event.altKey);
-  const key = isCommand ? event.key === "z" && "Undo" : event.key;
-  if (!key) return;
-  if (key === "Escape" && view.search) {
-    view.search.value = "";
-    view.search.oninput();
-  } else if (view.search?.value && !/^(Enter|\d|Undo)$/.test(key)) {
-    return;
-  } else if (/^\p{L}$/u.test(key)) {
-    view.search?.focus();
-  } else if (view.keys.some(([keys]) => keys.includes(key))) {
-    event.preventDefault();
-    // A key that is held down must not judge clips unseen.
-    if (!event.repeat || ",.".includes(key)) press(key);
-  }
-});
-
-for (const button of $("queues").children) button.onclick = () => act(() => open(button.dataset.queue));
-for (const control of [$("class"), $("grid")]) control.onchange = () => (control.blur(), act(() => open(name)));
-$("class").append(...Object.keys(about.classes).sort().map(label => el("option", {value: label}, label)));
-$("who").textContent = `${about.reviewer} · ${about.corpus}${about.second ? " · blind second pass" : ""}`;
-$("theme").onclick = () => {
+function toggleTheme() {
   const {style} = document.documentElement;
-  const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = style.colorScheme
+    ? style.colorScheme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   style.colorScheme = isDark ? "light" : "dark";
-};
-for (const id of ["queues", "class", "grid-switch"]) $(id).hidden = about.second;
-act(() => open(about.second ? "second" : about.filtered ? "all" : "proposals"));
+}
+
+function setUpHeader() {
+  for (const button of byId("queues").children) {
+    button.onclick = () => enqueue(() => openQueue(button.dataset.queue));
+  }
+  for (const control of [byId("class"), byId("grid")]) {
+    control.onchange = () => {
+      control.blur();
+      enqueue(() => openQueue(review?.name ?? firstQueueName()));
+    };
+  }
+  for (const label of Object.keys(info.classes).sort()) {
+    byId("class").append(element("option", {value: label}, label));
+  }
+  const pass = info.second ? " · blind second pass" : "";
+  byId("who").textContent = `${info.reviewer} · ${info.corpus}${pass}`;
+  byId("theme").onclick = toggleTheme;
+  // A second pass has one queue, and a choice of class would give the labels away.
+  for (const id of ["queues", "class", "grid-switch"]) byId(id).hidden = info.second;
+}
+
+function firstQueueName() {
+  if (info.second) return "second";
+  return info.filtered ? "all" : "proposals";
+}
+
+setUpHeader();
+addEventListener("keydown", event => {
+  if (view) handleKeyDown(event, view, press);
+});
+enqueue(() => openQueue(firstQueueName()));

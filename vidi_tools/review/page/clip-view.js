@@ -1,139 +1,97 @@
-// One clip: it loops above its filmstrip, beside the labels.
+// The view of one clip: it loops above its filmstrip, beside the labels to choose from.
 
-import {caption, el, play, withCode} from "./tools.js";
+import {caption, element, textWithCommands} from "./dom.js";
+import {LabelPicker} from "./label-picker.js";
+import {isVideo, togglePause} from "./media.js";
+import {floorToMillisecond, Timeline} from "./timeline.js";
 
-const plain = text => text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("ı", "i").toLowerCase();
-// Down to the millisecond, as vidi stores times.
-const floored = seconds => Math.floor(seconds * 1000 + 1e-3) / 1000;
+const WIDEN_SECONDS = 1;
 
-export function single(desk, clip, {screen, strip}, reviews) {
-  const {classes, aliases, second} = desk.about;
-  const scores = Object.fromEntries(clip.suggestions);
-  const guess = second ? [] : clip.suggestions.slice(0, 1).map(([label]) => label);
-  const labels = new Set(clip.labels.length ? clip.labels : guess);
-  const offered = new Set([...Object.keys(scores), ...labels, ...reviews.flatMap(each => each.labels)]);
-  let {start, end} = clip;
+/** Return the view of a clip. `review` is its `QueueReview`, which saves the decision. */
+export function clipView(review, clip, media, secondVerdicts) {
+  const {screen} = media;
+  const picker = new LabelPicker(review.info, clip, secondVerdicts);
+  const timeline = new Timeline(clip, media);
 
-  const list = el("div", {className: "choices"});
-  const search = el("input", {placeholder: "Type to find any class", oninput: drawChoices});
-  const [before, after, head] = [el("i"), el("i"), el("i", {className: "head"})];
-  const times = el("span");
-
-  function found() {
-    const typed = plain(search.value.trim());
-    const rank = name => plain([name, ...(aliases[name] ?? [])].join(" ")).indexOf(typed);
-    return Object.keys(classes).filter(name => rank(name) >= 0).sort((a, b) => rank(a) - rank(b));
-  }
-  const choices = () => (search.value ? found().slice(0, 9) : [...offered]);
-
-  function toggle(label) {
-    if (!label) return;
-    if (!labels.delete(label)) {
-      label === "none" ? labels.clear() : labels.delete("none");
-      labels.add(label);
-    }
-    offered.add(label);
-    search.value = "";
-    search.blur();
-    drawChoices();
+  /** Return the clip with the labels and span that are on screen, and with `changes`. */
+  function decision(changes) {
+    return {...clip, labels: picker.labels, start: timeline.start, end: timeline.end, ...changes};
   }
 
-  function drawChoices() {
-    list.replaceChildren(...choices().map((label, number) => el(
-      "button",
-      {className: "choice", ariaPressed: labels.has(label), onclick: () => toggle(label)},
-      el("kbd", {}, number + 1),
-      el("b", {dir: "auto"}, label),
-      el("span", {}, label in scores && `${Math.round(100 * scores[label])}%`),
-      el("small", {}, classes[label]),
-    )));
+  function accept() {
+    // During a search, Enter takes the first result instead.
+    if (picker.isSearching) return picker.toggleNumber(1);
+    return review.saveDecisions([decision({status: "accepted"})]);
   }
 
-  const isVideo = screen.tagName === "VIDEO";
-  const share = time => `${(100 * time) / (clip.end - clip.start)}%`;
-  let frame = 1 / 30;
-  const rate = isVideo && fetch(`frame/${clip.media}`).then(answer => answer.json()).then(
-    seconds => (frame = seconds), () => {},
-  );
-  // The start of the frame on screen.
-  const shown = () => Math.floor(Math.min(screen.currentTime, screen.duration - frame / 2) / frame) * frame;
-
-  function drawSpan() {
-    if (clip.start === null) return;
-    Object.assign(before.style, {left: 0, width: share(start - clip.start)});
-    Object.assign(after.style, {right: 0, width: share(clip.end - end)});
-    times.textContent = `${start} to ${end} s (${(end - start).toFixed(1)} s)`;
+  function reject() {
+    return review.saveDecisions([decision({status: "rejected", labels: clip.labels})]);
   }
 
-  function follow() {
-    if (!screen.isConnected) return;
-    const time = clip.start + screen.currentTime;
-    if (!screen.paused && (time < start - frame || time >= end)) screen.currentTime = start - clip.start + frame / 2;
-    head.style.left = share(screen.currentTime);
-    requestAnimationFrame(follow);
+  // What is added has not been seen yet, so the clip keeps its verdict and stays on screen.
+  function widen(changes) {
+    return review.saveDecisions([decision(changes)], {advanceBy: 0, signedBy: clip.reviewer});
   }
 
-  async function step(frames) {
-    screen.pause();
-    await rate;
-    screen.currentTime = Math.max(shown() + (frames + 0.5) * frame, 0);
-  }
-
-  async function trim(isStart) {
-    await rate;
-    const time = clip.start + shown();
-    if (isStart && floored(time) < end) start = floored(time);
-    if (!isStart && time >= start) end = Math.min(floored(time + frame), clip.end);
-    drawSpan();
-  }
-
-  const decide = (status, changes = {}) => [{...clip, status, labels: [...labels], start, end, ...changes}];
-  // What is added has not been seen yet, so the clip stays for a verdict.
-  const widen = changes => desk.save(decide(clip.status, changes), 0, clip.reviewer);
-  const accept = () => (search.value ? toggle(found()[0]) : desk.save(decide("accepted"), 1));
-  const keys = [
-    [["Enter"], "accept", accept],
-    [["-", "Delete"], "reject", () => desk.save(decide("rejected", {labels: clip.labels}), 1)],
-    [[..."123456789"], "labels", key => toggle(choices()[key - 1]), "1–9"],
-    ...(isVideo ? [
-      [[" "], "pause", () => (screen.paused ? play(screen) : screen.pause()), "Space"],
-      [[","], "frame back", () => step(-1)],
-      [["."], "frame on", () => step(1)],
-      [["/"], "sound", () => (screen.muted = !screen.muted)],
-    ] : []),
-    ...(isVideo && !second ? [
-      [["["], "start here", () => trim(true)],
-      [["]"], "end here", () => trim(false)],
-      [["{"], "1 s earlier", () => widen({start: floored(Math.max(clip.start - 1, 0))})],
-      [["}"], "1 s later", () => widen({end: floored(clip.end + 1)})],
-    ] : []),
+  const shortcuts = [
+    {keys: ["Enter"], text: "accept", action: accept},
+    {keys: ["-", "Delete"], text: "reject", action: reject},
+    {
+      keys: [..."123456789"],
+      keyName: "1–9",
+      text: "labels",
+      action: key => picker.toggleNumber(Number(key)),
+    },
   ];
-
-  function seek(event) {
-    const box = event.currentTarget.getBoundingClientRect();
-    screen.currentTime = ((event.clientX - box.left) / box.width) * screen.duration;
+  if (isVideo(screen)) {
+    shortcuts.push(...playbackShortcuts(screen, timeline));
+    if (!review.info.second) shortcuts.push(...retimingShortcuts(clip, timeline, widen));
   }
 
-  const opinions = reviews.map(({reviewer, status, labels}) =>
-    el("small", {}, `${reviewer}, blind: ${status} ${labels.join("; ")}`));
-  const hint = !clip.suggestions.length && el("small", {}, ...withCode("Run `vidi suggest` to rank the classes."));
-  drawChoices();
-  drawSpan();
+  const stage = element(
+    "section",
+    {className: "stage"},
+    screen,
+    isVideo(screen) && timeline.strip,
+    ...caption(clip, timeline.spanText),
+  );
   return {
     layout: "single",
-    keys,
-    search,
-    nodes: [
-      el("section", {className: "stage"}, screen,
-        isVideo && el("div", {className: "strip", onclick: seek}, strip, before, after, head),
-        ...caption(clip, times)),
-      el("aside", {}, search, ...opinions, list, hint),
-    ],
-    start() {
-      if (!isVideo) return;
-      screen.currentTime &&= 0;
-      play(screen);
-      follow();
+    nodes: [stage, sidebar(clip, picker, secondVerdicts)],
+    shortcuts,
+    picker,
+    onShown() {
+      if (isVideo(screen)) timeline.playFromStart();
     },
   };
+}
+
+function playbackShortcuts(video, timeline) {
+  return [
+    {keys: [" "], keyName: "Space", text: "pause", action: () => togglePause(video)},
+    {keys: [","], text: "frame back", repeats: true, action: () => timeline.stepFrames(-1)},
+    {keys: ["."], text: "frame on", repeats: true, action: () => timeline.stepFrames(1)},
+    {keys: ["/"], text: "sound", action: () => (video.muted = !video.muted)},
+  ];
+}
+
+function retimingShortcuts(clip, timeline, widen) {
+  const earlierStart = floorToMillisecond(Math.max(clip.start - WIDEN_SECONDS, 0));
+  const laterEnd = floorToMillisecond(clip.end + WIDEN_SECONDS);
+  return [
+    {keys: ["["], text: "start here", action: () => timeline.trimStart()},
+    {keys: ["]"], text: "end here", action: () => timeline.trimEnd()},
+    {keys: ["{"], text: `${WIDEN_SECONDS} s earlier`, action: () => widen({start: earlierStart})},
+    {keys: ["}"], text: `${WIDEN_SECONDS} s later`, action: () => widen({end: laterEnd})},
+  ];
+}
+
+function sidebar(clip, picker, secondVerdicts) {
+  const verdictLines = secondVerdicts.map(({reviewer, status, labels}) =>
+    element("small", {}, `${reviewer}, blind: ${status} ${labels.join("; ")}`),
+  );
+  const hint = clip.suggestions.length
+    ? null
+    : element("small", {}, ...textWithCommands("Run `vidi suggest` to rank the classes."));
+  return element("aside", {}, picker.searchBox, ...verdictLines, picker.list, hint);
 }

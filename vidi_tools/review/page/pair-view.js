@@ -1,59 +1,58 @@
-// Two clips side by side and in step, and a screenful of one class.
+// The view of a pair of possible duplicates: two clips side by side, playing in step.
 
-import {caption, el, play} from "./tools.js";
+import {caption, element} from "./dom.js";
+import {isVideo, play, togglePause} from "./media.js";
 
-export function pair(desk, clips, screens, found) {
-  const offset = found.offset ?? 0;
-  const [a, b] = screens;
+const MIN_OVERLAP_SECONDS = 0.2; // With less in common, the two clips play freely.
+const EARLY_TOLERANCE_SECONDS = 0.05;
+const MAX_DRIFT_SECONDS = 0.1;
 
-  // Only the stretch that both have is played.
-  function follow() {
-    if (!a.isConnected) return;
-    const first = Math.max(offset, 0), last = Math.min(a.duration, offset + b.duration);
-    if (last - first > 0.2 && !a.seeking && !b.seeking) {
-      if (a.currentTime < first - 0.05 || a.currentTime >= last) a.currentTime = first;
-      if (Math.abs(a.currentTime - offset - b.currentTime) > 0.1) b.currentTime = a.currentTime - offset;
-    }
-    requestAnimationFrame(follow);
-  }
-
-  const kind = found.kind === "scene" ? "Another moment from one camera?" : "The same footage?";
-  const verdict = found.verdict && ` Now ${found.verdict}.`;
+/** Return the view of a pair. `clips` and `screens` hold its clips `a` and `b`, in that order. */
+export function pairView(review, pair, clips, screens) {
+  const offset = pair.offset ?? 0;
+  const stages = clips.map((clip, side) => {
+    const labels = element("b", {}, clip.labels.join("; "));
+    return element("section", {className: "stage"}, screens[side], ...caption(clip, labels));
+  });
+  const question = pair.kind === "scene" ? "Another moment from one camera?" : "The same footage?";
+  const summary = element(
+    "p",
+    {className: "wide"},
+    element("b", {}, question),
+    ` Score ${pair.score ?? "unknown"}, offset ${offset} s.`,
+    pair.verdict && ` Now ${pair.verdict}.`,
+  );
+  const confirm = () => review.judgePair(pair, "confirmed");
+  const deny = () => review.judgePair(pair, "denied");
   return {
     layout: "pair",
-    keys: [
-      [["Enter"], "keep them in one group", () => desk.judge(found, "confirmed")],
-      [["-", "Delete"], "they are unrelated", () => desk.judge(found, "denied")],
-      [[" "], "pause", () => screens.forEach(each => (each.paused ? play(each) : each.pause?.())), "Space"],
+    nodes: [...stages, summary],
+    shortcuts: [
+      {keys: ["Enter"], text: "keep them in one group", action: confirm},
+      {keys: ["-", "Delete"], text: "they are unrelated", action: deny},
+      {keys: [" "], keyName: "Space", text: "pause", action: () => screens.forEach(togglePause)},
     ],
-    nodes: [
-      ...clips.map((clip, side) => el("section", {className: "stage"}, screens[side],
-        ...caption(clip, el("b", {}, clip.labels.join("; "))))),
-      el("p", {className: "wide"}, el("b", {}, kind), ` Score ${found.score ?? "unknown"}, offset ${offset} s.`, verdict),
-    ],
-    start() {
+    onShown() {
       screens.forEach(play);
-      if (screens.every(each => each.tagName === "VIDEO")) follow();
+      const [a, b] = screens;
+      if (isVideo(a) && isVideo(b)) keepInStep(a, b, offset);
     },
   };
 }
 
-export function grid(desk, clips, screens) {
-  const chosen = new Set(clips.filter(clip => clip.labels.length && clip.status !== "rejected"));
-  const tiles = clips.map((clip, number) => {
-    const onclick = () => {
-      if (!chosen.delete(clip) && clip.labels.length) chosen.add(clip);
-      tile.ariaPressed = chosen.has(clip);
-    };
-    const text = el("small", {}, el("b", {}, clip.labels.join("; ") || "no label"), " · ", el("bdi", {}, clip.title));
-    const tile = el("button", {className: "tile", ariaPressed: chosen.has(clip), onclick}, screens[number], text);
-    return tile;
-  });
-  const accept = () => desk.save([...chosen].map(clip => ({...clip, status: "accepted"})), clips.length);
-  return {
-    layout: "grid",
-    keys: [[["Enter"], "accept those that are lit; click one to leave it for later", accept]],
-    nodes: tiles,
-    start: () => screens.forEach(play),
-  };
+/**
+ * Loop two videos in step over the stretch that both have, for as long as they are shown.
+ * `offset` is the time in `a`, in seconds, at which `b` starts.
+ */
+function keepInStep(a, b, offset) {
+  if (!a.isConnected) return;
+  const overlapStart = Math.max(offset, 0);
+  const overlapEnd = Math.min(a.duration, offset + b.duration);
+  if (overlapEnd - overlapStart > MIN_OVERLAP_SECONDS && !a.seeking && !b.seeking) {
+    const isEarly = a.currentTime < overlapStart - EARLY_TOLERANCE_SECONDS;
+    if (isEarly || a.currentTime >= overlapEnd) a.currentTime = overlapStart;
+    const timeInB = a.currentTime - offset;
+    if (Math.abs(timeInB - b.currentTime) > MAX_DRIFT_SECONDS) b.currentTime = timeInB;
+  }
+  requestAnimationFrame(() => keepInStep(a, b, offset));
 }
