@@ -1,29 +1,51 @@
-"""The Ray engine. Ray places each item, and runs it again if its worker dies."""
+"""The engine that runs heavy work on a Ray cluster, and the choice between engines.
+
+Each item becomes one Ray task. Ray chooses its node, and runs it again if its worker dies.
+`vidi_tools.jobs` explains what an engine is.
+"""
 
 import os
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from vidi_tools import extras, jobs
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.records.cells import one_line
 
+_CONNECT_TIMEOUT_SECONDS = 10
+# More than one, so that the next item is already waiting when a core finishes one.
+_TASKS_IN_FLIGHT_PER_CORE = 2
+# Ray's own messages can be pages long, so ours quote only this many characters of them.
+_MAX_JOIN_ERROR_LENGTH = 300
+_MAX_TASK_ERROR_LENGTH = 200
+
 
 @contextmanager
 def engine(name: str) -> Iterator[None]:
-    """Run the block's heavy work on `local` cores, or on the `ray` cluster at RAY_ADDRESS."""
+    """Choose where the heavy work inside the `with` block runs.
+
+    `name` is "local" for this machine's cores, or "ray" for the Ray cluster at `RAY_ADDRESS`.
+    """
     if name not in ("local", "ray"):
         raise UsageError(f"there is no engine {name!r}. Use local or ray.")
-    with jobs.using(_Ray() if name == "ray" else jobs.Engine()):
+    chosen = _RayEngine() if name == "ray" else jobs.Engine()
+    with jobs.using(chosen):
         yield
 
 
-class _Ray(jobs.Engine):
-    """It joins a cluster, and never starts one."""
+class _Outcome(NamedTuple):
+    """What a Ray task sends back: the work's result, or else the error that it raised."""
+
+    result: Any = None
+    error: Exception | None = None
+
+
+class _RayEngine(jobs.Engine):
+    """An engine that joins a running Ray cluster. It never starts one."""
 
     is_local = False
 
@@ -31,57 +53,90 @@ class _Ray(jobs.Engine):
         extras.require("ray", "--engine ray")
         import ray
 
-        try:
-            address = os.environ.get("RAY_ADDRESS", "auto")
-            if not ray.is_initialized():
-                if (head := urlsplit(f"//{address.removeprefix('ray://')}")).port:
-                    # Ray would go on trying a dead address for many minutes.
-                    socket.create_connection((head.hostname, head.port), timeout=10).close()
-                ray.init(address, logging_level="ERROR", log_to_driver=False)
-        except (OSError, ValueError, ray.exceptions.RayError) as error:
-            raise UsageError(
-                f"cannot join a Ray cluster: {one_line(str(error))[:300]}\n"
-                "Start one with `ray start`, and set RAY_ADDRESS to its head."
-            ) from None
+        _join_cluster()
         self._ray: Any = ray
-        self._task = self._ray.remote(_run)
+        self._task = self._ray.remote(_run_on_worker)
 
     @property
     def workers(self) -> int:
-        # Twice its cores, so that the next item is waiting when one ends.
-        return 2 * max(int(self._ray.cluster_resources().get("CPU", 0)), 1)
+        cores = int(self._ray.cluster_resources().get("CPU", 0))
+        return _TASKS_IN_FLIGHT_PER_CORE * max(cores, 1)
 
-    def offload[**Arguments, Event](
-        self, work: Callable[Arguments, Event]
-    ) -> Callable[Arguments, Event]:
-        stored = [self._ray.put(work)]  # in a list, or Ray would unpack it for every item
+    def offload[**Arguments, Result](
+        self, work: Callable[Arguments, Result]
+    ) -> Callable[Arguments, Result]:
+        # Ray would fetch and unpickle a bare reference for every task. Inside a list it stays a
+        # reference, so each worker can unpickle the function once.
+        boxed_reference = [self._ray.put(work)]
 
-        def remotely(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Any:
+        def run_remotely(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Any:
             try:
-                result, error = self._ray.get(self._task.remote(stored, args, kwargs))
+                future = self._task.remote(boxed_reference, args, kwargs)
+                outcome: _Outcome = self._ray.get(future)
             except self._ray.exceptions.RayError as failure:
+                last_line = str(failure).strip().splitlines()[-1]
                 raise VidiError(
-                    f"the Ray cluster failed: {str(failure).strip().splitlines()[-1][:200]}\n"
+                    f"the Ray cluster failed: {last_line[:_MAX_TASK_ERROR_LENGTH]}\n"
                     "Progress is saved. Each node needs this vidi, and the corpus at the same path."
                 ) from None
-            if error:
-                raise error
-            return result
+            if outcome.error:
+                raise outcome.error
+            return outcome.result
 
-        return remotely
+        return run_remotely
 
 
-def _run(stored: list[Any], args: Any, kwargs: Any) -> tuple[Any, Exception | None]:
-    """On a worker. Our own errors travel as values, since Ray would wrap them in its traceback."""
+def _join_cluster() -> None:
+    """Connect this process to the cluster at `RAY_ADDRESS`, or else to the one on this machine."""
+    import ray
+
+    if ray.is_initialized():
+        return
+    address = os.environ.get("RAY_ADDRESS", "auto")
     try:
-        return _work(*stored)(*args, **kwargs), None
+        _check_reachable(address)
+        ray.init(address, logging_level="ERROR", log_to_driver=False)
+    except (OSError, ValueError, ray.exceptions.RayError) as error:
+        reason = one_line(str(error))[:_MAX_JOIN_ERROR_LENGTH]
+        raise UsageError(
+            f"cannot join a Ray cluster: {reason}\n"
+            "Start one with `ray start`, and set RAY_ADDRESS to its head."
+        ) from None
+
+
+def _check_reachable(address: str) -> None:
+    """Raise `OSError` if nothing listens at a head node's address, unless it names no port.
+
+    Ray itself would go on trying a dead address for many minutes.
+    """
+    head = urlsplit("//" + address.removeprefix("ray://"))
+    if head.port:
+        connection = socket.create_connection((head.hostname, head.port), _CONNECT_TIMEOUT_SECONDS)
+        connection.close()
+
+
+def _run_on_worker(
+    boxed_reference: list[Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> _Outcome:
+    """Call the stored function for one item. This is the body of each Ray task.
+
+    Errors that are meant for the user are returned, since Ray would wrap a raised one in its own
+    traceback.
+    """
+    [reference] = boxed_reference
+    try:
+        work = _load_work(reference)
+        return _Outcome(result=work(*args, **kwargs))
     except (VidiError, OSError) as error:
-        return None, error
+        return _Outcome(error=error)
 
 
 @lru_cache(maxsize=2)
-def _work(reference: Any) -> Any:
-    """Kept between items, and with it the network that it has loaded."""
+def _load_work(reference: Any) -> Any:
+    """Return the function that a reference names in Ray's object store.
+
+    The cache keeps the function between items, and with it any network that it has loaded.
+    """
     import ray
 
     return ray.get(reference)

@@ -1,4 +1,11 @@
-"""Run work on threads or a cluster while one writer, the caller, stores what it gives."""
+"""Run a function over many items in parallel, and report the progress.
+
+The function handles one item and touches no database. Its results come back to the calling thread,
+which is the only one that stores them.
+
+An *engine* decides where the function runs: in this process (`Engine`), or on a Ray cluster
+(`vidi_tools.cluster`). Either way, a pool of threads here feeds it the items.
+"""
 
 import os
 import queue
@@ -7,141 +14,195 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
 
 
 class Progress:
-    """Where a long job reports. This one is silent; subclass it to show something."""
+    """Receives the progress reports of a long job.
+
+    This base class ignores them. Subclass it to show them.
+    """
 
     def say(self, message: str) -> None:
-        """A line for the user. It may come from any thread."""
+        """Show one line to the user. Any thread may call this."""
 
     def start(self, title: str, total: int, unit: str) -> None:
-        """A phase of `total` steps begins."""
+        """Begin a phase of `total` steps. `unit` names one step, such as "clip"."""
 
     def advance(self, steps: int = 1) -> None:
-        """Steps of the phase have ended."""
+        """Record that this many more steps of the current phase are done."""
 
 
 def available_cores() -> int:
-    """The cores that this process may use, which on a cluster are not all of the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Return the number of cores that this process may use.
+
+    Under a cluster's scheduler that is fewer than the machine has.
+    """
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 class Engine:
-    """Where heavy work runs. This one runs it on the thread that calls it."""
+    """Decides where heavy work runs. This base class runs it on the thread that calls it."""
 
     is_local = True
 
     @property
     def workers(self) -> int:
-        """How many threads keep it busy."""
+        """The number of threads that must submit work to keep the engine busy."""
         return available_cores()
 
-    def offload[**Arguments, Event](
-        self, work: Callable[Arguments, Event]
-    ) -> Callable[Arguments, Event]:
-        """The same function, run by the engine. It may be pickled, and run again after a kill."""
+    def offload[**Arguments, Result](
+        self, work: Callable[Arguments, Result]
+    ) -> Callable[Arguments, Result]:
+        """Return a function that runs `work` on the engine and waits for its result.
+
+        An engine may pickle `work`, and may run it again if its worker is killed.
+        """
         return work
 
 
-_ENGINE = ContextVar[Engine | None]("engine", default=None)
+_current_engine = ContextVar[Engine | None]("engine", default=None)
 
 
 def current_engine() -> Engine:
-    """The one that is in use."""
-    return _ENGINE.get() or Engine()
+    """Return the engine of the enclosing `using` block, or else the local engine."""
+    return _current_engine.get() or Engine()
 
 
 @contextmanager
 def using(engine: Engine) -> Iterator[None]:
-    """Give an engine the heavy work of the block."""
-    token = _ENGINE.set(engine)
+    """Make `engine` the current engine inside the `with` block."""
+    token = _current_engine.set(engine)
     try:
         yield
     finally:
-        _ENGINE.reset(token)
+        _current_engine.reset(token)
 
 
-class Lazy[Item]:
-    """Something costly, such as a network: made on first use in each process, and never pickled."""
+class Lazy[Value]:
+    """A costly value, such as a neural network, that each process builds on first use.
 
-    def __init__(self, make: Callable[[], Item]) -> None:
-        self._make, self._made, self._making = make, list[Item](), threading.Lock()
+    Call the instance to get the value. Pickling sends only the factory, never the value.
+    """
 
-    def __call__(self) -> Item:
-        with self._making:
-            self._made = self._made or [self._make()]
-        return self._made[0]
+    _value: Value
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Lazy, (self._make,)
+    def __init__(self, factory: Callable[[], Value]) -> None:
+        self._factory = factory
+        self._is_built = False
+        self._lock = threading.Lock()
+
+    def __call__(self) -> Value:
+        with self._lock:
+            if not self._is_built:
+                self._value = self._factory()
+                self._is_built = True
+        return self._value
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Lazy, (self._factory,)
 
 
-def map_on_engine[Item, Event](
-    work: Callable[[Item], Event],
+def map_on_engine[Item, Result](
+    work: Callable[[Item], Result],
     items: Sequence[Item],
     progress: Progress,
     title: str,
     unit: str = "clip",
-) -> list[Event]:
-    """The results in order, from the engine in use."""
+) -> list[Result]:
+    """Run `work` on each item on the current engine, and return the results in the items' order.
+
+    `progress` gets one phase called `title`, with one step for each item.
+    """
     if not items:
         return []
-    engine, results = current_engine(), dict[int, Event]()
-    run = engine.offload(work)
+    engine = current_engine()
+    offloaded_work = engine.offload(work)
+
+    def run_item(index: int) -> list[tuple[int, Result]]:
+        result = offloaded_work(items[index])
+        return [(index, result)]
+
+    indices = range(len(items))
+    result_of_index: dict[int, Result] = {}
     progress.start(title, len(items), unit)
-    for batch in stream_events(lambda n: [(n, run(items[n]))], range(len(items)), engine.workers):
-        results.update(batch)
-        progress.advance(len(batch))
-    return [results[number] for number in range(len(items))]
+    for finished in stream_events(run_item, indices, engine.workers):
+        result_of_index.update(finished)
+        progress.advance(len(finished))
+    return [result_of_index[index] for index in indices]
 
 
-def map_on_processes[Item, Event](
-    work: Callable[[Item], Event], items: Sequence[Item]
-) -> Iterator[Event]:
-    """The results in order, for work that holds the interpreter's lock. One item starts none."""
+def map_on_processes[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item]
+) -> Iterator[Result]:
+    """Run `work` on each item in local processes, and yield the results in the items' order.
+
+    Use this for work that holds the GIL, where threads would not help. A single item runs in this
+    process.
+    """
     import joblib
 
-    pool = joblib.Parallel(max(min(available_cores(), len(items)), 1), return_as="generator")
-    yield from pool(map(joblib.delayed(work), items))
+    processes = min(available_cores(), len(items))
+    parallel = joblib.Parallel(n_jobs=max(processes, 1), return_as="generator")
+    yield from parallel(joblib.delayed(work)(item) for item in items)
+
+
+class _WorkerFinished:
+    """The marker that a thread of `stream_events` queues after its last event."""
 
 
 def stream_events[Item, Event](
     work: Callable[[Item], Iterable[Event]], items: Sequence[Item], workers: int
 ) -> Iterator[list[Event]]:
-    """Run `work` on each item, and yield its events in batches: all that came since the last.
+    """Run `work` on each item on `workers` threads, and yield the events that it produces.
 
-    When one item raises, no new one starts; those under way end, and then the error is raised.
+    An event is any value that `work` yields. Each batch holds all the events that arrived since
+    the previous batch, so a caller can store many of them in one write.
+
+    If `work` raises, no further item starts. The items under way finish, their events are yielded,
+    and then the first error is raised.
     """
-    events: queue.SimpleQueue[list[Event] | None] = queue.SimpleQueue()
-    pending, errors, stop = iter(items), list[BaseException](), threading.Event()
+    inbox: queue.SimpleQueue[Event | _WorkerFinished] = queue.SimpleQueue()
+    pending_items = iter(items)  # All threads share it, so each item is taken once.
+    errors: list[BaseException] = []
+    should_stop = threading.Event()
 
-    def run() -> None:
+    def run_worker() -> None:
         try:
-            for item in pending:
-                if stop.is_set():
+            for item in pending_items:
+                if should_stop.is_set():
                     break
                 for event in work(item):
-                    events.put([event])
+                    inbox.put(event)
         except BaseException as error:
             errors.append(error)
-            stop.set()
+            should_stop.set()
         finally:
-            events.put(None)
+            inbox.put(_WorkerFinished())
 
-    running = min(workers, len(items))
-    pool = ThreadPoolExecutor(max(running, 1))
+    running_workers = min(workers, len(items))
+    pool = ThreadPoolExecutor(max(running_workers, 1))
     try:
-        for _ in range(running):
-            pool.submit(run)
-        while running:
-            arrived = [events.get(), *(events.get() for _ in range(events.qsize()))]
-            running -= arrived.count(None)
-            if batch := [event for entry in arrived if entry for event in entry]:
-                yield batch
+        for _ in range(running_workers):
+            pool.submit(run_worker)
+        while running_workers:
+            messages = _wait_and_drain(inbox)
+            events = [message for message in messages if not isinstance(message, _WorkerFinished)]
+            finished_workers = len(messages) - len(events)
+            running_workers -= finished_workers
+            if events:
+                yield events
     finally:
-        stop.set()
+        should_stop.set()
+        # After Ctrl-C, the caller must not wait for a thread that is in the middle of a download.
         pool.shutdown(wait=False)
     if errors:
         raise errors[0]
+
+
+def _wait_and_drain[Message](inbox: queue.SimpleQueue[Message]) -> list[Message]:
+    """Wait until the queue has a message, then remove and return all that it holds."""
+    first = inbox.get()
+    rest = [inbox.get() for _ in range(inbox.qsize())]
+    return [first, *rest]

@@ -1,4 +1,4 @@
-"""`doctor`: what this machine has, and what to do about what it lacks."""
+"""The checks behind `vidi doctor`: what this machine has, and how to get what it lacks."""
 
 import shutil
 from collections.abc import Iterator
@@ -9,63 +9,96 @@ from pathlib import Path
 
 from vidi_tools import extras
 
-_OLD_AFTER = 90  # days; YouTube changes often
-_ROOM = 15e9  # bytes, for VIDI's clips and their caches
+_MAX_YT_DLP_AGE_DAYS = 90  # YouTube changes often, and an old yt-dlp stops working.
+_UPGRADE_YT_DLP = "pip install -U 'yt-dlp[default,deno]'"
+_NEEDED_DISK_GB = 15  # for all of VIDI's clips and their caches
+_BYTES_PER_GB = 1e9
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """One thing that was looked at. `fix` is empty if it is fine."""
+    """The result of one check of this machine."""
 
-    subject: str
-    state: str
-    fix: str = ""
-    is_needed: bool = False  # by the core commands
+    subject: str  # what was checked, such as "ffmpeg" or "disk"
+    state: str  # what was found, such as a version, a path or "missing"
+    fix: str = ""  # what the user should do; empty if all is well
+    is_needed: bool = False  # whether the core commands depend on the subject
 
 
 def doctor(folder: Path | str = ".") -> Iterator[Diagnosis]:
-    """Look at the programs, the libraries, the GPU and the disk under `folder`."""
+    """Yield a diagnosis of each library, program and extra, of the GPU, and of `folder`'s disk.
+
+    The GPU is checked only if the `models` extra is installed.
+    """
+    yield _check_pyav()
+    yield _check_program("ffmpeg", needed_for="some sites' streams")
+    yield _check_program("git", needed_for="`diff` and merges")
+    yield _check_yt_dlp_age()
+    yield _check_javascript_runtime()
+    for extra in extras.EXTRAS:
+        yield _check_extra(extra)
+    if extras.is_installed("models"):
+        yield _check_gpu()
+    yield _check_disk_space(folder)
+
+
+def _check_pyav() -> Diagnosis:
+    """Check that PyAV was built with the H.264 encoder, as its wheels are."""
     import av
-    import yt_dlp
 
     can_encode = "libx264" in av.codecs_available
-    yield Diagnosis(
-        "PyAV",
-        av.__version__,
-        "" if can_encode else "pip install --force-reinstall --only-binary av av",
-        True,
-    )
-    for program, use in ("ffmpeg", "some sites' streams"), ("git", "`diff` and merges"):
-        path = shutil.which(program)
-        yield Diagnosis(
-            program, path or "missing", "" if path else f"Install {program}, for {use}."
-        )
-    upgrade = "pip install -U 'yt-dlp[default,deno]'"
-    version = metadata.version("yt-dlp")
-    age = (date.today() - date(*map(int, version.split(".")[:3]))).days
-    yield Diagnosis("yt-dlp", f"{version}, {age} days old", upgrade * (age > _OLD_AFTER), True)
-    with yt_dlp.YoutubeDL({"quiet": True}, auto_init=False) as session:
-        found = [r.info for r in session._js_runtimes.values() if r and r.info and r.info.supported]
-    state = ", ".join(f"{each.name} {each.version}" for each in found)
-    yield Diagnosis(
-        "JavaScript", state or "no runtime that yt-dlp can use", upgrade * (not found), True
-    )
-    for extra in extras.EXTRAS:
-        has_it = extras.is_installed(extra)
-        yield Diagnosis(
-            extra, "installed" if has_it else "missing", extras.how_to_install(extra) * (not has_it)
-        )
-    if extras.is_installed("models"):
-        from vidi_tools.models.hub import pick_device
+    fix = "" if can_encode else "pip install --force-reinstall --only-binary av av"
+    return Diagnosis("PyAV", av.__version__, fix, is_needed=True)
 
-        device = pick_device().type
-        fix = "If there is one, install a torch that is built for it. Else use `vidi bench probe`."
-        yield Diagnosis(
-            "GPU", "none that torch sees" if device == "cpu" else device, fix * (device == "cpu")
-        )
-    free = shutil.disk_usage(folder).free
-    yield Diagnosis(
-        "disk",
-        f"{free / 1e9:,.0f} GB free",
-        "Free some: all of VIDI may need 15 GB." * (free < _ROOM),
-    )
+
+def _check_program(program: str, needed_for: str) -> Diagnosis:
+    path = shutil.which(program)
+    if path:
+        return Diagnosis(program, path)
+    return Diagnosis(program, "missing", fix=f"Install {program}, for {needed_for}.")
+
+
+def _check_yt_dlp_age() -> Diagnosis:
+    version = metadata.version("yt-dlp")
+    year, month, day, *_ = version.split(".")  # Its version is its release date.
+    released = date(int(year), int(month), int(day))
+    age_days = (date.today() - released).days
+    fix = _UPGRADE_YT_DLP if age_days > _MAX_YT_DLP_AGE_DAYS else ""
+    return Diagnosis("yt-dlp", f"{version}, {age_days} days old", fix, is_needed=True)
+
+
+def _check_javascript_runtime() -> Diagnosis:
+    """Check that yt-dlp has a JavaScript runtime, which it needs for YouTube's challenges."""
+    import yt_dlp
+
+    with yt_dlp.YoutubeDL({"quiet": True}, auto_init=False) as session:
+        found = [runtime.info for runtime in session._js_runtimes.values() if runtime]
+    usable = [f"{info.name} {info.version}" for info in found if info and info.supported]
+    if usable:
+        return Diagnosis("JavaScript", ", ".join(usable), is_needed=True)
+    state = "no runtime that yt-dlp can use"
+    return Diagnosis("JavaScript", state, fix=_UPGRADE_YT_DLP, is_needed=True)
+
+
+def _check_extra(extra: str) -> Diagnosis:
+    if extras.is_installed(extra):
+        return Diagnosis(extra, "installed")
+    return Diagnosis(extra, "missing", fix=extras.how_to_install(extra))
+
+
+def _check_gpu() -> Diagnosis:
+    from vidi_tools.models.hub import pick_device
+
+    device_type = pick_device().type
+    if device_type != "cpu":
+        return Diagnosis("GPU", device_type)
+    fix = "If there is one, install a torch that is built for it. Else use `vidi bench probe`."
+    return Diagnosis("GPU", "none that torch sees", fix)
+
+
+def _check_disk_space(folder: Path | str) -> Diagnosis:
+    free_gb = shutil.disk_usage(folder).free / _BYTES_PER_GB
+    state = f"{free_gb:,.0f} GB free"
+    if free_gb >= _NEEDED_DISK_GB:
+        return Diagnosis("disk", state)
+    return Diagnosis("disk", state, fix=f"Free some: all of VIDI may need {_NEEDED_DISK_GB} GB.")

@@ -1,22 +1,42 @@
-"""Each command's line in `vidi --help`, which loads none of them, and its examples."""
+"""The list of commands, with the summary and the examples of each.
 
-# An example that begins with a subcommand is that subcommand's too.
+They are kept apart from the commands' modules so that `vidi --help` can list the commands without
+importing any. To add a command, write its module in this package and give it an entry here.
+"""
+
+from typing import NamedTuple
+
+
+class CommandHelp(NamedTuple):
+    """The parts of a command's help that are not in its own module."""
+
+    summary: str  # its line in `vidi --help`
+    examples: list[str]  # each is what follows `vidi COMMAND`
+
+
+# `vidi --help` lists them in this order.
 COMMANDS = {
-    "init": ("Make a folder a corpus", ["--ci"]),
-    "import": ("Import annotations", ["--published", "labels.csv --add-labels"]),
-    "add": ("Add one clip", ["dQw4w9WgXcQ 1:23 1:30 --label flooded"]),
-    "list": ("List clips", ["--label wildfire --split test --json"]),
-    "status": ("Count the clips", ["--json"]),
-    "fetch": ("Download clips, and search for more", ["--lang tr", "--from old-videos"]),
-    "suggest": ("Rank the classes for each clip", ["--audit"]),
-    "find": ("Rank the clips by a text", ["'bus in flood water'"]),
-    "review": ("Judge clips in the browser", ["--lang tr", "--second"]),
-    "dedup": ("Find re-uploads", ["--json"]),
-    "split": ("Split without leaks", ["--ratios 70/10/20 --freeze"]),
-    "check": ("Find mistakes in the annotations", ["--fix", "--format github --strict"]),
-    "label": (
-        "Change labels, verdicts, times and classes",
-        [
+    "init": CommandHelp(summary="Make a folder a corpus", examples=["--ci"]),
+    "import": CommandHelp(
+        summary="Import annotations", examples=["--published", "labels.csv --add-labels"]
+    ),
+    "add": CommandHelp(summary="Add one clip", examples=["dQw4w9WgXcQ 1:23 1:30 --label flooded"]),
+    "list": CommandHelp(summary="List clips", examples=["--label wildfire --split test --json"]),
+    "status": CommandHelp(summary="Count the clips", examples=["--json"]),
+    "fetch": CommandHelp(
+        summary="Download clips, and search for more", examples=["--lang tr", "--from old-videos"]
+    ),
+    "suggest": CommandHelp(summary="Rank the classes for each clip", examples=["--audit"]),
+    "find": CommandHelp(summary="Rank the clips by a text", examples=["'bus in flood water'"]),
+    "review": CommandHelp(summary="Judge clips in the browser", examples=["--lang tr", "--second"]),
+    "dedup": CommandHelp(summary="Find re-uploads", examples=["--json"]),
+    "split": CommandHelp(summary="Split without leaks", examples=["--ratios 70/10/20 --freeze"]),
+    "check": CommandHelp(
+        summary="Find mistakes in the annotations", examples=["--fix", "--format github --strict"]
+    ),
+    "label": CommandHelp(
+        summary="Change labels, verdicts, times and classes",
+        examples=[
             "add 'heavy rainfall' c18c64173358fdc3",
             "remove fog --label flooded",
             "set 'wildfire;with smoke' --video dQw4w9WgXcQ",
@@ -28,10 +48,12 @@ COMMANDS = {
             "merge derecho thunderstorm",
         ],
     ),
-    "diff": ("Compare two git revisions", ["main...HEAD --format markdown"]),
-    "bench": (
-        "Train and score a baseline",
-        [
+    "diff": CommandHelp(
+        summary="Compare two git revisions", examples=["main...HEAD --format markdown"]
+    ),
+    "bench": CommandHelp(
+        summary="Train and score a baseline",
+        examples=[
             "probe --zero-shot",
             "timesformer --frames 1",
             "vit --seed 0 --seed 1 --seed 2",
@@ -48,24 +70,45 @@ COMMANDS = {
             "compare probe-511b150a vit-0c1d2e3f",
         ],
     ),
-    "predict": ("Label new videos with a run", ["runs/probe-511b150a new.mp4"]),
-    "detect": ("Find timed incidents in a long video", ["runs/probe-511b150a long.mp4 --propose"]),
-    "explain": ("Show what a run went by", ["runs/vit-0c1d2e3f c18c64173358fdc3"]),
-    "satellite": (
-        "Sentinel-2 sequences around a flood",
-        [
+    "predict": CommandHelp(
+        summary="Label new videos with a run", examples=["runs/probe-511b150a new.mp4"]
+    ),
+    "detect": CommandHelp(
+        summary="Find timed incidents in a long video",
+        examples=["runs/probe-511b150a long.mp4 --propose"],
+    ),
+    "explain": CommandHelp(
+        summary="Show what a run went by", examples=["runs/vit-0c1d2e3f c18c64173358fdc3"]
+    ),
+    "satellite": CommandHelp(
+        summary="Sentinel-2 sequences around a flood",
+        examples=[
             "fetch --bbox 10.9,45.3,11.1,45.5 --date 2018-11-02",
             "list --json",
             "show emsr332-127-983",
         ],
     ),
-    "export": ("Write a layout that other tools read", ["videofolder out", "vidi out --no-media"]),
-    "report": ("Write one page on the corpus", ["--out corpus.html"]),
-    "doctor": ("Check this machine", [""]),
+    "export": CommandHelp(
+        summary="Write a layout that other tools read",
+        examples=["videofolder out", "vidi out --no-media"],
+    ),
+    "report": CommandHelp(summary="Write one page on the corpus", examples=["--out corpus.html"]),
+    "doctor": CommandHelp(summary="Check this machine", examples=[""]),
 }
 
 
-def examples(name: str, subcommand: str = "") -> str:
-    """The end of a command's help."""
-    lines = (line for line in COMMANDS[name][1] if subcommand in ("", line.partition(" ")[0]))
-    return "\b\nExample:\n" + "\n".join(f"  vidi {name} {line}" for line in lines)
+def example_lines(command: str, subcommand: str | None = None) -> list[str]:
+    """Return the examples of a command as whole command lines.
+
+    With `subcommand`, return only the examples that call that subcommand.
+    """
+    examples = COMMANDS[command].examples
+    if subcommand:
+        examples = [example for example in examples if example.split()[0] == subcommand]
+    return [f"vidi {command} {example}" for example in examples]
+
+
+def format_examples(command: str, subcommand: str | None = None) -> str:
+    """Return the "Example:" paragraph that ends the help of a command or a subcommand."""
+    indented = "\n".join(f"  {line}" for line in example_lines(command, subcommand))
+    return f"\b\nExample:\n{indented}"  # The \b stops click from rewrapping the paragraph.

@@ -1,5 +1,6 @@
-"""Options and output that several commands share."""
+"""The options that several commands share, and the helpers that format their output."""
 
+import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -9,6 +10,18 @@ import click
 
 from vidi_tools import api
 from vidi_tools.records.clips import STATUSES
+
+type CommandFunction = Callable[..., None]
+
+_MAX_PACE_SECONDS = 3600
+_SECONDS_SHOWN_BELOW = 90  # A longer duration is printed in minutes.
+
+
+def _enter_engine(ctx: click.Context, _option: click.Parameter, name: str) -> None:
+    """Make the engine that `--engine` names the current one until the command ends."""
+    if name != "local":  # The local engine is the default, and needs no import.
+        ctx.with_resource(api.engine(name))
+
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 siglip_option = click.option(
@@ -22,7 +35,7 @@ engine_option = click.option(
     type=click.Choice(["local", "ray"]),
     default="local",
     expose_value=False,
-    callback=lambda ctx, _, name: name == "local" or ctx.with_resource(api.engine(name)),
+    callback=_enter_engine,
     help="Do the heavy work here, or on the Ray cluster at RAY_ADDRESS.",
 )
 picture_option = click.option(
@@ -34,12 +47,13 @@ picture_option = click.option(
 
 
 def open_corpus() -> api.Corpus:
-    """The corpus that `-C`, or the current folder, points at."""
-    return api.Corpus.open(click.get_current_context().obj)
+    """Open the corpus at or above the folder given with `-C`, or else the current folder."""
+    folder: Path = click.get_current_context().obj
+    return api.Corpus.open(folder)
 
 
-def filter_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options that choose clips, as one argument `only`."""
+def filter_options(command: CommandFunction) -> CommandFunction:
+    """Add the options that select clips to a command, which gets them as one `Filter`, `only`."""
     status = click.Choice(STATUSES, case_sensitive=False)
 
     @click.option("--label", "labels", multiple=True, help="Only clips with this label.")
@@ -50,19 +64,23 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--name", "split_name", default="default", help="The split to go by.")
     @functools.wraps(command)
     def with_filter(**options: Any) -> None:
-        fields = {name: options.pop(name) for name in api.Filter.__dataclass_fields__}
-        command(only=api.Filter(**fields), **options)
+        clip_filter = _pop_dataclass(api.Filter, options)
+        command(only=clip_filter, **options)
 
     return with_filter
 
 
-def network_options(pace: float) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command the options that shape its requests, as one argument `network`."""
+def network_options(pace: float) -> Callable[[CommandFunction], CommandFunction]:
+    """Return a decorator that adds the options for web requests to a command.
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+    The command gets them as one `Network`, `network`. `pace` is the default of `--pace`, in
+    seconds.
+    """
+
+    def decorate(command: CommandFunction) -> CommandFunction:
         @click.option(
             "--pace",
-            type=click.FloatRange(0, 3600),
+            type=click.FloatRange(0, _MAX_PACE_SECONDS),
             default=pace,
             show_default=True,
             metavar="SECONDS",
@@ -80,40 +98,54 @@ def network_options(pace: float) -> Callable[[Callable[..., None]], Callable[...
         @click.option("--proxy", metavar="URL", help="An HTTP or SOCKS proxy.")
         @functools.wraps(command)
         def with_network(**options: Any) -> None:
-            fields = {name: options.pop(name) for name in api.Network.__dataclass_fields__}
-            command(network=api.Network(**fields), **options)
+            network = _pop_dataclass(api.Network, options)
+            command(network=network, **options)
 
         return with_network
 
     return decorate
 
 
+def _pop_dataclass(dataclass_type: type[Any], options: dict[str, Any]) -> Any:
+    """Build a dataclass from the options that are named as its fields, and remove those options."""
+    values = {field.name: options.pop(field.name) for field in dataclasses.fields(dataclass_type)}
+    return dataclass_type(**values)
+
+
 def say(message: str) -> None:
-    """Tell the user something that is not the result."""
+    """Print a message to stderr, so that stdout holds only the command's result."""
     click.echo(message, err=True)
 
 
 def count(number: int, noun: str) -> str:
-    """`1 clip`, `4,533 clips`."""
-    plural = noun + ("es" if noun.endswith(("s", "ch")) else "s")
-    return f"{number:,} {noun if number == 1 else plural}"
+    """Return a number with its noun, in the plural if need be: "1 clip", "4,533 clips"."""
+    if number == 1:
+        return f"1 {noun}"
+    ending = "es" if noun.endswith(("s", "ch")) else "s"
+    return f"{number:,} {noun}{ending}"
 
 
 def duration(seconds: float) -> str:
-    """`40 s`, `12 min`, `5 h 12 min`."""
+    """Return a duration as rounded text: "40 s", "12 min" or "5 h 12 min"."""
+    if seconds < _SECONDS_SHOWN_BELOW:
+        return f"{seconds:.0f} s"
     hours, minutes = divmod(round(seconds / 60), 60)
-    return f"{seconds:.0f} s" if seconds < 90 else f"{hours} h " * bool(hours) + f"{minutes} min"
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
 
 
 def tally(counts: Mapping[str, int]) -> str:
-    """`3 private, 1 short`."""
+    """Return the counts that are not zero as one phrase: "3 private, 1 short"."""
     return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print rows under a header, in columns."""
-    lines = [list(header), *([str(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    click.echo(
-        "\n".join("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines)
-    )
+    """Print a header and its rows to stdout, in left-aligned columns."""
+    table = [list(header)]
+    table.extend([str(cell) for cell in row] for row in rows)
+    columns = zip(*table, strict=True)
+    widths = [max(map(len, column)) for column in columns]
+    lines = []
+    for cells in table:
+        padded_cells = map(str.ljust, cells, widths, strict=True)
+        lines.append("  ".join(padded_cells).rstrip())
+    click.echo("\n".join(lines))

@@ -1,0 +1,52 @@
+"""The entry point of `vidi`, and the settings that suit a process which runs one command.
+
+These settings affect the whole interpreter, so the API never applies them.
+"""
+
+import gc
+import os
+import sys
+import warnings
+
+from vidi_tools.cli.group import EXIT_INTERRUPTED, cli
+
+# Imports and rows make many objects and few cycles, so frequent collections would find nothing.
+_ALLOCATIONS_PER_COLLECTION = 100_000
+
+
+def main() -> None:
+    """Run the command in `sys.argv`, and exit with its code."""
+    # numpy's idle BLAS threads would spin for longer than most commands work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _hide_warnings_unless_asked()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    # Titles come in every script, and the terminal's encoding may lack some of their characters.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        cli(prog_name="vidi")
+    except SystemExit as exit_request:
+        if exit_request.code == EXIT_INTERRUPTED:
+            _exit_without_joining_threads()
+        _skip_final_collection()
+        raise
+
+
+def _hide_warnings_unless_asked() -> None:
+    """Hide libraries' warnings. They are for developers, who ask with -W or PYTHONWARNINGS."""
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
+        os.environ["PYTHONWARNINGS"] = "ignore"  # for worker processes
+
+
+def _exit_without_joining_threads() -> None:
+    """End the process at once, though threads are mid-request: none holds work that counts yet."""
+    sys.stdout.flush()
+    os._exit(EXIT_INTERRUPTED)
+
+
+def _skip_final_collection() -> None:
+    """Spare the exit the garbage collector's last walk over every object."""
+    # torch's extensions need that walk, or they print a notice for each object that they think
+    # has leaked.
+    if "torch" not in sys.modules:
+        gc.freeze()
