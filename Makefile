@@ -1,14 +1,18 @@
+# docs/architecture.md says what each target does.
+
 PYTHON_VERSION ?= $(shell cat .python-version)
 # The core must also run on the newest Python, for which some extras have no build yet.
 NEWEST_PYTHON := 3.15
 BIN := .venv/bin
 VENV := $(BIN)/python$(PYTHON_VERSION)
+# Every module in benchmarks/ but the helpers. `make bench BENCHMARKS=split` runs only one.
 BENCHMARKS ?= $(filter-out _% common edits,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
-.PHONY: install demo test test-wheel test-live lint bench schemas ffmpeg
+.PHONY: install demo test test-wheel test-live lint bench schemas docs ffmpeg
 
 install: .venv/core
 
+# Run the main commands on generated footage, offline, into demo/.
 demo: .venv/core ffmpeg
 	$(BIN)/python -m tests.demo demo
 
@@ -17,7 +21,7 @@ test: .venv/dev .venv/actionlint ffmpeg
 	@scripts/install-program chromium
 	$(BIN)/pytest -q -n 3 --dist loadgroup
 
-# The main job with no extra, outside the checkout: from a wheel, then from git's last commit.
+# Run the demo with no extra, outside the checkout: from a wheel, then from git's last commit.
 test-wheel: ffmpeg
 	@set -e; python=$$(scripts/find-python $(NEWEST_PYTHON)); \
 	scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
@@ -30,13 +34,14 @@ test-wheel: ffmpeg
 	"$$bin/python" -m tests.demo "$$scratch/from-git"; \
 	"$$bin/vidi" doctor
 
+# Check each live service once. This needs the internet.
 test-live: .venv/dev
 	VIDI_LIVE=1 $(BIN)/pytest -m live tests/test_live.py
 
 lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy -p vidi_tools -p scripts.reference
 	$(BIN)/lint-imports
 	$(BIN)/deptry vidi_tools
 	$(BIN)/vidi check --strict
@@ -45,13 +50,19 @@ bench: .venv/dev ffmpeg
 	$(BIN)/pip install -q --no-deps scenedetect platformdirs pdqhash
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit 1; done
 
+# Regenerate schemas/ from the pydantic models.
 schemas: .venv/core
 	$(BIN)/python -m vidi_tools.api.schemas schemas
+
+# Regenerate docs/commands.md and docs/api.md from the code.
+docs: .venv/core
+	$(BIN)/python -m scripts.reference docs
 
 ffmpeg:
 	@scripts/install-program ffmpeg
 
-# Its test skips where there is neither micromamba nor an actionlint on PATH.
+# A test lints the workflow of `vidi init --ci` with actionlint. That test skips on a machine that
+# has neither micromamba nor an actionlint on PATH.
 .venv/actionlint: | $(VENV)
 	@-command -v micromamba >/dev/null && micromamba create -q -y -p $(CURDIR)/$@ -c conda-forge actionlint
 
@@ -59,6 +70,7 @@ ffmpeg:
 $(VENV):
 	@python=$$(scripts/find-python $(PYTHON_VERSION)) && "$$python" -m venv --clear .venv
 
+# .venv/core and .venv/dev are stamp files, so pip runs again only when pyproject.toml changes.
 .venv/core: pyproject.toml $(VENV)
 	$(BIN)/pip install -q -e .
 	@touch $@
