@@ -12,7 +12,8 @@ from tests.conftest import SHARED
 from tests.footage import ffmpeg, make_video
 from vidi_tools.discover.spans import pick_spans
 from vidi_tools.errors import VidiError
-from vidi_tools.media.shots import BLOCK, MARGIN, Shot, find_shots
+from vidi_tools.media.shots import Shot, find_shots
+from vidi_tools.media.shots.block import BLOCK_FRAMES, MARGIN_FRAMES
 
 FOOTAGE = SHARED / "footage"
 needs_footage = pytest.mark.skipif(not FOOTAGE.is_dir(), reason="../shared/data is absent")
@@ -54,7 +55,14 @@ def test_bounds_are_frame_times_from_the_first_frame_floored(tmp_path):
 
 
 def test_cuts_at_the_seams_of_blocks_are_found_once_by_any_thread(film):
-    edges = [0, BLOCK - 30, BLOCK, BLOCK + MARGIN, 2 * BLOCK - 1, 2 * BLOCK + MARGIN + 1]
+    edges = [
+        0,
+        BLOCK_FRAMES - 30,
+        BLOCK_FRAMES,
+        BLOCK_FRAMES + MARGIN_FRAMES,
+        2 * BLOCK_FRAMES - 1,
+        2 * BLOCK_FRAMES + MARGIN_FRAMES + 1,
+    ]
     path = film(*(scene(a, b - a) for a, b in pairwise(edges)))
     expected = [(a / FPS, b / FPS) for a, b in pairwise(edges)]
     with ThreadPoolExecutor(2) as pool:
@@ -62,7 +70,7 @@ def test_cuts_at_the_seams_of_blocks_are_found_once_by_any_thread(film):
 
 
 def test_memory_does_not_follow_the_length(film, tmp_path):
-    part, peaks = film(scene(1, BLOCK)), []
+    part, peaks = film(scene(1, BLOCK_FRAMES)), []
     for loops in (3, 9):
         ffmpeg("-stream_loop", loops, "-i", part, "-c", "copy", tmp_path / "long.mp4")
         tracemalloc.start()

@@ -1,4 +1,8 @@
-"""Cut exactly the frames of a span into an H.264/AAC MP4."""
+"""Cut exactly the frames of a span, with their audio, into an H.264/AAC MP4 file.
+
+`splice` copies most of the video where it can, and `encode` encodes all of it where it cannot.
+`audio` does the same for the sound. This module picks the span's ticks and muxes the two streams.
+"""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,15 +11,16 @@ from fractions import Fraction
 from itertools import chain
 from math import ceil
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 from av import VideoStream
 from av.container import OutputContainer
 
-from vidi_tools.media.encode import ENCODER_SETTINGS, encode, open_encoder
+from vidi_tools.media.audio import add_audio_stream
+from vidi_tools.media.encode import ENCODER_SETTINGS, encode_frames, open_encoder
 from vidi_tools.media.picture import normalise_frames
-from vidi_tools.media.reader import MediaError, Packet, Reader, find_stream
-from vidi_tools.media.sound import add_sound
+from vidi_tools.media.reader import MediaError, Packet, StreamReader, find_stream
 from vidi_tools.media.splice import Splice
 from vidi_tools.media.timing import as_fraction
 from vidi_tools.media.video import Video
@@ -29,91 +34,120 @@ class NoFramesError(MediaError):
 
 @dataclass(frozen=True)
 class Track:
-    """A file that holds a source's video or sound, or a stretch of it."""
+    """A file that holds a source's video or audio, or a stretch of it."""
 
     path: Path
     starts_at: Fraction = Fraction(0)  # The source time of the file's first frame or sample.
 
 
-def cut_clip(video: Track, audio: Track | None, start: float, end: float, target: Path) -> None:
-    """Write the frames with `start <= t < end`, and their sound, to `target`.
+class _ClipVideo(NamedTuple):
+    """A clip's video stream and the packets to write to it, still on the source's clock."""
 
-    Without `audio`, the sound is the video file's own. A failure leaves no `target`.
+    stream: VideoStream
+    packets: Iterator[Packet]
+    first_pts: int
+
+
+def cut_clip(video: Track, audio: Track | None, start: float, end: float, target: Path) -> None:
+    """Write the frames with `start <= t < end`, in seconds of source time, to the file `target`.
+
+    Without `audio`, the sound is the video file's own. Raise NoFramesError if the span holds no
+    frame, and MediaError if the source is damaged there. A failure leaves no `target`.
     """
     with Video(video.path) as source, ExitStack() as stack:
-        # Where time 0 of the source falls on the video file's clock, in seconds.
-        zero = source.origin * source.tick - video.starts_at
-        first, stop = (ceil((zero + as_fraction(time)) / source.tick) for time in (start, end))
-        output = stack.enter_context(_mp4(target))
-        stream, packets, begins = _add_video(output, source, max(first, source.origin), stop)
-        if begins is None:
+        # Where source time 0 falls on the video stream's clock, in seconds.
+        video_zero = source.origin * source.tick - video.starts_at
+        start_pts = ceil((video_zero + as_fraction(start)) / source.tick)
+        end_pts = ceil((video_zero + as_fraction(end)) / source.tick)
+
+        output = stack.enter_context(_create_mp4(target))
+        clip_video = _add_video_stream(output, source, max(start_pts, source.origin), end_pts)
+        if clip_video is None:
             raise NoFramesError(f"{video.path} has no frame from {start} s to {end} s.")
-        sound_packets: Iterator[Packet] = iter(())
+
+        audio_packets: Iterator[Packet] = iter(())
         if audio or find_stream(source.container, "audio"):
-            sound = stack.enter_context(Reader((audio or video).path, "audio"))
-            lead = Fraction(0)
-            if audio:
-                lead = (sound.stream.start_time or 0) * sound.tick - audio.starts_at - zero
-            span = (time * source.tick + lead for time in (begins, stop + source.usual_gap))
-            sound_packets = add_sound(output, sound, *span)
-        for packet in _interleave(_rebase(packets, stream, begins, source.tick), sound_packets):
-            with _writing(target):
+            reader = stack.enter_context(StreamReader((audio or video).path, "audio"))
+            # How far the audio's clock is ahead of the video's. One file has one clock.
+            clock_offset = _audio_zero(reader, audio) - video_zero if audio else Fraction(0)
+            audio_start = clip_video.first_pts * source.tick + clock_offset
+            # The last frame may be displayed until one frame past the end of the span.
+            audio_end = (end_pts + source.frame_interval) * source.tick + clock_offset
+            audio_packets = add_audio_stream(output, reader, audio_start, audio_end)
+
+        video_packets = _shift_to_zero(clip_video, source.tick)
+        for packet in _interleave(video_packets, audio_packets):
+            with _as_disk_error(target):
                 output.mux(packet)
 
 
-def _add_video(
-    output: OutputContainer, video: Video, start: int, end: int
-) -> tuple[VideoStream, Iterator[Packet], int | None]:
-    """The clip's video stream, its packets, and the time of its first frame if it has one."""
-    if splice := Splice.plan(video, start, end):
-        return *splice.add_to(output), splice.first_time
-    stream = output.add_stream("libx264", video.rate, time_base=video.tick)
+def _audio_zero(reader: StreamReader, track: Track) -> Fraction:
+    """Return where source time 0 falls on the clock of a separate audio track, in seconds."""
+    first_pts: int = reader.stream.start_time or 0
+    return first_pts * reader.tick - track.starts_at
+
+
+def _add_video_stream(
+    output: OutputContainer, video: Video, start_pts: int, end_pts: int
+) -> _ClipVideo | None:
+    """Add a stream for the span's frames to `output`. Return None if the span has no frame."""
+    if splice := Splice.plan(video, start_pts, end_pts):
+        stream, packets = splice.add_to(output)
+        return _ClipVideo(stream, packets, splice.first_pts)
+    stream = output.add_stream("libx264", video.frame_rate, time_base=video.tick)
     open_encoder(stream.codec_context, video)
-    packets = encode(stream.codec_context, normalise_frames(video, video.frames(start, end)))
+    frames = normalise_frames(video, video.frames(start_pts, end_pts))
+    packets = encode_frames(stream.codec_context, frames)
     first = next(packets, None)
-    return (
-        (stream, packets, None) if first is None else (stream, chain([first], packets), first.pts)
-    )
+    if first is None or first.pts is None:
+        return None
+    return _ClipVideo(stream, chain([first], packets), first.pts)
 
 
-def _rebase(
-    packets: Iterator[Packet], stream: VideoStream, begins: int, tick: Fraction
-) -> Iterator[Packet]:
-    for packet in packets:
+def _shift_to_zero(video: _ClipVideo, time_base: Fraction) -> Iterator[Packet]:
+    """Yield the packets, assigned to the clip's stream and timed from its first frame."""
+    for packet in video.packets:
         assert packet.pts is not None and packet.dts is not None
-        packet.stream, packet.time_base = stream, tick
-        packet.pts, packet.dts = packet.pts - begins, packet.dts - begins
+        packet.stream = video.stream
+        packet.time_base = time_base
+        packet.pts -= video.first_pts
+        packet.dts -= video.first_pts
         yield packet
 
 
-def _interleave(pictures: Iterator[Packet], sounds: Iterator[Packet]) -> Iterator[Packet]:
-    """Both streams in step, with the sound ending where the last frame does."""
-    shown_until = 0.0
-    sound = next(sounds, None)
-    for picture in pictures:
-        shown_until = max(shown_until, _ends_at(picture))
-        yield picture
-        while sound is not None and _ends_at(sound) <= shown_until:
-            yield sound
-            sound = next(sounds, None)
-    if sound is not None and sound.duration:
-        sound.duration -= round((_ends_at(sound) - shown_until) / float(sound.time_base))
-        if sound.duration > 0:
-            yield sound
+def _interleave(
+    video_packets: Iterator[Packet], audio_packets: Iterator[Packet]
+) -> Iterator[Packet]:
+    """Yield the packets of both streams in time order, ending the audio with the last frame."""
+    video_end = 0.0
+    audio_packet = next(audio_packets, None)
+    for video_packet in video_packets:
+        video_end = max(video_end, _end_seconds(video_packet))
+        yield video_packet
+        while audio_packet is not None and _end_seconds(audio_packet) <= video_end:
+            yield audio_packet
+            audio_packet = next(audio_packets, None)
+    if audio_packet is not None and audio_packet.duration:
+        excess_seconds = _end_seconds(audio_packet) - video_end
+        audio_packet.duration -= round(excess_seconds / float(audio_packet.time_base))
+        if audio_packet.duration > 0:
+            yield audio_packet
 
 
-def _ends_at(packet: Packet) -> float:
-    return ((packet.pts or 0) + (packet.duration or 0)) * float(packet.time_base)
+def _end_seconds(packet: Packet) -> float:
+    end_pts = (packet.pts or 0) + (packet.duration or 0)
+    return end_pts * float(packet.time_base)
 
 
 @contextmanager
-def _mp4(target: Path) -> Iterator[OutputContainer]:
+def _create_mp4(target: Path) -> Iterator[OutputContainer]:
+    """Open an MP4 file for writing, with its index at the front. Delete it if the block fails."""
     output = av.open(f"file:{target.absolute()}", "w", "mp4", {"movflags": "+faststart"})
     try:
         try:
             yield output
         finally:
-            with _writing(target):
+            with _as_disk_error(target):
                 output.close()
     except BaseException:
         target.unlink(missing_ok=True)
@@ -121,8 +155,11 @@ def _mp4(target: Path) -> Iterator[OutputContainer]:
 
 
 @contextmanager
-def _writing(target: Path) -> Iterator[None]:
-    """Tell a fault of the disk from a fault of the source, which FFmpeg reports alike."""
+def _as_disk_error(target: Path) -> Iterator[None]:
+    """Raise a failed write as a plain OSError that names `target`.
+
+    PyAV's own OSError is also an FFmpegError, which `open_media` would blame on the source.
+    """
     try:
         yield
     except OSError as error:

@@ -1,43 +1,47 @@
-"""Encode frames as H.264."""
+"""Encode frames as H.264 with libx264."""
 
 from collections.abc import Iterable, Iterator
 
 from av import VideoCodecContext, VideoFrame
 from av.video.frame import PictureType
+from av.video.reformatter import ColorRange
 
-from vidi_tools.media.picture import clip_colorspace, clip_size
+from vidi_tools.media.picture import CLIP_PIXEL_FORMAT, clip_colorspace, clip_size
 from vidi_tools.media.reader import Packet
 from vidi_tools.media.video import Video
 
 # Options of libx264, named as on ffmpeg's command line. A constant quantiser bounds the error of
 # every frame, which a rate factor does not. `zerolatency` gives one packet for each frame, at once.
 ENCODER_SETTINGS = {"preset": "ultrafast", "tune": "zerolatency", "qp": "18", "g": "120"}
-_LIMITED_RANGE = 1
 
 
-def open_encoder(encoder: VideoCodecContext, video: Video, set_id: int = 0) -> None:
-    """Set up libx264 for a clip of `video`, with its parameter sets under `set_id`."""
+def open_encoder(encoder: VideoCodecContext, video: Video, parameter_set_id: int = 0) -> None:
+    """Configure and open libx264 for a clip of `video`. Its SPS and PPS get `parameter_set_id`."""
     frame = video.first_frame
     encoder.width, encoder.height = clip_size(video)
-    encoder.pix_fmt = "yuv420p"
-    encoder.time_base, encoder.framerate = video.tick, video.rate
+    encoder.pix_fmt = CLIP_PIXEL_FORMAT
+    encoder.time_base = video.tick
+    encoder.framerate = video.frame_rate
     encoder.colorspace = clip_colorspace(frame)
-    encoder.color_primaries, encoder.color_trc = frame.color_primaries, frame.color_trc
-    encoder.color_range = min(frame.color_range, _LIMITED_RANGE)
+    encoder.color_primaries = frame.color_primaries
+    encoder.color_trc = frame.color_trc
+    # Full range has been converted to limited range. An unspecified range stays unspecified.
+    encoder.color_range = min(frame.color_range, ColorRange.MPEG)
     encoder.thread_count = 1
     encoder.options = {
         **ENCODER_SETTINGS,
+        # The parameter sets go into the avcC record and units get length prefixes, as in MP4.
         "flags": "+global_header",
         "forced-idr": "1",
-        "x264-params": f"annexb=0:sps-id={set_id}",
+        "x264-params": f"annexb=0:sps-id={parameter_set_id}",
     }
     encoder.open()
 
 
-def encode(encoder: VideoCodecContext, frames: Iterable[VideoFrame]) -> Iterator[Packet]:
-    """One packet a frame, beginning with a keyframe, whatever the encoder has seen before."""
-    for place, frame in enumerate(frames):
-        frame.pict_type = PictureType.NONE if place else PictureType.I
+def encode_frames(encoder: VideoCodecContext, frames: Iterable[VideoFrame]) -> Iterator[Packet]:
+    """Yield one packet for each frame. The first is an IDR frame, even from a used encoder."""
+    for number, frame in enumerate(frames):
+        frame.pict_type = PictureType.I if number == 0 else PictureType.NONE
         frame.time_base = encoder.time_base
         (packet,) = encoder.encode(frame)
         packet.pts = packet.dts = frame.pts

@@ -1,78 +1,104 @@
-"""A few frames of a video or an image, as upright RGB pictures; and its sound."""
+"""Decode a video or an image into numpy arrays for a model: a few RGB frames, or the audio."""
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from av import AudioResampler, VideoFrame
+from av import AudioFrame, AudioResampler, VideoFrame
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from vidi_tools.media.picture import normalise_frames
 from vidi_tools.media.probe import probe
-from vidi_tools.media.reader import Reader, damaged_error
+from vidi_tools.media.reader import StreamReader, damaged_error
 from vidi_tools.media.video import Video
 
-_WORTH_A_SEEK = 5  # seconds
+_MIN_SEEK_SECONDS = 5  # Across a shorter gap, decoding on is cheaper than a seek.
 
 
-def sample_frames(
-    path: Path, count: Callable[[float], int], side: int
-) -> tuple[float, list[NDArray[Any]]]:
-    """The duration, and the middle frame of each of `count(duration)` equal stretches.
+class SampledFrames(NamedTuple):
+    """A file's duration in seconds, and some of its frames as (height, width, 3) RGB bytes."""
 
-    The shorter side of each picture is `side`. An image gives one picture.
+    duration: float
+    pictures: list[NDArray[Any]]
+
+
+def sample_frames(path: Path, count: Callable[[float], int], side: int) -> SampledFrames:
+    """Divide a video into `count(duration)` equal stretches, and return the middle frame of each.
+
+    Each picture is upright, and its shorter side is `side` pixels. An image gives one picture.
     """
     media = probe(path)
-    number = 1 if media.is_image else count(media.duration)
-    times = [(place + 0.5) * media.duration / number for place in range(number)]
-    return media.duration, list(frames_at(path, times, side))
+    stretches = 1 if media.is_image else count(media.duration)
+    times = [(number + 0.5) * media.duration / stretches for number in range(stretches)]
+    return SampledFrames(media.duration, list(frames_at(path, times, side)))
 
 
 def frames_at(path: Path, times: Sequence[float], side: int) -> Iterator[NDArray[Any]]:
-    """The frame that is on screen at each of some rising times."""
+    """Yield the frame that is on screen at each of `times`, which are rising source times.
+
+    Each is upright (height, width, 3) RGB bytes, and its shorter side is `side` pixels.
+    """
     scaler = VideoReformatter()
     with Video(path) as video:
-        ticks = [video.origin + int(Fraction(time) / video.tick) for time in times]
-        for frame in normalise_frames(video, _on_screen(video, ticks)):
+        timestamps = [video.origin + int(Fraction(time) / video.tick) for time in times]
+        for frame in normalise_frames(video, _frames_on_screen(video, timestamps)):
             scale = side / min(frame.width, frame.height)
-            width, height = round(frame.width * scale), round(frame.height * scale)
-            small = scaler.reformat(
-                frame, width, height, "rgb24", interpolation="BICUBIC", threads=1
+            scaled = scaler.reformat(
+                frame,
+                width=round(frame.width * scale),
+                height=round(frame.height * scale),
+                format="rgb24",
+                interpolation="BICUBIC",
+                threads=1,
             )
-            yield small.to_ndarray()
+            yield scaled.to_ndarray()
 
 
-def _on_screen(video: Video, ticks: Sequence[int]) -> Iterator[VideoFrame]:
+def _frames_on_screen(video: Video, timestamps: Sequence[int]) -> Iterator[VideoFrame]:
+    """Yield the last frame that is displayed at or before each of the rising `timestamps`."""
     frames: Iterator[VideoFrame] = iter(())
-    shown, upcoming, reached = video.first_frame, None, None
-    for tick in ticks:
-        if tick > video.origin and (
-            reached is None or (tick - reached) * video.tick > _WORTH_A_SEEK
-        ):
-            frames, reached = video.frames_around(tick - 2 * video.usual_gap, ticks[-1] + 1), tick
+    on_screen = video.first_frame
+    upcoming = None
+    position = None  # The timestamp up to which `frames` has been read.
+    for timestamp in timestamps:
+        is_far_ahead = position is None or (timestamp - position) * video.tick > _MIN_SEEK_SECONDS
+        if is_far_ahead and timestamp > video.origin:
+            # Start early, as the frame that is on screen began before the timestamp.
+            start = timestamp - 2 * video.frame_interval
+            frames = video.frames_around(start, end=timestamps[-1] + 1)
             upcoming = next(frames, None)
-        while upcoming is not None and (upcoming.pts or 0) <= tick:
-            shown, upcoming, reached = upcoming, next(frames, None), tick
-        if shown.is_corrupt:
+            position = timestamp
+        while upcoming is not None and (upcoming.pts or 0) <= timestamp:
+            on_screen = upcoming
+            upcoming = next(frames, None)
+            position = timestamp
+        if on_screen.is_corrupt:
             raise damaged_error(video.path)
-        yield shown
+        yield on_screen
 
 
 def read_audio(path: Path, rate: int, seconds: float) -> NDArray[Any]:
-    """A file's first seconds of sound, as one channel. Empty if it has none."""
-    parts, resampler = [np.zeros(0, np.float32)], AudioResampler("flt", "mono", rate)
+    """Return about the first `seconds` of a video's audio, as mono float32 samples at `rate` Hz.
+
+    The array is empty if the video has no audio.
+    """
+    chunks: list[NDArray[Any]] = [np.zeros(0, np.float32)]
     if probe(path).has_audio:
-        with Reader(path, "audio") as sound:
-            frames = (
-                frame for packet in sound.from_start() for frame in sound.decoder.decode(packet)
-            )
-            count = 0
-            for frame in chain.from_iterable(map(resampler.resample, frames)):
-                parts.append(frame.to_ndarray()[0])
-                if (count := count + frame.samples) >= rate * seconds:
+        sample_count = 0
+        with StreamReader(path, "audio") as audio:
+            for frame in _decode_to_mono(audio, rate):
+                chunks.append(frame.to_ndarray()[0])
+                sample_count += frame.samples
+                if sample_count >= rate * seconds:
                     break
-    return np.concatenate(parts)
+    return np.concatenate(chunks)
+
+
+def _decode_to_mono(audio: StreamReader, rate: int) -> Iterator[AudioFrame]:
+    resampler = AudioResampler("flt", "mono", rate)
+    for packet in audio.from_start():
+        for frame in audio.decoder.decode(packet):
+            yield from resampler.resample(frame)

@@ -1,4 +1,4 @@
-"""A patch's GeoTIFFs."""
+"""Read and write the GeoTIFFs of a satellite patch: its Sentinel-2 scenes and its flood mask."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,45 +13,61 @@ from vidi_tools.fileio.atomic import write_atomically
 from vidi_tools.records.patches import BANDS, PATCH_PIXELS, PIXEL_METRES, Patch
 
 type Raster = NDArray[Any]
-_WHITE = 3000  # a reflectance of 0.3
+
+_GEOTIFF_OPTIONS = {
+    "compress": "deflate",
+    "predictor": 2,  # Horizontal differencing.
+    "zlevel": 1,
+    "interleave": "band",
+    "tiled": True,
+}
+_RGB_BANDS = ("B04", "B03", "B02")
+_WHITE_LEVEL = 3000  # A reflectance of 0.3 is shown as white.
+_DISPLAY_GAMMA = 0.7
 
 
 def patch_transform(patch: Patch) -> Any:
-    """From pixels to metres."""
-    return from_origin(patch.x, patch.bounds[3], PIXEL_METRES, PIXEL_METRES)
+    """Return the affine transform from a patch's (column, row) to metres in its CRS."""
+    _, _, _, north = patch.bounds
+    return from_origin(patch.x, north, PIXEL_METRES, PIXEL_METRES)
 
 
 def write_raster(path: Path, patch: Patch, bands: Raster, names: Sequence[str], nodata: int) -> int:
-    """Write a compressed GeoTIFF, whole or not at all, and return its size."""
-    layout = {
-        "width": PATCH_PIXELS,
-        "height": PATCH_PIXELS,
-        "count": len(bands),
-        "dtype": bands.dtype,
-    }
-    packing = {
-        "compress": "deflate",
-        "predictor": 2,
-        "zlevel": 1,
-        "interleave": "band",
-        "tiled": True,
-    }
-    place = {"crs": patch.crs, "transform": patch_transform(patch), "nodata": nodata}
+    """Write `bands` atomically as a compressed GeoTIFF, and return the file's size in bytes.
+
+    `bands` has the shape (bands, rows, columns), and `names` has one name for each band.
+    """
     with rasterio.MemoryFile() as memory:
-        with memory.open("GTiff", **layout, **packing, **place) as file:
-            file.write(bands)
-            file.descriptions = tuple(names)
-        write_atomically(path, data := memory.read())
+        with memory.open(
+            driver="GTiff",
+            width=PATCH_PIXELS,
+            height=PATCH_PIXELS,
+            count=len(bands),
+            dtype=bands.dtype,
+            crs=patch.crs,
+            transform=patch_transform(patch),
+            nodata=nodata,
+            **_GEOTIFF_OPTIONS,
+        ) as dataset:
+            dataset.write(bands)
+            dataset.descriptions = tuple(names)
+        data = memory.read()
+    write_atomically(path, data)
     return len(data)
 
 
 def read_bands(path: Path, *names: str) -> Raster:
-    """Some bands of a scene, or all that a file has. Reflectance is stored times 10,000."""
-    with rasterio.open(path, driver="GTiff") as file:
-        return np.asarray(file.read([BANDS.index(name) + 1 for name in names] or None))
+    """Return the named bands of a scene, or all of any GeoTIFF, as (bands, rows, columns).
+
+    A scene's values are reflectance times 10,000.
+    """
+    band_numbers = [BANDS.index(name) + 1 for name in names]  # GDAL counts from 1.
+    with rasterio.open(path, driver="GTiff") as dataset:
+        return np.asarray(dataset.read(band_numbers or None))
 
 
 def true_colour(path: Path) -> Raster:
-    """A scene as an RGB picture."""
-    levels = (read_bands(path, "B04", "B03", "B02") / _WHITE).clip(0, 1) ** 0.7
-    return np.ascontiguousarray((255 * levels).transpose(1, 2, 0), np.uint8)
+    """Return a scene as a picture for display: (rows, columns, 3) RGB bytes."""
+    brightness = read_bands(path, *_RGB_BANDS) / _WHITE_LEVEL
+    levels = 255 * brightness.clip(0, 1) ** _DISPLAY_GAMMA
+    return np.ascontiguousarray(levels.transpose(1, 2, 0), np.uint8)

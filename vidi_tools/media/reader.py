@@ -1,48 +1,53 @@
-"""Open a media file safely, and read one of its streams from near any time."""
+"""Open a media file safely, and demux one of its streams from the start or from near any time."""
 
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, NamedTuple, Self
 
 import av
 from av.container import InputContainer
 from av.stream import Discard, Disposition, Stream
 
 from vidi_tools.errors import VidiError
-from vidi_tools.media.timing import fraction
+from vidi_tools.media.timing import rational_to_fraction
 
-type Packet = "av.Packet[Any]"
+type Packet = av.Packet[Any]
+type StreamKind = Literal["video", "audio"]
 
-IMAGE_FORMATS = ["image2", *(f"{name}_pipe" for name in ("jpeg", "png", "webp", "bmp", "tiff"))]
-# Only formats that hold their own media: a playlist could make us open any file or address.
+# The names of FFmpeg's demuxers. Only formats that hold their own media are allowed, because a
+# playlist could make us open any file or address.
+IMAGE_FORMATS = ["image2", "jpeg_pipe", "png_pipe", "webp_pipe", "bmp_pipe", "tiff_pipe"]
 _VIDEO_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,dv,rm,ivf,nut,yuv4mpegpipe,gif,apng"
-_OPTIONS = {
-    "format_whitelist": ",".join([_VIDEO_FORMATS, "aac,mp3,wav,flac", *IMAGE_FORMATS]),
+_AUDIO_FORMATS = "aac,mp3,wav,flac"
+_DEMUXER_OPTIONS = {
+    "format_whitelist": ",".join([_VIDEO_FORMATS, _AUDIO_FORMATS, *IMAGE_FORMATS]),
     "protocol_whitelist": "file",
     "pattern_type": "none",  # `%d` in the name of an image is just text.
 }
-warnings.filterwarnings("ignore", ".*pattern_type", av.UnusedOptionWarning)  # only images take it
+# Only the image demuxer takes that last option.
+warnings.filterwarnings("ignore", ".*pattern_type", av.UnusedOptionWarning)
 
 
 class MediaError(VidiError):
-    """A file is unreadable or damaged."""
+    """A media file is unreadable or damaged."""
 
 
 def damaged_error(path: Path) -> MediaError:
+    """Return the error to raise for a file that opens but cannot be read to its end."""
     return MediaError(f"{path} is damaged or cut short. Get a new copy of it.")
 
 
 @contextmanager
 def open_media(path: Path) -> Iterator[InputContainer]:
-    """Open a video, sound or image file. FFmpeg's errors inside the block become MediaError."""
+    """Open a video, audio or image file. FFmpeg's errors inside the block become MediaError."""
     if not path.is_file():
         raise MediaError(f"{path} is not a file. Check the path.")
     try:
-        container = av.open(f"file:{path.absolute()}", container_options=_OPTIONS)
+        container = av.open(f"file:{path.absolute()}", container_options=_DEMUXER_OPTIONS)
     except av.FFmpegError as error:
         cause = error.strerror if isinstance(error, PermissionError) else "not a video or an image"
         raise MediaError(f"Cannot read {path}: {cause}. Check that it plays.") from error
@@ -53,8 +58,11 @@ def open_media(path: Path) -> Iterator[InputContainer]:
         raise damaged_error(path) from error
 
 
-def find_stream(container: InputContainer, kind: Literal["video", "audio"]) -> Stream | None:
-    """The main stream of a kind. Cover art, and what FFmpeg cannot decode, do not count."""
+def find_stream(container: InputContainer, kind: StreamKind) -> Stream | None:
+    """Return the file's default stream of a kind, or else its first, or None if it has none.
+
+    Cover art does not count, nor does a stream that FFmpeg cannot decode.
+    """
     streams = [
         stream
         for stream in container.streams
@@ -62,86 +70,117 @@ def find_stream(container: InputContainer, kind: Literal["video", "audio"]) -> S
         and stream.codec_context is not None
         and not stream.disposition & Disposition.attached_pic
     ]
-    return max(streams, key=lambda s: bool(s.disposition & Disposition.default), default=None)
+    defaults = [stream for stream in streams if stream.disposition & Disposition.default]
+    candidates = defaults or streams
+    return candidates[0] if candidates else None
 
 
-class Reader:
-    """The packets of a file's main video or audio stream, in decoding order."""
+class SeekAttempt(NamedTuple):
+    """The packets that follow one seek. `is_from_start` says that they begin with the file."""
 
-    def __init__(self, path: Path, kind: Literal["video", "audio"]) -> None:
-        self.path, self._kind = path, kind
+    packets: Iterator[Packet]
+    is_from_start: bool
+
+
+class StreamReader:
+    """A context manager that reads the packets of a file's main video or audio stream.
+
+    There is one read position, so each new iterator of packets invalidates the earlier ones.
+    """
+
+    container: InputContainer
+    stream: Any
+    decoder: Any  # The stream's codec context.
+    tick: Fraction  # The stream's time base, in seconds.
+
+    def __init__(self, path: Path, kind: StreamKind) -> None:
+        self.path = path
+        self._kind = kind
         self._resources = ExitStack()
 
     def __enter__(self) -> Self:
+        # The block closes the file if `_open` fails. On success, `pop_all` keeps it open.
         with ExitStack() as self._resources:
             self._open()
             self._resources = self._resources.pop_all()
         return self
 
-    def __exit__(self, *failure: Any) -> None:
-        self._resources.__exit__(*failure)
+    def __exit__(self, *exception_info: Any) -> None:
+        self._resources.__exit__(*exception_info)
 
     def _open(self) -> None:
         self.container = self._resources.enter_context(open_media(self.path))
         stream = find_stream(self.container, self._kind)
         if stream is None or not stream.time_base:
             raise MediaError(f"{self.path} has no {self._kind} that vidi can decode.")
-        self.stream: Any = stream
-        self.decoder = cast(Any, stream.codec_context)
+        self.stream = stream
+        self.decoder = stream.codec_context
         self.decoder.thread_count = 1
-        self.tick = fraction(stream.time_base)
-        # Some containers index only their video, so sound is found by way of it.
-        self._indexed: Any = find_stream(self.container, "video") or stream
+        self.tick = rational_to_fraction(stream.time_base)
+        # Some containers index only their video, so audio is sought by way of it.
+        self._seek_stream: Any = find_stream(self.container, "video") or stream
         for other in self.container.streams:
-            if other.index not in (stream.index, self._indexed.index):
+            if other.index not in (stream.index, self._seek_stream.index):
                 other.discard = Discard.all
-        self._untouched = True
-        self._first: tuple[int | None, int | None] | None = None
+        self._is_at_start = True
+        # The byte position and pts of the stream's first packet, once it has been read.
+        self._first_packet_id: tuple[int | None, int | None] | None = None
 
     def from_start(self) -> Iterator[Packet]:
-        """Every packet. Like each other way to read, it ends any earlier reading."""
-        if not self._untouched:
+        """Return all the stream's packets, in decoding order."""
+        if not self._is_at_start:
             # A seek is cheaper than opening again, but not every format lands where it began.
-            packets = self._seek((self._indexed.start_time or 0) * self._indexed.time_base)
+            start_time = (self._seek_stream.start_time or 0) * self._seek_stream.time_base
+            packets = self._seek(start_time)
             first = next(packets, None)
-            if first is not None and (first.pos, first.pts) == self._first:
+            if first is not None and (first.pos, first.pts) == self._first_packet_id:
                 return chain([first], packets)
             self._resources.close()
             self._open()
-        self._untouched = False
+        self._is_at_start = False
         packets = self._demux()
-        if (first := next(packets, None)) is None:
+        first = next(packets, None)
+        if first is None:
             return packets
-        self._first = first.pos, first.pts
+        self._first_packet_id = (first.pos, first.pts)
         return chain([first], packets)
 
-    def approaches(self, time: Fraction) -> Iterator[tuple[Iterator[Packet], bool]]:
-        """Packets from ever further before `time`, and whether they begin where the file does.
+    def seek_attempts(self, seconds: Fraction) -> Iterator[SeekAttempt]:
+        """Seek to a time of the stream, then 1, 3, 7... seconds before it, and last to the start.
 
-        A seek may land late or between keyframes, so callers take the first try that serves.
+        A seek may land late or between keyframes, so callers take the first attempt that serves.
         """
-        begins, back = (self.stream.start_time or 0) * self.tick, 0
-        while time - back > begins:
-            yield self._seek(time - back), False
-            back = 2 * back + 1
-        yield self.from_start(), True
+        stream_start = (self.stream.start_time or 0) * self.tick
+        seconds_back = 0
+        while seconds - seconds_back > stream_start:
+            yield SeekAttempt(self._seek(seconds - seconds_back), is_from_start=False)
+            seconds_back = 2 * seconds_back + 1
+        yield SeekAttempt(self.from_start(), is_from_start=True)
 
-    def check_complete(self, until: Fraction) -> None:
-        """Raise if the file's own index lists data before `until` that the file does not hold."""
-        entries, size = self.stream.index_entries, self.path.stat().st_size
-        for place in reversed(range(len(entries))):
-            entry = entries[place]
-            if entry.pos + entry.size <= size:
+    def raise_if_truncated(self, until: Fraction) -> None:
+        """Raise MediaError if the file's index lists a packet that lies past the file's end.
+
+        Only packets before the stream's time `until`, in seconds, count.
+        """
+        entries = self.stream.index_entries
+        file_size = self.path.stat().st_size
+        for number in reversed(range(len(entries))):
+            entry = entries[number]
+            if entry.pos + entry.size <= file_size:
                 return
             if entry.timestamp * self.tick < until:
                 raise damaged_error(self.path)
 
-    def _seek(self, time: Fraction) -> Iterator[Packet]:
-        self._untouched = False
-        with suppress(av.FFmpegError):
-            self.container.seek(time // fraction(self._indexed.time_base), stream=self._indexed)
-            return self._demux()
-        return iter(())
+    def _seek(self, seconds: Fraction) -> Iterator[Packet]:
+        """Return the packets from near a time, or no packets if the seek fails."""
+        self._is_at_start = False
+        timestamp = seconds // rational_to_fraction(self._seek_stream.time_base)
+        try:
+            self.container.seek(timestamp, stream=self._seek_stream)
+        except av.FFmpegError:
+            return iter(())
+        return self._demux()
 
     def _demux(self) -> Iterator[Packet]:
+        """Return the packets from the read position, less the empty one that marks the end."""
         return (packet for packet in self.container.demux(self.stream) if packet.size)

@@ -1,15 +1,15 @@
-"""Times and rates as exact numbers."""
+"""Convert times and rates to exact fractions, so that rounding never moves a frame."""
 
 from fractions import Fraction
 
 from av import AVRational
 
 
-def fraction(ratio: AVRational) -> Fraction:
-    """One of FFmpeg's ratios, as a number that all arithmetic works on."""
+def rational_to_fraction(ratio: AVRational) -> Fraction:
+    """Return one of FFmpeg's ratios as a `Fraction`, which supports all arithmetic."""
     return Fraction(ratio.numerator, ratio.denominator)
 
 
 def as_fraction(seconds: float) -> Fraction:
-    """The whole number of milliseconds that the float stands for."""
+    """Return a time in seconds as an exact fraction, rounded to the millisecond."""
     return Fraction(round(seconds * 1000), 1000)

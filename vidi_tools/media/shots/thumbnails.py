@@ -1,0 +1,52 @@
+"""Decode every frame of a video into a thumbnail that is small enough to compare quickly."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from av.video.reformatter import ColorRange, VideoReformatter
+from numpy.typing import NDArray
+
+from vidi_tools.media.reader import damaged_error
+from vidi_tools.media.video import Video
+
+WIDTH = 48
+HEIGHT = 27
+BLACK_LEVEL = 16
+WHITE_LEVEL = 235
+
+
+class Thumbnail(NamedTuple):
+    """A shrunk frame, with its source times floored to the millisecond."""
+
+    start_ms: int
+    end_ms: int  # An estimate, from the average frame rate.
+    pixels: NDArray[Any]  # Y, U and V levels, as (3, HEIGHT, WIDTH) bytes.
+
+
+def read_thumbnails(video: Video, strict: bool) -> Iterator[Thumbnail]:
+    """Yield a thumbnail of each frame. With `strict`, raise MediaError at a corrupt frame."""
+    scaler = VideoReformatter()
+    # Integers keep the times exact, and are much quicker than a Fraction for every frame.
+    ms_numerator, ms_denominator = (video.tick * 1000).as_integer_ratio()
+    for frame in video.decode(video.from_start()):
+        if frame.is_corrupt and strict:
+            raise damaged_error(video.path)
+        assert frame.pts is not None
+        start_ticks = frame.pts - video.origin
+        if start_ticks < 0:
+            continue
+        end_ticks = start_ticks + video.frame_interval
+        shrunk = scaler.reformat(
+            frame,
+            width=WIDTH,
+            height=HEIGHT,
+            format="yuv444p",
+            interpolation="AREA",
+            dst_color_range=ColorRange.MPEG,
+            threads=1,
+        )
+        yield Thumbnail(
+            start_ms=start_ticks * ms_numerator // ms_denominator,
+            end_ms=end_ticks * ms_numerator // ms_denominator,
+            pixels=shrunk.to_ndarray(),
+        )
