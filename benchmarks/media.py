@@ -1,4 +1,4 @@
-"""Commands on fetched clips, each beside its floor: python -m benchmarks.media
+"""Time the commands that read fetched clips, each beside its floor: python -m benchmarks.media
 
 A floor is the least that any program must do for the job: copy the bytes, or decode the frames.
 """
@@ -13,62 +13,84 @@ from benchmarks.common import compile_source, need_data, row, run, vidi
 from benchmarks.dedup import hd_corpus
 from vidi_tools import api
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
+from vidi_tools.models import SIGLIP
 
-COPIES = 2000
-DECODE = "ls {}/*.mp4 | xargs -P {} -I @ ffmpeg -v error -threads 1 -i @ -f null -"
-LOAD = (
-    "from transformers import AutoModel as m; m.from_pretrained('google/siglip2-base-patch16-224')"
-)
+EXPORTED_CLIPS = 2000
+LOAD_MODEL_PROGRAM = f"from transformers import AutoModel; AutoModel.from_pretrained({SIGLIP!r})"
 
 
-def many_clips(few, folder):
-    """The same files, under many names."""
-    corpus, files = api.init(folder), [clip.file for clip in api.list_clips(few)]
-    rows = "".join(f"v{number:010},0,8,fog\n" for number in range(COPIES))
-    (folder / "rows.csv").write_text(f"video,start,end,labels\n{rows}")
-    api.import_files(corpus, [folder / "rows.csv"])
+def print_comparison(name, cost, floor_name, floor_cost):
+    wall_time = f"{cost.wall:.1f} s"
+    cpu_time = f"{cost.cpu:.1f} CPU s"
+    row(name, wall_time, cpu_time, floor_name, f"{floor_cost.wall:.1f} s")
+
+
+def time_decoding(folder):
+    """Return the cost of decoding every clip in a folder with ffmpeg, one clip on each core."""
+    decode_one = "ffmpeg -v error -threads 1 -i @ -f null -"
+    return run("sh", "-c", f"ls {folder}/*.mp4 | xargs -P {os.cpu_count()} -I @ {decode_one}")
+
+
+def benchmark_decoding_commands(corpus):
+    """Print the cost of the commands that decode each clip, and of those that reuse embeddings."""
+    sizes = [Path(clip.file).stat().st_size for clip in api.list_clips(corpus)]
+    mean_megabytes = sum(sizes) / len(sizes) / 1e6
+    print(f"{len(sizes)} clips of 8 s at 720p, of {mean_megabytes:.1f} MB each")
+
+    decoding = time_decoding(corpus.root / CLIPS_FOLDER)
+    for command in ("check --media", "report", "suggest"):
+        cost = vidi(corpus.root, *command.split(), codes=(0, 1))
+        print_comparison(command, cost, "decoding", decoding)
+
+    loading = run(sys.executable, "-c", LOAD_MODEL_PROGRAM)
+    cost = vidi(corpus.root, "suggest")
+    print_comparison("suggest again", cost, "loading the model", loading)
+    cost = vidi(corpus.root, "find", "smoke over a forest")
+    print_comparison("find", cost, "loading the model", loading)
+
+
+def make_large_corpus(small_corpus, folder):
+    """Make a split corpus in `folder`, whose many clips are hard links to a small one's files."""
+    corpus = api.init(folder)
+    table = folder / "rows.csv"
+    rows = "".join(f"v{number:010},0,8,fog\n" for number in range(EXPORTED_CLIPS))
+    table.write_text(f"video,start,end,labels\n{rows}")
+    api.import_files(corpus, [table])
+
+    files = [clip.file for clip in api.list_clips(small_corpus)]
     (folder / CLIPS_FOLDER).mkdir(exist_ok=True)
     for number, clip in enumerate(corpus.clips()):
         os.link(files[number % len(files)], folder / CLIPS_FOLDER / clip_file_name(clip))
     api.split(corpus)
     api.fetch(corpus)
-    return folder
 
 
-def show(name, cost, floor_name, floor):
-    row(name, f"{cost.wall:.1f} s", f"{cost.cpu:.1f} CPU s", floor_name, f"{floor.wall:.1f} s")
+def benchmark_exports(corpus_folder, output):
+    """Print the cost of each export, beside that of the shell's way to copy the same files."""
+    clips = corpus_folder / CLIPS_FOLDER
+    floor_commands = {
+        "videofolder": ["cp", "-rl", clips, output / "copy"],
+        "webdataset": ["tar", "--hard-dereference", "-cf", output / "copy.tar", clips],
+    }
+    for layout, (program, *arguments) in floor_commands.items():
+        cost = vidi(corpus_folder, "export", layout, output)
+        run("sync")  # The floor must wait for its own writes alone.
+        floor_cost = run("sh", "-c", '"$@" && sync', "-", program, *arguments)
+        print_comparison(f"export {layout}", cost, program, floor_cost)
+        shutil.rmtree(output)
 
 
 def main():
     need_data()
     compile_source()
     with tempfile.TemporaryDirectory() as scratch:
-        few = hd_corpus(Path(scratch, "few"))
-        sizes = [Path(clip.file).stat().st_size for clip in api.list_clips(few)]
-        print(f"{len(sizes)} clips of 8 s at 720p, of {sum(sizes) / len(sizes) / 1e6:.1f} MB each")
-        decode = run("sh", "-c", DECODE.format(few.root / CLIPS_FOLDER, os.cpu_count()))
-        for command in "check --media", "report", "suggest":
-            show(command, vidi(few.root, *command.split(), codes=(0, 1)), "decoding", decode)
-        load = run(sys.executable, "-c", LOAD)
-        show("suggest again", vidi(few.root, "suggest"), "loading the model", load)
-        show("find", vidi(few.root, "find", "smoke over a forest"), "loading the model", load)
+        small_corpus = hd_corpus(Path(scratch, "few"))
+        benchmark_decoding_commands(small_corpus)
 
-        print(f"{COPIES} such clips")
-        many, out = many_clips(few, Path(scratch, "many")), Path(scratch, "out")
-        for layout, floor in {
-            "videofolder": ["cp", "-rl", many / CLIPS_FOLDER, out / "copy"],
-            "webdataset": [
-                "tar",
-                "--hard-dereference",
-                "-cf",
-                out / "copy.tar",
-                many / CLIPS_FOLDER,
-            ],
-        }.items():
-            cost = vidi(many, "export", layout, out)
-            run("sync")
-            show(f"export {layout}", cost, floor[0], run("sh", "-c", '"$@" && sync', "-", *floor))
-            shutil.rmtree(out)
+        print(f"{EXPORTED_CLIPS} such clips")
+        large_folder = Path(scratch, "many")
+        make_large_corpus(small_corpus, large_folder)
+        benchmark_exports(large_folder, Path(scratch, "out"))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""`vidi suggest` on the real footage and photographs: python -m benchmarks.suggest
+"""Measure `vidi suggest` on real footage and photographs: python -m benchmarks.suggest
 
 A hit is any true label, among all 43 classes and `none`. The way of prompting was chosen on the
 tuning half of the videos and on the photographs. Known copies are left out.
@@ -7,6 +7,7 @@ tuning half of the videos and on the photographs. Known copies are left out.
 import argparse
 import csv
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -17,91 +18,145 @@ from vidi_tools.corpus.local.suggestions import Suggestion
 from vidi_tools.models import SIGLIP, SIGLIP_FRAMES
 from vidi_tools.models.head import ClassifierHead
 from vidi_tools.models.siglip import Siglip
-from vidi_tools.records.taxonomy import Incident
+from vidi_tools.records.taxonomy import NEGATIVE, Incident
+
+AUDIT_ROUNDS = 20
+PLANTED_SHARE = 0.1
 
 
-def load(encoder, kind):
-    with (DATA / kind / "MANIFEST.csv").open() as file:
-        rows = [each for each in csv.DictReader(file) if not each.get("same_scene_as")]
-    # By label, so that each half gets its share of each.
-    rows.sort(key=lambda each: each["labels"])
-    files = {f"{kind}{number}": DATA / kind / each["file"] for number, each in enumerate(rows)}
-    return encoder.clips(files, SIGLIP_FRAMES, api.Progress()), [
-        each["labels"].split(";") for each in rows
-    ]
+@dataclass(frozen=True)
+class Examples:
+    """Labelled clips: (clips, features) embeddings, and (clips, classes) booleans, `none` last."""
+
+    embeddings: np.ndarray
+    targets: np.ndarray
+
+    def __getitem__(self, clips):
+        return Examples(self.embeddings[clips], self.targets[clips])
+
+    def __add__(self, other):
+        embeddings = np.concatenate([self.embeddings, other.embeddings])
+        return Examples(embeddings, np.concatenate([self.targets, other.targets]))
 
 
-def score(name, scores, truth):
-    ranked = np.take_along_axis(truth, np.argsort(-scores, 1), 1)
-    incidents, negatives = ranked[~truth[:, -1]], ranked[truth[:, -1]]
-    shares = (
-        f"{hits.sum()} of {len(hits)} ({hits.mean():.0%})"
-        for hits in (incidents[:, 0], incidents[:, :3].any(1), negatives[:, 0])
-    )
-    row(name, *shares)
+def load_examples(encoder, folder_name, classes):
+    """Embed the files that the manifest of a data folder lists."""
+    folder = DATA / folder_name
+    with (folder / "MANIFEST.csv").open() as file:
+        entries = [entry for entry in csv.DictReader(file) if not entry.get("same_scene_as")]
+    # Sort by label, so that the even and the odd entries get an equal share of each.
+    entries.sort(key=lambda entry: entry["labels"])
+    files = {}
+    targets = []
+    for number, entry in enumerate(entries):
+        files[f"{folder_name}{number}"] = folder / entry["file"]
+        labels = entry["labels"].split(";")
+        targets.append([name in labels for name in classes])
+    embeddings = encoder.clips(files, SIGLIP_FRAMES, api.Progress())
+    return Examples(embeddings, np.array(targets))
 
 
-def audit(head, classes, vectors, truth):
-    """Give a tenth of the clips a random wrong class, twenty times over."""
-    chance, counts = np.random.default_rng(0), np.zeros(3)
-    for _ in range(20):
-        labels, planted = truth.copy(), chance.random(len(truth)) < 0.1
-        for clip in np.flatnonzero(planted):
-            labels[clip] = np.arange(len(classes)) == chance.choice(
-                np.flatnonzero(truth.any(0) & ~truth[clip])
-            )
-        scores = head.held_out_scores(vectors, labels, list(map(str, range(len(truth)))))
-        flagged = np.zeros(len(truth), bool)
-        for clip, (each, has) in enumerate(zip(scores, labels, strict=True)):
-            suggestion = Suggestion("", {classes[n]: each[n] for n in np.argsort(-each)})
-            flagged[clip] = (suggestion.doubt(np.array(classes)[has].tolist()) or [""])[
-                0
-            ] == "wrong"
-        counts += (flagged & planted).sum(), planted.sum(), flagged.sum()
+def without_descriptions(taxonomy):
+    """Return the taxonomy with nothing but the names of its classes."""
+    bare_classes = dict.fromkeys(taxonomy.classes, Incident())
+    return taxonomy.model_copy(update={"classes": bare_classes, "ordinary": []})
+
+
+def cross_validate(head, examples):
+    """Return cross-validated scores, with each clip as a group of its own."""
+    groups = [str(number) for number in range(len(examples.targets))]
+    return head.cross_validated_scores(examples.embeddings, examples.targets, groups)
+
+
+def print_accuracy(name, scores, targets):
+    """Print the top-1 and top-3 accuracy on incidents, and the top-1 accuracy on negatives."""
+    ranking = np.argsort(-scores, axis=1)
+    hits_by_rank = np.take_along_axis(targets, ranking, axis=1)
+    is_negative = targets[:, -1]
+    top_1 = hits_by_rank[~is_negative, 0]
+    top_3 = hits_by_rank[~is_negative, :3].any(axis=1)
+    negative_top_1 = hits_by_rank[is_negative, 0]
+    row(name, format_hits(top_1), format_hits(top_3), format_hits(negative_top_1))
+
+
+def format_hits(hits):
+    return f"{hits.sum()} of {len(hits)} ({hits.mean():.0%})"
+
+
+def plant_errors(targets, is_planted, rng):
+    """Return the targets with each planted clip given one wrong class that other clips have."""
+    planted_targets = targets.copy()
+    is_in_use = targets.any(axis=0)
+    for clip in np.flatnonzero(is_planted):
+        wrong_classes = np.flatnonzero(is_in_use & ~targets[clip])
+        planted_targets[clip] = False
+        planted_targets[clip, rng.choice(wrong_classes)] = True
+    return planted_targets
+
+
+def is_flagged_wrong(scores, targets, classes):
+    """Return whether an audit calls the labels of one clip `wrong`."""
+    ranked = {classes[number]: scores[number] for number in np.argsort(-scores)}
+    labels = [classes[number] for number in np.flatnonzero(targets)]
+    doubt = Suggestion("", ranked).doubt(labels)
+    if doubt is None:
+        return False
+    kind, _, _ = doubt
+    return kind == "wrong"
+
+
+def print_audit_accuracy(head, examples, classes):
+    """Plant wrong labels in several rounds, and print an audit's recall and precision on them."""
+    rng = np.random.default_rng(0)
+    planted = flagged = found = 0
+    for _ in range(AUDIT_ROUNDS):
+        is_planted = rng.random(len(examples.targets)) < PLANTED_SHARE
+        targets = plant_errors(examples.targets, is_planted, rng)
+        scores = cross_validate(head, Examples(examples.embeddings, targets))
+        is_flagged = np.array(
+            [is_flagged_wrong(scores[clip], targets[clip], classes) for clip in range(len(scores))]
+        )
+        planted += is_planted.sum()
+        flagged += is_flagged.sum()
+        found += (is_flagged & is_planted).sum()
     print(
-        f"audit: finds {counts[0] / counts[1]:.0%} of {counts[1]:.0f} planted; "
-        f"{counts[0] / counts[2]:.0%} of its `wrong` are planted"
+        f"audit: finds {found / planted:.0%} of {planted} planted; "
+        f"{found / flagged:.0%} of its `wrong` are planted"
     )
+
+
+def print_accuracy_table(head, plain_head, videos, photos):
+    """Print zero-shot accuracy with vidi's prompts and with plain ones, and then with labels."""
+    tuning_half = videos[0::2]
+    other_half = videos[1::2]
+    row("clips", "top-1 of incidents", "top-3", "negatives ranked none")
+    parts = {"tuning half": tuning_half, "other half": other_half, "photographs": photos}
+    for name, part in parts.items():
+        print_accuracy(name, head.scores(part.embeddings), part.targets)
+        print_accuracy(f"{name}, plain prompts", plain_head.scores(part.embeddings), part.targets)
+
+    fitted_head = head.fitted(tuning_half.embeddings, tuning_half.targets)
+    scores = fitted_head.scores(other_half.embeddings)
+    print_accuracy("other half, with the tuning half's labels", scores, other_half.targets)
+    scores = cross_validate(head, photos)
+    print_accuracy("photographs, with the other photographs' labels", scores, photos.targets)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the embeddings")
+    arguments = parser.parse_args()
     need_data()
     with tempfile.TemporaryDirectory() as folder:
         taxonomy = api.init(folder).taxonomy
-        encoder, classes = (
-            Siglip(parser.parse_args().keep or Path(folder), SIGLIP),
-            [*taxonomy.classes, "none"],
-        )
-        bare = taxonomy.model_copy(
-            update={"classes": dict.fromkeys(taxonomy.classes, Incident()), "ordinary": []}
-        )
-        ours, plain = (
-            ClassifierHead.from_words(encoder, each, classes) for each in (taxonomy, bare)
-        )
-        (videos, of_videos), (photos, of_photos) = load(encoder, "footage"), load(encoder, "images")
-    vectors = np.concatenate([videos, photos])
-    truth = np.array([[name in labels for name in classes] for labels in of_videos + of_photos])
-    tuning, report, images = (
-        slice(0, len(videos), 2),
-        slice(1, len(videos), 2),
-        slice(len(videos), None),
-    )
-    row("clips", "top-1 of incidents", "top-3", "negatives ranked none")
-    for name, part in ("tuning half", tuning), ("other half", report), ("photographs", images):
-        score(name, ours.scores(vectors[part]), truth[part])
-        score(f"{name}, plain prompts", plain.scores(vectors[part]), truth[part])
-    learnt = ours.fitted(vectors[tuning], truth[tuning])
-    score(
-        "other half, with the tuning half's labels", learnt.scores(vectors[report]), truth[report]
-    )
-    score(
-        "photographs, with the other photographs' labels",
-        ours.held_out_scores(photos, truth[images], list(map(str, range(len(photos))))),
-        truth[images],
-    )
-    audit(ours, classes, vectors, truth)
+        classes = [*taxonomy.classes, NEGATIVE]
+        encoder = Siglip(arguments.keep or Path(folder), SIGLIP)
+        head = ClassifierHead.from_words(encoder, taxonomy, classes)
+        plain_head = ClassifierHead.from_words(encoder, without_descriptions(taxonomy), classes)
+        videos = load_examples(encoder, "footage", classes)
+        photos = load_examples(encoder, "images", classes)
+    print_accuracy_table(head, plain_head, videos, photos)
+    print_audit_accuracy(head, videos + photos, classes)
 
 
 if __name__ == "__main__":

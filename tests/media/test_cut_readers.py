@@ -34,11 +34,11 @@ def case(request, tmp_path_factory):
     return clip, list(numbers)
 
 
-def shuffled(numbers):
+def shuffled_positions(numbers):
     return random.Random(0).sample(range(len(numbers)), len(numbers))
 
 
-def test_ffmpeg(case):
+def test_ffmpeg_reads_every_frame_in_order_and_by_seeking(case):
     clip, numbers = case
 
     def read(*options):
@@ -50,20 +50,20 @@ def test_ffmpeg(case):
         assert read("-ss", place / 30 - 0.001) == numbers[place:]
 
 
-def test_pyav(case):
+def test_pyav_reads_every_frame_in_order_and_by_seeking(case):
     clip, numbers = case
     assert frame_numbers(clip) == numbers
     with av.open(str(clip)) as container:
         stream = container.streams.video[0]
         assert (stream.frames, stream.average_rate) == (len(numbers), 30)
-        for place in shuffled(numbers):
+        for place in shuffled_positions(numbers):
             time = round(place / 30 / stream.time_base)
             container.seek(time, stream=stream)
             frame = next(frame for frame in container.decode(stream) if frame.pts >= time)
             assert frame_number(frame.to_ndarray(format="gray")) == numbers[place]
 
 
-def test_opencv(case):
+def test_opencv_reads_every_frame_in_order_and_by_seeking(case):
     import cv2
 
     clip, numbers = case
@@ -71,18 +71,18 @@ def test_opencv(case):
     assert capture.get(cv2.CAP_PROP_FRAME_COUNT) == len(numbers)
     assert [frame_number(capture.read()[1]) for _ in numbers] == numbers
     assert not capture.read()[0]
-    for place in shuffled(numbers):
+    for place in shuffled_positions(numbers):
         capture.set(cv2.CAP_PROP_POS_FRAMES, place)
         assert frame_number(capture.read()[1]) == numbers[place]
 
 
-def test_decord(case):
+def test_decord_reads_every_frame_in_order_and_by_seeking(case):
     decord = pytest.importorskip("decord")
     clip, numbers = case
     reader = decord.VideoReader(str(clip), num_threads=1)
     assert len(reader) == len(numbers)
     assert [frame_number(reader.next().asnumpy()) for _ in numbers] == numbers
-    for place in shuffled(numbers):
+    for place in shuffled_positions(numbers):
         assert frame_number(reader[place].asnumpy()) == numbers[place]
 
 
@@ -126,7 +126,7 @@ def page(browser):
         yield opened
 
 
-def test_chromium(case, page):
+def test_chromium_shows_the_frames_on_both_sides_of_each_join(case, page):
     clip, numbers = case
     # Both sides of every join, forwards and then backwards.
     last = len(numbers) - 1

@@ -38,7 +38,7 @@ def streams(source):
     return [path.read_bytes() for path in make_dash(source, source.parent)]
 
 
-def package(source, kind, options, folder):
+def package_stream(source, kind, options, folder):
     """The bytes of one stream of `source`, laid out as `options` say."""
     path, arguments = folder / "stream.mp4", options.split()
     if "-f dash" in options:
@@ -54,7 +54,7 @@ def index_of(data):
     return read_index(lambda first, stop: data[first:stop])
 
 
-def fetch(data, start, end, path):
+def save_fragments(data, start, end, path):
     index = index_of(data)
     run = index.cover(start, end)
     assert index.confirms(run, lambda first, stop: data[first:stop])
@@ -63,23 +63,28 @@ def fetch(data, start, end, path):
 
 
 def cut_by_index(video, audio, start, end, folder):
-    sound = audio and fetch(audio, start, end, folder / "audio")
-    cut_clip(fetch(video, start, end, folder / "video"), sound, start, end, folder / "clip")
+    sound = audio and save_fragments(audio, start, end, folder / "audio")
+    cut_clip(
+        save_fragments(video, start, end, folder / "video"), sound, start, end, folder / "clip"
+    )
     return folder / "clip"
 
 
-def between(start, end, rate=NTSC, numbers=range(120)):
+def frames_between(start, end, rate=NTSC, numbers=range(120)):
     return [n for n in numbers if round(start * 1000) <= 1000 * n / rate < round(end * 1000)]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_each_layout_cuts_exactly_and_in_sync(source, tmp_path, layout):
-    video, audio = (package(source, kind, LAYOUTS[layout], tmp_path) for kind in "va")
+    video, audio = (package_stream(source, kind, LAYOUTS[layout], tmp_path) for kind in "va")
     assert index_of(video).duration == pytest.approx(4.004)
     # These two record nowhere that the first 1024 samples are the encoder's own.
     priming = 1024 / 44100 if layout in ("empty moov", "relative offsets") else 0
     for start, end in (0.1, 1.3), (1.6, 3.1), (3.5, 5):
-        clip, expected = cut_by_index(video, audio, start, end, tmp_path), between(start, end)
+        clip, expected = (
+            cut_by_index(video, audio, start, end, tmp_path),
+            frames_between(start, end),
+        )
         assert frame_numbers(clip) == expected
         position = expected[0] / NTSC - priming
         assert sound_position(clip, source) == pytest.approx(position, abs=0.001)
@@ -89,7 +94,7 @@ def test_each_layout_cuts_exactly_and_in_sync(source, tmp_path, layout):
 @given(start=st.integers(0, 4100), length=st.integers(1, 2000))
 def test_any_span_needs_only_its_own_fragments(source, streams, start, length):
     start, end = start / 1000, (start + length) / 1000
-    expected = between(start, end)
+    expected = frames_between(start, end)
     with contextlib.nullcontext() if expected else pytest.raises(NoFramesError):
         assert frame_numbers(cut_by_index(*streams, start, end, source.parent)) == expected
     fragments = {n // 22 for n in frame_numbers(source.parent / "video")}
@@ -110,10 +115,10 @@ def test_other_codecs_and_60_frames_a_second(tmp_path, codec):
     source = tmp_path / "source.mp4"
     options = f"-c:v {codec} -threads 1 -g 24 -keyint_min 24 -c:a libopus -strict -2"
     ffmpeg("-i", plain, *options.split(), source)
-    video, audio = (package(source, kind, LAYOUTS["edit list"], tmp_path) for kind in "va")
+    video, audio = (package_stream(source, kind, LAYOUTS["edit list"], tmp_path) for kind in "va")
     for start, end in (0.1, 0.6), (0.9, 1.4):
         clip = cut_by_index(video, audio, start, end, tmp_path)
-        assert frame_numbers(clip) == between(start, end, 60)
+        assert frame_numbers(clip) == frames_between(start, end, 60)
         assert sound_position(clip, plain) == pytest.approx(start, abs=0.01)
 
 
@@ -122,7 +127,7 @@ def test_a_variable_rate_is_exact_or_refused(source, tmp_path, layout):
     variable = tmp_path / "variable.mp4"
     options = "-an -vf select='lt(mod(n,7),3)' -vsync vfr -preset superfast -b_strategy 0 -g 8"
     ffmpeg("-i", source, *options.split(), variable)
-    video = package(variable, "v", LAYOUTS[layout], tmp_path)
+    video = package_stream(variable, "v", LAYOUTS[layout], tmp_path)
     if layout == "dash muxer":  # It moves keyframes in time, and its index does not follow.
         index = index_of(video)
         assert not (index and index.confirms(index.cover(0.9, 1), lambda a, b: video[a:b]))
@@ -130,7 +135,7 @@ def test_a_variable_rate_is_exact_or_refused(source, tmp_path, layout):
     kept = [n for n in range(120) if n % 7 < 3]
     for start in range(0, 35, 3):
         clip = cut_by_index(video, None, start / 10, start / 10 + 0.9, tmp_path)
-        assert frame_numbers(clip) == between(start / 10, start / 10 + 0.9, numbers=kept)
+        assert frame_numbers(clip) == frames_between(start / 10, start / 10 + 0.9, numbers=kept)
 
 
 @pytest.mark.parametrize(
@@ -148,7 +153,7 @@ def test_a_variable_rate_is_exact_or_refused(source, tmp_path, layout):
     ],
 )
 def test_a_layout_that_cannot_be_exact_is_refused(source, tmp_path, options):
-    assert index_of(package(source, "v", options, tmp_path)) is None
+    assert index_of(package_stream(source, "v", options, tmp_path)) is None
 
 
 def test_a_hierarchical_or_truncated_index_is_refused(streams):
@@ -165,7 +170,7 @@ def test_a_version_0_index_far_into_the_file(streams, tmp_path):
     padding = struct.pack(">I4s", 5000, b"free").ljust(5000, b"\0")
     opening = struct.pack(">I4s4xIIII", size - 8, b"sidx", track, scale, time, offset)
     video = data[:at] + padding + opening + data[at + 36 :]
-    assert frame_numbers(cut_by_index(video, None, 1.6, 3.1, tmp_path)) == between(1.6, 3.1)
+    assert frame_numbers(cut_by_index(video, None, 1.6, 3.1, tmp_path)) == frames_between(1.6, 3.1)
 
 
 def test_the_index_costs_a_few_small_reads(streams):
@@ -192,7 +197,9 @@ def test_a_damaged_head_never_raises(streams, place, value, truncate):
 
 @pytest.mark.parametrize("stream", [0, 1])
 def test_a_run_that_was_cut_short_gives_no_clip(streams, tmp_path, stream):
-    tracks = [fetch(data, 1, 3.9, tmp_path / f"track{n}") for n, data in enumerate(streams)]
+    tracks = [
+        save_fragments(data, 1, 3.9, tmp_path / f"track{n}") for n, data in enumerate(streams)
+    ]
     with av.open(str(tracks[stream].path)) as container:
         place = [packet.pos for packet in container.demux()][-25]
     tracks[stream].path.write_bytes(tracks[stream].path.read_bytes()[:place])

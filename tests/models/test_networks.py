@@ -10,7 +10,7 @@ from vidi_tools.models.backbones import Blueprint, Classifier
 from vidi_tools.models.hub import find_weights
 
 
-def ours(kind, folder, frames):
+def our_classifier(kind, folder, frames):
     weights = find_weights(str(folder))
     return Classifier(Blueprint.read(kind, weights), frames, 2, weights).eval()
 
@@ -19,7 +19,9 @@ def ours(kind, folder, frames):
 def test_from_a_vit_one_frame_gives_its_features(tmp_path, kind, frames):
     folder, pixels = networks.tiny_vit(tmp_path), torch.randn(3, 3, 32, 32)
     expected = transformers.ViTModel.from_pretrained(folder)(pixels).last_hidden_state[:, 0]
-    got = ours(kind, folder, frames).backbone(pixels[:, None].expand(-1, frames, -1, -1, -1))
+    got = our_classifier(kind, folder, frames).backbone(
+        pixels[:, None].expand(-1, frames, -1, -1, -1)
+    )
     torch.testing.assert_close(got, expected, atol=1e-4, rtol=1e-4)
 
 
@@ -28,29 +30,31 @@ def test_equal_weights_give_transformers_logits(tmp_path, frames):
     folder, pixels = networks.tiny_timesformer(tmp_path), torch.randn(3, frames, 3, 32, 32)
     theirs = transformers.TimesformerForVideoClassification.from_pretrained(folder)
     theirs.config.num_frames = frames
-    got = theirs.classifier(ours("timesformer", folder, frames).backbone(pixels))
+    got = theirs.classifier(our_classifier("timesformer", folder, frames).backbone(pixels))
     torch.testing.assert_close(got, theirs(pixels).logits, atol=1e-4, rtol=1e-4)
 
 
 def test_a_batch_in_pieces_learns_the_same_and_halves_until_it_fits(tmp_path):
-    folder, truth = networks.tiny_vit(tmp_path), torch.eye(2).repeat(4, 1)
+    folder, targets = networks.tiny_vit(tmp_path), torch.eye(2).repeat(4, 1)
     # Plain colours, so that random crops change nothing.
     pixels = torch.randint(256, (8, 1, 1, 1, 3), dtype=torch.uint8).expand(-1, -1, 32, 32, -1)
 
-    def learn(room):
-        def refuse(module, inputs):
-            if len(inputs[0]) > room:
+    def state_after_one_step(max_batch):
+        def run_out_of_memory(module, inputs):
+            if len(inputs[0]) > max_batch:
                 raise torch.OutOfMemoryError
 
         torch.manual_seed(0)
-        network = ours("vit", folder, 1)
-        network.register_forward_pre_hook(refuse)
+        network = our_classifier("vit", folder, 1)
+        network.register_forward_pre_hook(run_out_of_memory)
         trainer = Trainer(network, Recipe("sgd", "bce", 0.1, "constant"), torch.device("cpu"), 8)
-        trainer.step(pixels, truth)
-        assert trainer.at_once == room
+        trainer.step(pixels, targets)
+        assert trainer.at_once == max_batch
         return network.state_dict()
 
-    torch.testing.assert_close(learn(2), learn(8), atol=1e-5, rtol=1e-4)
+    torch.testing.assert_close(
+        state_after_one_step(2), state_after_one_step(8), atol=1e-5, rtol=1e-4
+    )
 
 
 def test_the_schedules_are_the_paper_s():
@@ -64,9 +68,9 @@ def test_the_schedules_are_the_paper_s():
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 def test_cuda_trains_compiled_in_bfloat16(tmp_path):
-    network = ours("timesformer", networks.tiny_vit(tmp_path), 8)
+    network = our_classifier("timesformer", networks.tiny_vit(tmp_path), 8)
     trainer = Trainer(network, Recipe("sgd", "bce", 0.01, "constant"), torch.device("cuda"), 8)
-    truth = torch.eye(2).repeat(4, 1).cuda()
-    pixels = (200 * truth[:, 0]).byte().view(8, 1, 1, 1, 1).expand(-1, 8, 32, 32, 3)
-    losses = [float(trainer.step(pixels, truth)) for _ in range(30)]
+    targets = torch.eye(2).repeat(4, 1).cuda()
+    pixels = (200 * targets[:, 0]).byte().view(8, 1, 1, 1, 1).expand(-1, 8, 32, 32, 3)
+    losses = [float(trainer.step(pixels, targets)) for _ in range(30)]
     assert losses[-1] < losses[0] / 2

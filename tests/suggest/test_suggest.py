@@ -5,6 +5,7 @@ import pytest
 
 from tests import networks, scenes
 from tests.standin import Video, dash_streams
+from vidi_tools import api
 from vidi_tools.corpus.local.suggestions import Suggestion
 from vidi_tools.models.siglip import Siglip
 
@@ -15,35 +16,37 @@ def weights(tmp_path_factory):
 
 
 @pytest.fixture
-def colours(tmp_path):
+def colour_corpus(tmp_path):
     return scenes.build(tmp_path, scenes.photographed, scenes.COLOURS, 15)
 
 
-def test_suggestions_learn_from_accepted_labels_and_change_none(colours, weights, tmp_path):
-    chance = np.random.default_rng(1)
+def test_suggestions_learn_from_accepted_labels_and_change_none(colour_corpus, weights, tmp_path):
+    rng = np.random.default_rng(1)
     new = {
-        name: scenes.write(tmp_path / f"new-{name}", scenes.photographed(name, chance))
+        name: scenes.write(tmp_path / f"new-{name}", scenes.photographed(name, rng))
         for name in scenes.COLOURS
     }
-    colours.load(*(f"{path},,,," for path in new.values()))
-    colours("fetch")
-    before = colours.texts()
-    found = {line["id"]: line for line in colours.json("suggest", "--json", "--weights", weights)}
-    assert len(found) == 48 and colours.texts() == before
+    colour_corpus.load(*(f"{path},,,," for path in new.values()))
+    colour_corpus("fetch")
+    before = colour_corpus.texts()
+    found = {
+        line["id"]: line for line in colour_corpus.json("suggest", "--json", "--weights", weights)
+    }
+    assert len(found) == 48 and colour_corpus.texts() == before
     for name, path in new.items():
-        line = found[colours.clips("--video", path.name)[0]["id"]]
+        line = found[colour_corpus.clips("--video", path.name)[0]["id"]]
         scores = [each["score"] for each in line["suggestions"]]
         assert line["suggestions"][0]["label"] == name and scores == sorted(scores, reverse=True)
         assert len(scores) == 5 and line["model"] == f"{weights.name}, 45 labelled clips"
-    stored = set((colours.root / ".vidi/cache").glob("embeddings*/*"))
-    colours("bench", "probe", "--weights", weights)
-    assert set((colours.root / ".vidi/cache").glob("embeddings*/*")) == stored
+    stored = set((colour_corpus.root / ".vidi/cache").glob("embeddings*/*"))
+    colour_corpus("bench", "probe", "--weights", weights)
+    assert set((colour_corpus.root / ".vidi/cache").glob("embeddings*/*")) == stored
 
 
-def test_an_audit_finds_a_planted_error_first(colours, weights):
-    planted = colours.clips("--label", "flooded")[0]["id"]
-    colours("label", "set", "tornado", planted)
-    doubted = colours.json("suggest", "--audit", "--json", "--weights", weights)
+def test_an_audit_finds_a_planted_error_first(colour_corpus, weights):
+    planted = colour_corpus.clips("--label", "flooded")[0]["id"]
+    colour_corpus("label", "set", "tornado", planted)
+    doubted = colour_corpus.json("suggest", "--audit", "--json", "--weights", weights)
     assert len(doubted) < 5 and (doubted[0]["id"], doubted[0]["doubt"]) == (planted, "wrong")
     assert doubted[0]["suggestions"][0]["label"] == "flooded"
 
@@ -55,10 +58,10 @@ def test_a_second_likely_incident_makes_a_label_incomplete():
 
 
 @pytest.fixture
-def literate(monkeypatch):
+def texts_mean_colours(monkeypatch):
     """Makes each text mean a colour: that of the class that it names, or else green."""
 
-    def texts(encoder, asked):
+    def embed_texts(encoder, asked):
         words = {"flood": scenes.COLOURS["flooded"], "forest fire": scenes.COLOURS["wildfire"]}
         shades = [
             next((c for word, c in words.items() if word in text), (0, 255, 0)) for text in asked
@@ -67,26 +70,26 @@ def literate(monkeypatch):
             (255, 255, 0) if "newsreader" in text else c
             for text, c in zip(asked, shades, strict=True)
         ]
-        return encoder.pictures([np.full((8, 8, 3), shade, "u1") for shade in shades])
+        return encoder.embed_pictures([np.full((8, 8, 3), shade, "u1") for shade in shades])
 
-    monkeypatch.setattr(Siglip, "texts", texts)
+    monkeypatch.setattr(Siglip, "embed_texts", embed_texts)
 
 
-def test_find_ranks_by_text(colours, weights, literate):
-    found = colours.json(
+def test_find_ranks_by_text(colour_corpus, weights, texts_mean_colours):
+    found = colour_corpus.json(
         "find", "a bus in flood water", "--json", "--top", 15, "--weights", weights
     )
     assert {line["id"] for line in found} == {
-        clip["id"] for clip in colours.clips("--label", "flooded")
+        clip["id"] for clip in colour_corpus.clips("--label", "flooded")
     }
 
 
 def test_a_search_proposes_the_incident_and_not_the_newsreader(
-    vidi, youtube, weights, literate, tmp_path
+    vidi, youtube, weights, texts_mean_colours, tmp_path
 ):
-    frames, chance = [], np.random.default_rng(0)
+    frames, rng = [], np.random.default_rng(0)
     for colour, seconds in ((255, 255, 0), 6), (scenes.COLOURS["flooded"], 3), ((255, 255, 0), 5):
-        texture = chance.normal(0, 20, (24, 70, 1)).repeat(4, 0).repeat(4, 1)
+        texture = rng.normal(0, 20, (24, 70, 1)).repeat(4, 0).repeat(4, 1)
         frames += [
             (texture[:, n : n + 160] + colour).clip(0, 255).astype("u1") for n in range(8 * seconds)
         ]
@@ -107,3 +110,13 @@ def test_a_search_proposes_the_incident_and_not_the_newsreader(
         weights,
     )
     assert [(round(clip["start"]), round(clip["end"])) for clip in vidi.clips()] == [(6, 9)]
+
+
+def test_without_the_models_extra_the_api_gives_the_install_line(tmp_path, monkeypatch):
+    corpus = api.init(tmp_path)
+    monkeypatch.setattr("vidi_tools.extras.find_spec", lambda name: None)
+    install_line = r"pip install '\.\[models\]'"
+    with pytest.raises(api.VidiError, match=install_line):
+        api.suggest(corpus)
+    with pytest.raises(api.VidiError, match=install_line):
+        api.find(corpus, "a flood")

@@ -1,4 +1,4 @@
-"""vidi find"""
+"""The `vidi find` command, which searches the clips on disk by a description."""
 
 import json
 from typing import Any
@@ -31,18 +31,16 @@ from vidi_tools.records.videos import short_name
 def find(text: str, top: int, as_json: bool, **options: Any) -> None:
     """Rank the clips on disk by how well they show TEXT, in any language."""
     with Bars() as bars:
-        found = api.find(open_corpus(), text, progress=bars, **options)[:top]
+        matches = api.find(open_corpus(), text, progress=bars, **options)
+    best = matches[:top]
     if as_json:
-        click.echo(
-            "\n".join(
-                json.dumps({"id": clip.id, "score": round(score, 4)}) for clip, score in found
-            )
-        )
-        return
-    print_table(
-        ["id", "score", "video", "start", "labels"],
-        (
-            [c.id, f"{score:.3f}", short_name(c.video), format_time(c.start), "; ".join(c.labels)]
-            for c, score in found
-        ),
-    )
+        for clip, score in best:
+            click.echo(json.dumps({"id": clip.id, "score": round(score, 4)}))
+    else:
+        rows = [_table_row(clip, score) for clip, score in best]
+        print_table(["id", "score", "video", "start", "labels"], rows)
+
+
+def _table_row(clip: api.Clip, score: float) -> list[str]:
+    labels = "; ".join(clip.labels)
+    return [clip.id, f"{score:.3f}", short_name(clip.video), format_time(clip.start), labels]

@@ -1,4 +1,4 @@
-"""vidi suggest"""
+"""The `vidi suggest` command, which prints suggested labels and doubts about accepted ones."""
 
 import json
 from itertools import islice
@@ -19,6 +19,10 @@ from vidi_tools.cli.common import (
 )
 from vidi_tools.cli.progress import Bars
 from vidi_tools.records.videos import short_name
+from vidi_tools.suggest.stage import audit_labels
+
+_JSON_SUGGESTIONS = 5
+_TABLE_SUGGESTIONS = 3
 
 
 @click.command()
@@ -32,46 +36,36 @@ from vidi_tools.records.videos import short_name
 def suggest(audit: bool, as_json: bool, **options: Any) -> None:
     """Rank the classes for each clip on disk. Only a person makes them labels."""
     with Bars() as bars:
-        found = api.suggest(open_corpus(), progress=bars, **options)
-    doubts = {
-        each.clip.id: doubt
-        for each in found
-        if each.clip.status == "accepted" and (doubt := each.suggestion.doubt(each.clip.labels))
-    }
-    shown = (
-        sorted((e for e in found if e.clip.id in doubts), key=lambda e: -doubts[e.clip.id][2])
-        if audit
-        else found
-    )
-    rows = []
-    for each in shown:
-        clip, scores = each.clip, each.suggestion.scores
-        kind = doubts[clip.id][0] if clip.id in doubts else None
-        if as_json:
-            best = [{"label": label, "score": score} for label, score in islice(scores.items(), 5)]
-            click.echo(
-                json.dumps(
-                    {
-                        "id": clip.id,
-                        "suggestions": best,
-                        "model": each.suggestion.model,
-                        "doubt": kind,
-                    }
-                )
-            )
-        best_three = ", ".join(f"{label} {score:.2f}" for label, score in islice(scores.items(), 3))
-        rows.append(
-            [
-                clip.id,
-                short_name(clip.video),
-                "; ".join(clip.labels) or "-",
-                kind or "-",
-                best_three,
-            ]
-        )
-    if not as_json:
+        results = api.suggest(open_corpus(), progress=bars, **options)
+    doubts = audit_labels(results)
+    doubt_kinds = {doubt.suggested.clip.id: doubt.kind for doubt in doubts}
+    shown = [doubt.suggested for doubt in doubts] if audit else results
+    if as_json:
+        for result in shown:
+            click.echo(_json_line(result, doubt_kinds.get(result.clip.id)))
+    else:
+        rows = [_table_row(result, doubt_kinds.get(result.clip.id)) for result in shown]
         print_table(["id", "video", "labels", "doubt", "suggestions"], rows)
     say(
-        f"Scored {count(len(found), 'clip')}; {len(doubts):,} in doubt. Go through them with "
+        f"Scored {count(len(results), 'clip')}; {len(doubts):,} in doubt. Go through them with "
         "`vidi review`."
     )
+
+
+def _json_line(result: api.Suggested, doubt_kind: str | None) -> str:
+    best = islice(result.suggestion.scores.items(), _JSON_SUGGESTIONS)
+    fields = {
+        "id": result.clip.id,
+        "suggestions": [{"label": label, "score": score} for label, score in best],
+        "model": result.suggestion.model,
+        "doubt": doubt_kind,
+    }
+    return json.dumps(fields)
+
+
+def _table_row(result: api.Suggested, doubt_kind: str | None) -> list[str]:
+    clip = result.clip
+    labels = "; ".join(clip.labels)
+    best = islice(result.suggestion.scores.items(), _TABLE_SUGGESTIONS)
+    suggestions = ", ".join(f"{label} {score:.2f}" for label, score in best)
+    return [clip.id, short_name(clip.video), labels or "-", doubt_kind or "-", suggestions]

@@ -1,4 +1,7 @@
-"""Pretrained networks. Only this package and `bench` import torch, and only when they are used."""
+"""Load and run pretrained networks.
 
-SIGLIP = "google/siglip2-base-patch16-224"
-SIGLIP_FRAMES = 4
+Only this package and `bench` import torch. This file does not, so that commands start quickly.
+"""
+
+SIGLIP = "google/siglip2-base-patch16-224"  # The default model of `suggest` and `find`.
+SIGLIP_FRAMES = 4  # How many frames of a clip are embedded.

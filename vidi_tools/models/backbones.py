@@ -1,109 +1,160 @@
-"""The networks that `bench` fine-tunes, built from a model's files."""
+"""Build the classifiers that `bench` fine-tunes: a pretrained backbone with a linear head.
+
+A backbone turns a clip's pixels into one feature vector. It has two attributes: `width`, the length
+of that vector, and `places`, the number of positions in the feature map of one frame.
+"""
 
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from vidi_tools.errors import UsageError, VidiError
-from vidi_tools.models.hub import Weights
+from vidi_tools.models.hub import TORCH_WEIGHTS_FILE, Weights
 from vidi_tools.models.timesformer import TimeSformer
+from vidi_tools.models.timesformer_weights import load_pretrained
 
-_TAKES = {"timesformer": ("timesformer", "vit"), "vit": ("vit",), "resnet": ("resnet",)}
+# For each kind of backbone, the types of pretrained model that it can start from.
+_ACCEPTED_MODEL_TYPES = {
+    "timesformer": ("timesformer", "vit"),
+    "vit": ("vit",),
+    "resnet": ("resnet",),
+}
+_MAX_CAUSE_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
 class Blueprint:
-    """All that it takes to build a network again without its first weights."""
+    """All that it takes to build a classifier again without the pretrained model's files.
+
+    Runs store it under the names of its fields.
+    """
 
     kind: str  # timesformer, vit or resnet
-    config: dict[str, Any]
-    size: int
-    mean: list[float]
-    spread: list[float]
+    config: dict[str, Any]  # The pretrained model's configuration, in the terms of transformers.
+    size: int  # The side of the input pictures, in pixels.
+    mean: list[float]  # Of the R, G and B levels, on a scale of 0 to 1.
+    spread: list[float]  # Their standard deviation.
 
     @classmethod
-    def read(cls, kind: str, weights: Weights) -> Blueprint:
-        """The blueprint of a model's files, which must suit `kind`."""
-        import transformers
+    def read(cls, kind: str, weights: Weights) -> Self:
+        """Return the blueprint of a `kind` of backbone. Raise UsageError if `weights` is unfit."""
+        _check_model_type(kind, weights)
+        config = _config_with_defaults(weights)
+        if kind != "resnet":
+            _check_transformer_config(config, weights)
+        normalisation = weights.normalisation
+        return cls(
+            kind=kind,
+            # The pretrained model's own classes are not needed.
+            config={key: value for key, value in config.items() if "label" not in key},
+            size=config.get("image_size") or weights.image_size,
+            mean=normalisation.mean,
+            spread=normalisation.std,
+        )
 
-        stated = dict(weights.config)
-        if (found := stated.get("model_type")) not in _TAKES[kind]:
-            wanted = " or ".join(_TAKES[kind])
-            raise UsageError(
-                f"{weights.name} is a {found or 'foreign'} model. Give a {wanted} one."
-            )
-        stated.pop("drop_path_rate", None)  # The recipe has its own.
-        config = transformers.AutoConfig.for_model(**stated).to_dict()
-        divided = config.get("attention_type", "divided_space_time") == "divided_space_time"
-        if kind != "resnet" and not (divided and config["hidden_act"] == "gelu"):
-            raise UsageError(f"{weights.name} must have divided space-time attention and GELU.")
-        kept = {key: value for key, value in config.items() if "label" not in key}
-        return cls(kind, kept, config.get("image_size") or weights.size, *weights.pixels)
+
+def _check_model_type(kind: str, weights: Weights) -> None:
+    model_type = weights.config.get("model_type")
+    if model_type not in _ACCEPTED_MODEL_TYPES[kind]:
+        accepted = " or ".join(_ACCEPTED_MODEL_TYPES[kind])
+        raise UsageError(
+            f"{weights.name} is a {model_type or 'foreign'} model. Give a {accepted} one."
+        )
+
+
+def _config_with_defaults(weights: Weights) -> dict[str, Any]:
+    """Return a model's configuration, with the defaults of transformers for what it leaves out."""
+    import transformers
+
+    stated = dict(weights.config)
+    stated.pop("drop_path_rate", None)  # The recipe has its own.
+    config: dict[str, Any] = transformers.AutoConfig.for_model(**stated).to_dict()
+    return config
+
+
+def _check_transformer_config(config: dict[str, Any], weights: Weights) -> None:
+    """Raise UsageError for a variant that our `TimeSformer` does not implement."""
+    attention_type = config.get("attention_type", "divided_space_time")  # A ViT states none.
+    if attention_type != "divided_space_time" or config["hidden_act"] != "gelu":
+        raise UsageError(f"{weights.name} must have divided space-time attention and GELU.")
 
 
 class ResNet(nn.Module):
-    """transformers' ResNet, whose features are the most of each over a clip's frames."""
+    """A backbone that runs the ResNet of transformers on each frame, and max-pools over time."""
 
-    places = 49
+    places = 7 * 7  # The last feature map, for pictures of 224 pixels.
 
     def __init__(self, network: Any) -> None:
         super().__init__()
-        self.network, self.width = network, network.config.hidden_sizes[-1]
+        self.network = network
+        self.width = network.config.hidden_sizes[-1]
 
     def forward(self, pixels: Tensor) -> Tensor:
-        features: Tensor = self.network(pixels.flatten(0, 1)).pooler_output
-        return features.view(*pixels.shape[:2], -1).amax(1)
+        """Return (clips, width) features for (clips, frames, 3, size, size) pixels."""
+        clips, frames = pixels.shape[:2]
+        frame_features: Tensor = self.network(pixels.flatten(0, 1)).pooler_output
+        return frame_features.view(clips, frames, -1).amax(dim=1)
 
 
 class Classifier(nn.Module):
-    """From levels of 0 to 1, as (clips, frames, 3, size, size), to one logit for each class."""
+    """A backbone and a linear head. It takes (clips, frames, 3, size, size) levels from 0 to 1."""
 
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, plan: Blueprint, frames: int, classes: int, weights: Weights | None) -> None:
-        """With no `weights`, the caller loads those of a finished run."""
+    def __init__(
+        self, blueprint: Blueprint, frames: int, classes: int, weights: Weights | None
+    ) -> None:
+        """Build the network. Without `weights`, the caller is to load a finished run's state."""
         super().__init__()
-        self.backbone = (
-            _resnet(plan, weights) if plan.kind == "resnet" else _transformer(plan, frames, weights)
-        )
+        self.backbone = _build_backbone(blueprint, frames, weights)
         self.head = nn.Linear(self.backbone.width, classes)
         nn.init.normal_(self.head.weight, std=0.02)
-        for name, values in ("mean", plan.mean), ("spread", plan.spread):
-            self.register_buffer(name, torch.tensor(values)[:, None, None])
+        self.register_buffer("mean", torch.tensor(blueprint.mean)[:, None, None])
+        self.register_buffer("spread", torch.tensor(blueprint.spread)[:, None, None])
 
     def forward(self, pixels: Tensor) -> Tensor:
+        """Return the logits, as (clips, classes)."""
         logits: Tensor = self.head(self.features(pixels))
         return logits
 
     def features(self, pixels: Tensor) -> Tensor:
-        """What the head sees."""
+        """Return the backbone's features, as (clips, width)."""
         features: Tensor = self.backbone((pixels - self.mean) / self.spread)
         return features
 
 
-def _resnet(plan: Blueprint, weights: Weights | None) -> ResNet:
-    from transformers import ResNetConfig, ResNetModel
-
-    kind: Any = ResNetModel
-    return ResNet(weights.load(kind) if weights else kind(ResNetConfig.from_dict(plan.config)))
-
-
-def _transformer(plan: Blueprint, frames: int, weights: Weights | None) -> TimeSformer:
-    network = TimeSformer(plan.config, frames if plan.kind == "timesformer" else None)
+def _build_backbone(
+    blueprint: Blueprint, frames: int, weights: Weights | None
+) -> ResNet | TimeSformer:
+    if blueprint.kind == "resnet":
+        return _build_resnet(blueprint, weights)
+    has_temporal_attention = blueprint.kind == "timesformer"
+    network = TimeSformer(blueprint.config, frames if has_temporal_attention else None)
     if weights:
-        state: dict[str, Tensor] = {}
         try:
-            for path in weights.folder.glob("*.safetensors"):
-                state |= load_file(path)
-            state = state or torch.load(
-                weights.folder / "pytorch_model.bin", "cpu", weights_only=True
-            )
-            network.start_from(state)
+            load_pretrained(network, _read_tensors(weights.folder))
         except Exception as error:  # The two file readers' errors have no common base.
-            cause = " ".join(str(error).split())[:200]
+            cause = " ".join(str(error).split())[:_MAX_CAUSE_CHARACTERS]
             raise VidiError(f"{weights.name} does not hold this model's weights: {cause}") from None
     return network
+
+
+def _build_resnet(blueprint: Blueprint, weights: Weights | None) -> ResNet:
+    from transformers import ResNetConfig, ResNetModel
+
+    if weights:
+        return ResNet(weights.load(ResNetModel))
+    return ResNet(ResNetModel(ResNetConfig.from_dict(blueprint.config)))
+
+
+def _read_tensors(folder: Path) -> dict[str, Tensor]:
+    """Return the tensors of a model's safetensors files, or else those of its torch file."""
+    tensors: dict[str, Tensor] = {}
+    for path in folder.glob("*.safetensors"):
+        tensors |= load_file(path)
+    return tensors or torch.load(folder / TORCH_WEIGHTS_FILE, "cpu", weights_only=True)

@@ -1,44 +1,41 @@
-"""The features of any image network that transformers has."""
+"""Extract features from a clip's frames with any image model that transformers has."""
 
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from vidi_tools.media.frames import sample_frames
-from vidi_tools.models.hub import Weights, autocast, find_weights
-
-
-def as_input(weights: Weights, pictures: list[NDArray[Any]], size: tuple[int, int]) -> torch.Tensor:
-    """RGB pictures at a width and height, in the levels that a model was trained on."""
-    resized = np.stack(
-        [cv2.resize(picture, size, interpolation=cv2.INTER_AREA) for picture in pictures]
-    )
-    mean, spread = map(torch.tensor, weights.pixels)
-    return ((torch.from_numpy(resized) / 255 - mean) / spread).permute(0, 3, 1, 2)
+from vidi_tools.models.hub import autocast, find_weights
+from vidi_tools.models.pixels import preprocess
 
 
 class FeatureExtractor:
-    """Call it with a file, for a row a frame. Threads may share it."""
+    """A frozen image model that turns a video or an image into features. Threads may share it."""
 
     def __init__(self, name: str, frames: int, device: str | None) -> None:
-        self._weights, self._frames = find_weights(name), frames
+        """Find the model `name`, which will see `frames` evenly spaced frames of each video."""
+        self._weights = find_weights(name)
+        self._frames = frames
         self.name = Path(name).name
+        # All that the features depend on besides the file, for the name of a cache.
         self.mark = f"{self.name} {self._weights.revision[:12]} {frames}"
+        # A ViT classifier's files have no pooling layer, which would count as missing weights.
         is_vit = self._weights.config.get("model_type") == "vit"
-        self._model = self._weights.lazily(
-            "AutoModel", device, **{"add_pooling_layer": False} if is_vit else {}
-        )
+        options = {"add_pooling_layer": False} if is_vit else {}
+        self._model = self._weights.lazily("AutoModel", device, **options)
 
     def __call__(self, path: Path) -> NDArray[Any]:
-        model, size = self._model(), self._weights.size
-        pixels = as_input(
-            self._weights, sample_frames(path, lambda _: self._frames, size)[1], (size, size)
-        )
+        """Return a file's features, as (frames, features)."""
+        model = self._model()
+        side = self._weights.image_size
+        pictures = sample_frames(path, lambda _: self._frames, side).pictures
+        pixels = preprocess(self._weights, pictures, width=side, height=side)
         with torch.inference_mode(), autocast(model.device):
             hidden = model(pixels.to(model.device)).last_hidden_state.float()
-        # The mean of a feature map, or a transformer's class token.
-        return np.asarray((hidden.mean((2, 3)) if hidden.ndim == 4 else hidden[:, 0]).cpu())
+        # A convolutional network gives a map to average, and a transformer a class token.
+        is_feature_map = hidden.ndim == 4
+        features = hidden.mean(dim=(2, 3)) if is_feature_map else hidden[:, 0]
+        return np.asarray(features.cpu())

@@ -1,4 +1,9 @@
-"""Class scores from a clip's vector: first from words alone, then corrected by labelled clips."""
+"""Classify clips from their SigLIP embeddings: zero-shot at first, then corrected by labels.
+
+A prototype is the text embedding of one way in which a class can look. The zero-shot logit of a
+class is the clip's similarity to its nearest prototype. Labelled clips train a linear correction
+to those logits. The L2 penalty pulls that correction to zero, so a few labels change little.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize
 
@@ -13,88 +19,148 @@ from vidi_tools.models.siglip import Siglip, Vectors
 from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
 
 L2_PENALTY = 0.3
-_SHARPNESS = 100.0  # about what SigLIP learnt
-_ORDINARY = "an ordinary scene in which nothing is wrong"
-_BENEFIT_OF_DOUBT = 1.0  # for `none`, since no list of ordinary things is complete
+_BIAS_PENALTY_FACTOR = 3  # The bias is penalised this many times as much as the weights.
+_FEATURE_SCALE = 5  # Centred embeddings are multiplied by this while the correction is fitted.
+_LOGIT_SCALE = 100.0  # This is about what SigLIP learnt.
+_NEGATIVE_BIAS = 1.0  # `none` gets a head start, since no list of ordinary scenes is complete.
+_DEFAULT_ORDINARY_SCENE = "an ordinary scene in which nothing is wrong"
 _FOLDS = 5
+_MAX_ITERATIONS = 100
 
 
 @dataclass(frozen=True)
 class ClassifierHead:
-    """Each class has one or more prototypes, and a clip is scored by the nearest."""
+    """A nearest-prototype classifier with a linear correction.
 
-    prototypes: Tensor
-    owners: Tensor  # the class of each prototype
-    centre: Tensor  # of the labelled clips
-    weight: Tensor  # the correction
-    bias: Tensor
+    Runs store these tensors under the names of the fields.
+    """
+
+    prototypes: Tensor  # Unit vectors, as (prototypes, features).
+    owners: Tensor  # The class number of each prototype.
+    centre: Tensor  # The mean embedding of the labelled clips.
+    weight: Tensor  # The correction, as (classes, features).
+    bias: Tensor  # One for each class.
 
     @classmethod
     def from_words(cls, encoder: Siglip, taxonomy: Taxonomy, classes: Sequence[str]) -> Self:
-        """The zero-shot head."""
-        groups = [
-            (n, texts) for n, name in enumerate(classes) for texts in _prompts(taxonomy, name)
-        ]
-        vectors = torch.from_numpy(encoder.texts([text for _, texts in groups for text in texts]))
-        means = [part.mean(0) for part in vectors.split([len(texts) for _, texts in groups])]  # type: ignore[no-untyped-call]
-        width = vectors.shape[1]
-        bias = torch.tensor([_BENEFIT_OF_DOUBT * (name == NEGATIVE) for name in classes])
-        blank = torch.zeros(width), torch.zeros(len(classes), width), bias
-        return cls(normalize(torch.stack(means)), torch.tensor([n for n, _ in groups]), *blank)
+        """Return the zero-shot head, which knows only the taxonomy's descriptions of `classes`."""
+        prompt_groups = []
+        owners = []
+        for class_number, name in enumerate(classes):
+            for prompts in _prompts_by_prototype(taxonomy, name):
+                prompt_groups.append(prompts)
+                owners.append(class_number)
+        prototypes = _embed_prototypes(encoder, prompt_groups)
+        feature_count = prototypes.shape[1]
+        return cls(
+            prototypes=prototypes,
+            owners=torch.tensor(owners),
+            centre=torch.zeros(feature_count),
+            weight=torch.zeros(len(classes), feature_count),
+            bias=torch.tensor([_NEGATIVE_BIAS if name == NEGATIVE else 0.0 for name in classes]),
+        )
 
     def logits(self, vectors: Tensor) -> Tensor:
-        """One for each clip and class."""
-        near = _SHARPNESS * vectors @ self.prototypes.T
-        by_class = near.new_zeros(len(vectors), len(self.bias)).scatter_reduce(
-            1, self.owners.expand_as(near), near, "amax", include_self=False
+        """Return the logits of (clips, features) embeddings, as (clips, classes)."""
+        prototype_logits = _LOGIT_SCALE * vectors @ self.prototypes.T
+        # Each class gets the largest logit among its prototypes.
+        class_logits = prototype_logits.new_zeros(len(vectors), len(self.bias))
+        class_logits = class_logits.scatter_reduce(
+            dim=1,
+            index=self.owners.expand_as(prototype_logits),
+            src=prototype_logits,
+            reduce="amax",
+            include_self=False,
         )
-        return by_class + (vectors - self.centre) @ self.weight.T + self.bias
+        correction = (vectors - self.centre) @ self.weight.T
+        return class_logits + correction + self.bias
 
     def scores(self, vectors: Vectors) -> Vectors:
-        """Each clip's classes, as shares that add up to 1."""
-        return self.logits(torch.from_numpy(vectors)).softmax(1).numpy()
+        """Return class probabilities as (clips, classes). Each row adds up to 1."""
+        return self.logits(torch.from_numpy(vectors)).softmax(dim=1).numpy()
 
-    def held_out_scores(self, vectors: Vectors, truth: Any, groups: Sequence[str]) -> Vectors:
-        """Learn from the labelled clips, but score each of them without its own group."""
-        labelled, scores = truth.any(1), self.scores(vectors)
-        folds = np.where(labelled, np.unique(groups, return_inverse=True)[1] % _FOLDS, _FOLDS)
+    def cross_validated_scores(
+        self, vectors: Vectors, targets: NDArray[Any], groups: Sequence[str]
+    ) -> Vectors:
+        """Return each clip's probabilities from a head that was fitted to other clips' labels.
+
+        `targets` is (clips, classes) booleans, all False for an unlabelled clip. A labelled clip is
+        scored without the labels of its own group, and an unlabelled clip with all the labels.
+        """
+        is_labelled = targets.any(axis=1)
+        _, group_numbers = np.unique(groups, return_inverse=True)
+        unlabelled_fold = _FOLDS
+        folds = np.where(is_labelled, group_numbers % _FOLDS, unlabelled_fold)
+        scores = self.scores(vectors)  # These remain where a fold has nothing to learn from.
         for fold in np.unique(folds):
-            if (known := labelled & (folds != fold)).any():
-                head = self.fitted(vectors[known], truth[known])
-                scores[folds == fold] = head.scores(vectors[folds == fold])
+            is_held_out = folds == fold
+            is_training = is_labelled & ~is_held_out
+            if is_training.any():
+                head = self.fitted(vectors[is_training], targets[is_training])
+                scores[is_held_out] = head.scores(vectors[is_held_out])
         return scores
 
-    def fitted(self, vectors: Vectors, truth: Any, restraint: float = L2_PENALTY) -> Self:
-        """Logistic regression that is pulled towards the words, the harder the fewer the clips."""
-        features, targets = (
-            torch.from_numpy(vectors),
-            torch.from_numpy(np.asarray(truth, np.float32)),
-        )
-        targets = targets / targets.sum(1, keepdim=True)
-        centre, start = features.mean(0), self.logits(features)
-        weight, bias = (
-            torch.zeros_like(each, requires_grad=True) for each in (self.weight, self.bias)
-        )
-        solver = torch.optim.LBFGS([weight, bias], max_iter=100, line_search_fn="strong_wolfe")
+    def fitted(
+        self, vectors: Vectors, targets: NDArray[Any], l2_penalty: float = L2_PENALTY
+    ) -> Self:
+        """Return this zero-shot head with a correction fitted by multinomial logistic regression.
 
-        def loss() -> Tensor:
-            solver.zero_grad()
-            logits = start + 5 * (features - centre) @ weight.T + bias
-            pull = restraint * (weight.square().sum() + 3 * bias.square().sum()) / 2
-            total = (cross_entropy(logits, targets, reduction="sum") + pull) / len(features)
-            total.backward()  # type: ignore[no-untyped-call]
-            return total
+        `targets` is (clips, classes), with at least one label in each row. The penalty does not
+        grow with the number of clips, so it matters the more the fewer they are.
+        """
+        features = torch.from_numpy(vectors)
+        labels = torch.from_numpy(np.asarray(targets, np.float32))
+        label_shares = labels / labels.sum(dim=1, keepdim=True)
+        zero_shot_logits = self.logits(features)
+        centre = features.mean(dim=0)
+        inputs = _FEATURE_SCALE * (features - centre)
 
-        solver.step(loss)  # type: ignore[no-untyped-call]
+        weight = torch.zeros_like(self.weight, requires_grad=True)
+        bias = torch.zeros_like(self.bias, requires_grad=True)
+        optimiser = torch.optim.LBFGS(
+            [weight, bias], max_iter=_MAX_ITERATIONS, line_search_fn="strong_wolfe"
+        )
+
+        def loss_with_gradients() -> Tensor:
+            optimiser.zero_grad()
+            logits = zero_shot_logits + inputs @ weight.T + bias
+            squared_norm = weight.square().sum() + _BIAS_PENALTY_FACTOR * bias.square().sum()
+            penalty = l2_penalty * squared_norm / 2
+            loss = (cross_entropy(logits, label_shares, reduction="sum") + penalty) / len(features)
+            loss.backward()  # type: ignore[no-untyped-call]
+            return loss
+
+        optimiser.step(loss_with_gradients)  # type: ignore[no-untyped-call]
         return replace(
-            self, centre=centre, weight=5 * weight.detach(), bias=self.bias + bias.detach()
+            self,
+            centre=centre,
+            weight=_FEATURE_SCALE * weight.detach(),
+            bias=self.bias + bias.detach(),
         )
 
 
-def _prompts(taxonomy: Taxonomy, name: str) -> list[list[str]]:
-    """The texts of each of a class's prototypes."""
+def _prompts_by_prototype(taxonomy: Taxonomy, name: str) -> list[list[str]]:
+    """Return, for each prototype of the class `name`, the prompts that are averaged into it."""
     if name == NEGATIVE:
-        return [[f"a photo of {text}."] for text in taxonomy.ordinary or [_ORDINARY]]
+        scenes = taxonomy.ordinary or [_DEFAULT_ORDINARY_SCENE]
+        return [[_photo_prompt(scene)] for scene in scenes]
     incident = taxonomy.classes[name]
-    looks = [f"a photo of {text}." for text in incident.looks] or [incident.description]
-    return [[f"a photo of {name}.", *filter(None, [look])] for look in looks]
+    name_prompt = _photo_prompt(name)
+    if incident.looks:
+        return [[name_prompt, _photo_prompt(look)] for look in incident.looks]
+    if incident.description:
+        return [[name_prompt, incident.description]]
+    return [[name_prompt]]
+
+
+def _photo_prompt(subject: str) -> str:
+    return f"a photo of {subject}."
+
+
+def _embed_prototypes(encoder: Siglip, prompt_groups: Sequence[Sequence[str]]) -> Tensor:
+    """Return the mean embedding of each group of prompts, as a unit vector."""
+    all_prompts = [prompt for group in prompt_groups for prompt in group]
+    embeddings = torch.from_numpy(encoder.embed_texts(all_prompts))
+    embeddings_by_group = torch.split(embeddings, [len(group) for group in prompt_groups])
+    means = [group.mean(dim=0) for group in embeddings_by_group]
+    return normalize(torch.stack(means))

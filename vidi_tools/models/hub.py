@@ -1,4 +1,4 @@
-"""Find weights, on the Hugging Face Hub or in a folder, and a device to run them on."""
+"""Find a pretrained model's files, on the Hugging Face Hub or in a folder, and set it up to run."""
 
 import hashlib
 import json
@@ -8,108 +8,176 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.jobs import Lazy
 
-_FILES = ["*.json", "*.safetensors", "*.model"]
+TORCH_WEIGHTS_FILE = "pytorch_model.bin"
+_MODEL_FILE_PATTERNS = ["*.json", "*.safetensors", "*.model"]
+_PREPROCESSOR_FILE = "preprocessor_config.json"
+_DEFAULT_IMAGE_SIZE = 224
+
+
+class Normalisation(NamedTuple):
+    """The mean and standard deviation of R, G and B that a model expects, on a scale of 0 to 1."""
+
+    mean: list[float]
+    std: list[float]
 
 
 @dataclass(frozen=True)
 class Weights:
-    """A model's files. `revision` is its commit on the Hub, or a mark of a folder's state."""
+    """The local files of a pretrained model, in the layout of transformers."""
 
-    name: str
+    name: str  # The model's id on the Hub, or the absolute path of its folder.
     folder: Path
-    revision: str
+    revision: str  # Its commit on the Hub, or a hash of the folder's listing.
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        """Its config.json."""
-        if not (config := self._json("config.json")):
+        """The content of the model's config.json."""
+        config = self._read_json("config.json")
+        if not config:
             raise UsageError(f"{self.name} has no config.json. Give a transformers model.")
         return config
 
-    def _json(self, name: str) -> dict[str, Any]:
-        try:
-            return dict(json.loads((self.folder / name).read_bytes()))
-        except FileNotFoundError:
-            return {}
-        except ValueError, TypeError:
-            raise VidiError(f"{self.folder / name} is damaged. Get the model again.") from None
+    @property
+    def normalisation(self) -> Normalisation:
+        """How pixels were normalised when the model was trained."""
+        preprocessor = self._read_json(_PREPROCESSOR_FILE)
+        return Normalisation(
+            mean=preprocessor.get("image_mean", [0.5] * 3),
+            std=preprocessor.get("image_std", [0.5] * 3),
+        )
 
     @property
-    def pixels(self) -> tuple[list[float], list[float]]:
-        """The mean and spread of the levels that it was trained on."""
-        stated = self._json("preprocessor_config.json")
-        return stated.get("image_mean", [0.5] * 3), stated.get("image_std", [0.5] * 3)
+    def image_size(self) -> int:
+        """The side, in pixels, of the square pictures that the model takes."""
+        preprocessor = self._read_json(_PREPROCESSOR_FILE)
+        size = (
+            preprocessor.get("crop_size")
+            or self.config.get("image_size")
+            or preprocessor.get("size", _DEFAULT_IMAGE_SIZE)
+        )
+        if isinstance(size, int):
+            return size
+        return int(min(size.values()))  # Such as {"height": 224, "width": 224}.
 
-    @property
-    def size(self) -> int:
-        """The side of the pictures that it takes."""
-        stated = self._json("preprocessor_config.json")
-        size = stated.get("crop_size") or self.config.get("image_size") or stated.get("size", 224)
-        return int(size if isinstance(size, int) else min(size.values()))
+    def load(self, model_class: Any, **options: Any) -> Any:
+        """Return the model as an instance of a transformers class, in evaluation mode.
 
-    def load(self, kind: Any, **options: Any) -> Any:
-        """The model as one of transformers' classes. None of its code is run."""
+        No code that comes with the model is run. `options` go to `from_pretrained`.
+        """
         import transformers
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
-            model, report = kind.from_pretrained(
+            model, loading_info = model_class.from_pretrained(
                 self.folder, output_loading_info=True, trust_remote_code=False, **options
             )
         except (OSError, ValueError, RuntimeError) as error:
-            raise VidiError(f"cannot load {self.name}: {str(error).splitlines()[0]}") from None
-        if missing := sorted(report["missing_keys"]):
-            raise VidiError(f"{self.name} is another kind of model: it has no {missing[0]}.")
+            first_line = str(error).splitlines()[0]
+            raise VidiError(f"cannot load {self.name}: {first_line}") from None
+        if missing_keys := loading_info["missing_keys"]:
+            raise VidiError(f"{self.name} is another kind of model: it has no {min(missing_keys)}.")
         return model.eval()
 
-    def lazily(self, kind: str, device: str | None, **options: Any) -> Lazy[Any]:
-        """`load` that class onto a device, in whichever process first needs it."""
+    def lazily(self, class_name: str, device: str | None, **options: Any) -> Lazy[Any]:
+        """Return a function that gives the model on a device, loading it once in each process.
 
-        def load() -> Any:
+        `class_name` names a class of transformers, which is slow to import.
+        """
+
+        def load_onto_device() -> Any:
             import transformers
 
-            return self.load(getattr(transformers, kind), **options).to(pick_device(device))
+            model = self.load(getattr(transformers, class_name), **options)
+            return model.to(pick_device(device))
 
-        return Lazy(load)
+        return Lazy(load_onto_device)
+
+    def _read_json(self, file_name: str) -> dict[str, Any]:
+        """Return the object in one of the model's JSON files, or {} if there is no such file."""
+        path = self.folder / file_name
+        try:
+            return dict(json.loads(path.read_bytes()))
+        except FileNotFoundError:
+            return {}
+        except ValueError, TypeError:
+            raise VidiError(f"{path} is damaged. Get the model again.") from None
 
 
 def find_weights(name: str) -> Weights:
-    """A folder, or a model that was downloaded before, or else a download."""
-    from huggingface_hub import logging, snapshot_download, utils
+    """Return the model in the folder `name`, or else the Hub's model of that name.
+
+    A model of the Hub is downloaded only if it is not in the Hub's local cache.
+    """
+    _quieten_hub()
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        folder = folder.resolve()
+        return Weights(name=str(folder), folder=folder, revision=_hash_listing(folder))
+    snapshot = _cached_snapshot(name) or _download_snapshot(name)
+    return Weights(name=name, folder=snapshot, revision=snapshot.name)
+
+
+def _quieten_hub() -> None:
+    """Turn off the Hub client's warnings, and its progress bars unless stderr is a terminal."""
+    from huggingface_hub import logging, utils
 
     logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     if not sys.stderr.isatty():
         utils.disable_progress_bars()  # type: ignore[attr-defined]
-    if (folder := Path(name).expanduser()).is_dir():
-        state = [(p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in sorted(folder.iterdir())]
-        mark = hashlib.sha256(repr(state).encode()).hexdigest()[:12]
-        return Weights(str(folder.resolve()), folder.resolve(), mark)
+
+
+def _hash_listing(folder: Path) -> str:
+    """Return a short hash of the names, sizes and modification times of a folder's files."""
+    listing = []
+    for path in sorted(folder.iterdir()):
+        status = path.stat()
+        listing.append((path.name, status.st_size, status.st_mtime_ns))
+    return hashlib.sha256(repr(listing).encode()).hexdigest()[:12]
+
+
+def _cached_snapshot(name: str) -> Path | None:
+    """Return the folder of a model that was downloaded before, without using the network."""
+    from huggingface_hub import snapshot_download
+
+    try:
+        folder = snapshot_download(name, allow_patterns=_MODEL_FILE_PATTERNS, local_files_only=True)
+    except Exception:  # The library's errors have no common base.
+        return None
+    return Path(folder) if _holds_weights(Path(folder)) else None
+
+
+def _download_snapshot(name: str) -> Path:
+    """Download a model from the Hub, and return its folder, which is named after its commit."""
+    from huggingface_hub import snapshot_download
+
     # Some older models have their weights only in torch's own format.
-    for offline, files in (True, _FILES), (False, _FILES), (False, ["pytorch_model.bin"]):
+    for patterns in (_MODEL_FILE_PATTERNS, [TORCH_WEIGHTS_FILE]):
         try:
-            folder = Path(snapshot_download(name, allow_patterns=files, local_files_only=offline))
+            folder = Path(snapshot_download(name, allow_patterns=patterns))
         except Exception as error:  # The library's errors have no common base.
-            if offline:
-                continue
             raise VidiError(
                 f"cannot get {name} from the Hugging Face Hub ({type(error).__name__}). "
                 "Check the name and the network, or give a folder that holds the model."
             ) from None
-        if any(folder.glob("*.safetensors")) or (folder / "pytorch_model.bin").exists():
-            return Weights(name, folder, folder.name)
+        if _holds_weights(folder):
+            return folder
     raise VidiError(f"{name} has no weights that vidi can read. Give another model.")
 
 
+def _holds_weights(folder: Path) -> bool:
+    return any(folder.glob("*.safetensors")) or (folder / TORCH_WEIGHTS_FILE).exists()
+
+
 def pick_device(name: str | None = None) -> torch.device:
-    """The device that is named; or else CUDA, MPS or the CPU."""
+    """Return the named device. By default, return the machine's accelerator, or else the CPU."""
     best = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     try:
         device = torch.device(name) if name else best
@@ -121,17 +189,20 @@ def pick_device(name: str | None = None) -> torch.device:
 
 
 def autocast(device: torch.device) -> torch.autocast:
-    """bfloat16 where the hardware has it."""
-    has_it = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device.type, torch.bfloat16, enabled=has_it)
+    """Return a context that computes in bfloat16 on a GPU that has it, and else changes nothing."""
+    has_bfloat16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16)
 
 
 @contextmanager
 def single_threaded_torch() -> Iterator[None]:
-    """While several threads run a model, torch's own threads would only get in their way."""
-    before = torch.get_num_threads()
+    """Limit torch to one thread for each operation, within the block.
+
+    While several of our threads run a model, torch's own threads would only get in their way.
+    """
+    previous_count = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
         yield
     finally:
-        torch.set_num_threads(before)
+        torch.set_num_threads(previous_count)

@@ -1,4 +1,7 @@
-"""The people in a picture, and where their joints are: a DETR-like detector, then ViTPose."""
+"""Estimate the poses of the people in a picture.
+
+A DETR-like detector finds each person's box, and ViTPose then finds the joints within that box.
+"""
 
 from typing import Any
 
@@ -7,53 +10,71 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoModelForObjectDetection, VitPoseForPoseEstimation
 
-from vidi_tools.models.features import as_input
 from vidi_tools.models.hub import find_weights, pick_device
+from vidi_tools.models.pixels import preprocess
 
-_IS_PERSON, _MOST_PEOPLE = 0.5, 30
+_COCO_JOINTS = 17
+_MIN_PERSON_SCORE = 0.5
+_MAX_PEOPLE = 30
+_BOX_SCALE = 1.25  # ViTPose expects a box that is a quarter larger than the person.
+_MIN_BOX_PIXELS = 5
 
 
 class PoseEstimator:
-    """Call it with an RGB picture, for (people, COCO's 17 joints, x and y and confidence)."""
+    """A person detector and a pose model, each given by its name on the Hub or its folder."""
 
     def __init__(self, detector: str, pose: str, device: str | None = None) -> None:
-        self._weights, self._device = (
-            (find_weights(detector), find_weights(pose)),
-            pick_device(device),
-        )
-        self._detector = self._weights[0].load(AutoModelForObjectDetection).to(self._device)
-        self._pose = self._weights[1].load(VitPoseForPoseEstimation).to(self._device)
+        self._detector_weights = find_weights(detector)
+        self._pose_weights = find_weights(pose)
+        self._device = pick_device(device)
+        self._detector = self._detector_weights.load(AutoModelForObjectDetection).to(self._device)
+        self._pose_model = self._pose_weights.load(VitPoseForPoseEstimation).to(self._device)
 
     @torch.inference_mode()
     def __call__(self, picture: NDArray[Any]) -> NDArray[Any]:
-        boxes = self._people(picture)
-        if not len(boxes):
-            return np.zeros((0, 17, 3))
-        height, width = self._pose.config.backbone_config.image_size
-        crops = [picture[top:bottom, left:right] for left, top, right, bottom in boxes]
-        maps = self._pose(
-            as_input(self._weights[1], crops, (width, height)).to(self._device)
-        ).heatmaps.cpu()
-        confidence, peak = maps.flatten(2).max(2)
-        rows, columns = maps.shape[2:]
-        shares = (np.stack([peak % columns, peak // columns], 2) + 0.5) / (columns, rows)
-        places = boxes[:, None, :2] + shares * (boxes[:, None, 2:] - boxes[:, None, :2])
-        return np.concatenate([places, confidence[..., None]], 2)
+        """Return the joints of the people in an RGB picture, as (people, 17, 3).
 
-    def _people(self, picture: NDArray[Any]) -> NDArray[Any]:
-        size = picture.shape[1], picture.shape[0]
-        found = self._detector(as_input(self._weights[0], [picture], size).to(self._device))
-        person = next(n for n, name in self._detector.config.id2label.items() if name == "person")
-        sure, order = found.logits[0].softmax(1)[:, person].sort(descending=True)
-        middles, sides = (
-            found.pred_boxes[0, order[sure > _IS_PERSON][:_MOST_PEOPLE]]
-            .cpu()
-            .numpy()
-            .reshape(-1, 2, 2)
-            .swapaxes(0, 1)
-        )
-        # ViTPose expects a quarter more than the person.
-        boxes = (
-            np.hstack([middles - 0.625 * sides, middles + 0.625 * sides]).clip(0, 1) * (size * 2)
-        ).astype(int)
-        return np.asarray(boxes[(boxes[:, 2:] - boxes[:, :2] > 4).all(1)])
+        The joints are in COCO's order. Each has its x and y in pixels, and a confidence.
+        """
+        boxes = self._detect_people(picture)
+        if not len(boxes):
+            return np.zeros((0, _COCO_JOINTS, 3))
+        heatmaps = self._joint_heatmaps(picture, boxes)
+        rows, columns = heatmaps.shape[2:]
+        confidences, peaks = heatmaps.flatten(2).max(dim=2)
+        peak_cells = np.stack([peaks % columns, peaks // columns], axis=2)
+        shares_of_box = (peak_cells + 0.5) / (columns, rows)  # From the centre of each cell.
+        top_left = boxes[:, None, :2]
+        bottom_right = boxes[:, None, 2:]
+        positions = top_left + shares_of_box * (bottom_right - top_left)
+        return np.concatenate([positions, confidences[..., None]], axis=2)
+
+    def _detect_people(self, picture: NDArray[Any]) -> NDArray[Any]:
+        """Return a row of (left, top, right, bottom) pixels for each person, the surest first."""
+        height, width = picture.shape[:2]
+        pixels = preprocess(self._detector_weights, [picture], width=width, height=height)
+        detections = self._detector(pixels.to(self._device))
+
+        labels = self._detector.config.id2label
+        person_class = next(number for number, label in labels.items() if label == "person")
+        person_scores = detections.logits[0].softmax(dim=1)[:, person_class]
+        sorted_scores, order = person_scores.sort(descending=True)
+        people = order[sorted_scores > _MIN_PERSON_SCORE][:_MAX_PEOPLE]
+
+        # The detector gives each box's centre and size, as shares of the picture.
+        relative_boxes = detections.pred_boxes[0, people].cpu().numpy()
+        centres = relative_boxes[:, :2]
+        half_sizes = _BOX_SCALE / 2 * relative_boxes[:, 2:]
+        corners = np.hstack([centres - half_sizes, centres + half_sizes]).clip(0, 1)
+        boxes = (corners * (width, height, width, height)).astype(int)
+        box_sizes = boxes[:, 2:] - boxes[:, :2]
+        is_large_enough = (box_sizes >= _MIN_BOX_PIXELS).all(axis=1)
+        return np.asarray(boxes[is_large_enough])
+
+    def _joint_heatmaps(self, picture: NDArray[Any], boxes: NDArray[Any]) -> torch.Tensor:
+        """Return where in each box each joint is likely, as (people, 17, rows, columns)."""
+        height, width = self._pose_model.config.backbone_config.image_size
+        crops = [picture[top:bottom, left:right] for left, top, right, bottom in boxes]
+        pixels = preprocess(self._pose_weights, crops, width=width, height=height)
+        heatmaps: torch.Tensor = self._pose_model(pixels.to(self._device)).heatmaps
+        return heatmaps.cpu()

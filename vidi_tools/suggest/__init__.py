@@ -1,1 +1,1 @@
-"""What SigLIP 2 makes of the clips: labels to suggest, labels to doubt, and search by text."""
+"""Use SigLIP 2 to suggest labels, find doubtful ones, search clips by text, and rank shots."""

@@ -1,8 +1,12 @@
-"""Score every clip on disk, or rank them by a text."""
+"""Suggest labels for the clips on disk, or rank those clips by their similarity to a text.
 
+numpy and the models are imported late, so that a missing `models` extra gives a clear error.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from vidi_tools import extras, models
 from vidi_tools.corpus import Corpus
@@ -18,13 +22,39 @@ from vidi_tools.records.taxonomy import NEGATIVE
 if TYPE_CHECKING:
     from vidi_tools.models.siglip import Siglip, Vectors
 
+_SCORE_DECIMALS = 4
+
 
 @dataclass(frozen=True)
 class Suggested:
-    """A clip with its suggestion."""
+    """A clip, and the classes that the model suggests for it."""
 
     clip: Clip
     suggestion: Suggestion
+
+
+@dataclass(frozen=True)
+class DoubtedClip:
+    """An accepted clip whose labels disagree with the model's suggestion."""
+
+    suggested: Suggested
+    kind: str  # `wrong` or `incomplete`
+    strength: float  # From 0 to 1.
+
+
+class TextMatch(NamedTuple):
+    """A clip, and the cosine similarity of its embedding to that of a text."""
+
+    clip: Clip
+    score: float
+
+
+class _EmbeddedClips(NamedTuple):
+    """Clips, their embeddings in the same order, and the encoder that made those."""
+
+    encoder: Siglip
+    clips: list[Clip]
+    embeddings: Vectors
 
 
 def suggest(
@@ -33,30 +63,59 @@ def suggest(
     device: str | None = None,
     progress: Progress | None = None,
 ) -> list[Suggested]:
-    """Rank the classes for each clip, and store that. No accepted clip has seen its own group."""
-    encoder, clips, vectors = _embed(corpus, weights, device, progress)
+    """Rank the classes for each accepted or proposed clip on disk, and store those suggestions.
+
+    The model learns from the labels of accepted clips, but scores each of those clips without the
+    labels of its own group. No label is changed. `weights` is a SigLIP model's name on the Hugging
+    Face Hub, or its folder. Raise VidiError without the `models` extra, or if no clip is on disk.
+    """
+    encoder, clips, embeddings = _embed_clips_on_disk(corpus, weights, device, progress)
     import numpy as np
 
     from vidi_tools.models.head import ClassifierHead
 
-    classes, groups = (
-        [*corpus.taxonomy.classes, NEGATIVE],
-        find_groups(corpus.clips(), corpus.rows(Pair)),
-    )
-    truth = np.array(
-        [[c.status == "accepted" and name in c.labels for name in classes] for c in clips]
-    )
+    classes = [*corpus.taxonomy.classes, NEGATIVE]
+    targets = np.array([_target_row(clip, classes) for clip in clips])
+    group_of_video = find_groups(corpus.clips(), corpus.rows(Pair))
+    groups = [group_of_video[clip.video] for clip in clips]
     head = ClassifierHead.from_words(encoder, corpus.taxonomy, classes)
-    scores = head.held_out_scores(vectors, truth, [groups[clip.video] for clip in clips])
-    model = f"{Path(encoder.weights.name).name}, {truth.any(1).sum()} labelled clips"
-    found = [
-        Suggested(
-            clip, Suggestion(model, {classes[n]: round(float(row[n]), 4) for n in np.argsort(-row)})
-        )
-        for clip, row in zip(clips, scores, strict=True)
+    scores = head.cross_validated_scores(embeddings, targets, groups)
+
+    labelled_count = targets.any(axis=1).sum()
+    model_name = f"{Path(encoder.weights.name).name}, {labelled_count} labelled clips"
+    results = [
+        Suggested(clip, Suggestion(model_name, _rank_classes(classes, clip_scores)))
+        for clip, clip_scores in zip(clips, scores, strict=True)
     ]
-    store_suggestions(corpus, {each.clip.media_key: each.suggestion for each in found})
-    return found
+    store_suggestions(corpus, {result.clip.media_key: result.suggestion for result in results})
+    return results
+
+
+def _target_row(clip: Clip, classes: Sequence[str]) -> list[bool]:
+    """Return whether the clip has each class. Only an accepted clip's labels count."""
+    labels = clip.labels if clip.status == "accepted" else ()
+    return [name in labels for name in classes]
+
+
+def _rank_classes(classes: Sequence[str], scores: Vectors) -> dict[str, float]:
+    """Return each class's rounded score, the highest first."""
+    ranking: list[int] = (-scores).argsort().tolist()
+    return {classes[number]: round(float(scores[number]), _SCORE_DECIMALS) for number in ranking}
+
+
+def audit_labels(results: Iterable[Suggested]) -> list[DoubtedClip]:
+    """Return the accepted clips whose labels the model doubts, the strongest doubt first.
+
+    `results` is what `suggest` returned.
+    """
+    doubted = []
+    for result in results:
+        if result.clip.status != "accepted":
+            continue
+        if doubt := result.suggestion.doubt(result.clip.labels):
+            kind, _, strength = doubt
+            doubted.append(DoubtedClip(result, kind, strength))
+    return sorted(doubted, key=lambda doubted_clip: doubted_clip.strength, reverse=True)
 
 
 def find(
@@ -65,27 +124,32 @@ def find(
     weights: str | None = None,
     device: str | None = None,
     progress: Progress | None = None,
-) -> list[tuple[Clip, float]]:
-    """The clips on disk, each with its likeness to `text`, the best first."""
-    encoder, clips, vectors = _embed(corpus, weights, device, progress)
-    likeness = (vectors @ encoder.texts([text])[0]).tolist()
-    return sorted(zip(clips, likeness, strict=True), key=lambda entry: -entry[1])
+) -> list[TextMatch]:
+    """Return every accepted or proposed clip on disk with its similarity to `text`, the best first.
+
+    Raise VidiError without the `models` extra, or if no clip is on disk.
+    """
+    encoder, clips, embeddings = _embed_clips_on_disk(corpus, weights, device, progress)
+    (text_embedding,) = encoder.embed_texts([text])
+    similarities = (embeddings @ text_embedding).tolist()
+    matches = [TextMatch(clip, score) for clip, score in zip(clips, similarities, strict=True)]
+    return sorted(matches, key=lambda match: match.score, reverse=True)
 
 
-def _embed(
+def _embed_clips_on_disk(
     corpus: Corpus, weights: str | None, device: str | None, progress: Progress | None
-) -> tuple[Siglip, list[Clip], Vectors]:
+) -> _EmbeddedClips:
+    """Embed the clips that are on disk and not rejected, one for each distinct source and span."""
     extras.require("models", "SigLIP 2")
-    clips = sorted((c for c in corpus.clips() if c.status != "rejected"), key=lambda c: c.order)
-    if not (files := files_on_disk(corpus, clips)):
+    clips = [clip for clip in corpus.clips() if clip.status != "rejected"]
+    clips.sort(key=lambda clip: clip.order)
+    files = files_on_disk(corpus, clips)
+    if not files:
         raise VidiError("no clip is on disk. Run `vidi fetch` first.")
     from vidi_tools.models.siglip import Siglip
 
     encoder = Siglip(corpus.root, weights or models.SIGLIP, device)
-    present = {clip.media_key: clip for clip in clips if clip.id in files}
-    paths = {key: files[clip.id] for key, clip in present.items()}
-    return (
-        encoder,
-        list(present.values()),
-        encoder.clips(paths, models.SIGLIP_FRAMES, progress or Progress()),
-    )
+    clips_by_key = {clip.media_key: clip for clip in clips if clip.id in files}
+    files_by_key = {key: files[clip.id] for key, clip in clips_by_key.items()}
+    embeddings = encoder.clips(files_by_key, models.SIGLIP_FRAMES, progress or Progress())
+    return _EmbeddedClips(encoder, list(clips_by_key.values()), embeddings)
