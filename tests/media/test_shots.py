@@ -67,7 +67,7 @@ def test_cuts_at_the_seams_of_blocks_are_found_once_by_any_thread(write_film):
     path = write_film(*(scene(a, b - a) for a, b in pairwise(edges)))
     expected = [(a / FPS, b / FPS) for a, b in pairwise(edges)]
     with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(bounds, [path, path])) == [expected, expected]
+        assert list(pool.map(shot_bounds, [path, path])) == [expected, expected]
 
 
 def test_memory_does_not_follow_the_length(write_film, tmp_path):

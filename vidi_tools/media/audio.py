@@ -89,7 +89,7 @@ def _can_copy(audio: StreamReader, times: Sequence[Fraction], start: Fraction) -
         return False
     if times[0] > start + _JITTER_SECONDS:
         return False
-    packet_seconds = _AAC_FRAME_SAMPLES / decoder.sample_rate
+    packet_seconds: float = _AAC_FRAME_SAMPLES / decoder.sample_rate
     first_time = float(times[0])
     drift = max(
         abs(float(time) - first_time - number * packet_seconds) for number, time in enumerate(times)

@@ -79,7 +79,11 @@ class Block:
 
     def difference(self, first: Frames, second: Frames) -> Floats:
         """Return the mean absolute difference, in levels, of each pair of frames."""
-        differences = np.abs(self.pixels[first] - self.pixels[second])
+        # One step a statement: mypy takes minutes over these when they are nested.
+        first_pixels: NDArray[Any] = self.pixels[first]
+        second_pixels: NDArray[Any] = self.pixels[second]
+        differences: NDArray[Any] = first_pixels - second_pixels
+        np.abs(differences, out=differences)
         mean = differences.mean(axis=(-3, -2, -1), dtype=np.float32)
         return np.asarray(mean)
 
