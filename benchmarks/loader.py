@@ -1,4 +1,7 @@
-"""Training clips a second on one core, beside decoding them anew: python -m benchmarks.loader"""
+"""Time the loading of training clips on one core: python -m benchmarks.loader
+
+vidi reads frames from its cache. The peer, decord, decodes the video anew each time.
+"""
 
 import tempfile
 import time
@@ -12,42 +15,73 @@ import torch
 from benchmarks.common import need_data
 from benchmarks.dedup import hd_corpus
 from vidi_tools import api
-from vidi_tools.bench.data import Example
-from vidi_tools.bench.frames import Frames
-from vidi_tools.bench.loop import augment
+from vidi_tools.bench.data.examples import Example
+from vidi_tools.bench.data.frame_cache import cache_frames
+from vidi_tools.bench.data.frames import FrameDataset
+from vidi_tools.bench.training.augmentation import DRAWS_PER_CLIP, augment
+
+FRAMES = 8
+CROP_PIXELS = 224
+SCALED_WIDTH = 455
+SCALED_HEIGHT = 256
 
 
-def peer(path, chance):
-    """decord at its best: it scales while it decodes, and seeks to the eight frames."""
-    reader = decord.VideoReader(path, width=455, height=256, num_threads=1)
-    frames = reader.get_batch(np.linspace(0, len(reader) - 1, 8).astype(int)).asnumpy()
-    y, x = chance.integers(33), chance.integers(232)
-    return torch.from_numpy(frames[:, y : y + 224, x : x + 224]).permute(0, 3, 1, 2) / 255
+def load_with_decord(path, rng):
+    """Return a random crop by decord at its best: it scales as it decodes, and seeks."""
+    reader = decord.VideoReader(path, width=SCALED_WIDTH, height=SCALED_HEIGHT, num_threads=1)
+    indices = np.linspace(0, len(reader) - 1, FRAMES).astype(int)
+    frames = reader.get_batch(indices).asnumpy()
+    top = rng.integers(SCALED_HEIGHT - CROP_PIXELS + 1)
+    left = rng.integers(SCALED_WIDTH - CROP_PIXELS + 1)
+    crop = frames[:, top : top + CROP_PIXELS, left : left + CROP_PIXELS]
+    return torch.from_numpy(crop).permute(0, 3, 1, 2) / 255
+
+
+def load_and_augment(dataset, number):
+    pixels, _ = dataset[number, number]
+    return augment(pixels[None], torch.rand(1, DRAWS_PER_CLIP), flips=True)
+
+
+def build_dataset(folder, examples):
+    """Fill the frame cache, print what that costs, and return a dataset on it."""
+    started = time.process_time()
+    cache = cache_frames(
+        folder, examples, crop_size=CROP_PIXELS, frame_count=FRAMES, progress=api.Progress()
+    )
+    seconds = (time.process_time() - started) / len(examples)
+    megabytes = sum(path.stat().st_size for path in cache.folder.iterdir()) / len(examples) / 1e6
+    print(f"the cache: {megabytes:.2f} MB and {seconds:.2f} CPU s for each clip of 8 s")
+    return FrameDataset(
+        cache=cache,
+        examples=examples,
+        targets=np.ones((len(examples), 1)),
+        crop_size=CROP_PIXELS,
+        frame_count=FRAMES,
+    )
 
 
 def main():
     need_data()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
-    with tempfile.TemporaryDirectory() as folder:
-        clips = api.list_clips(hd_corpus(Path(folder)))
-        examples, began = [Example(c.id, c.id, Path(c.file)) for c in clips], time.process_time()
-        cache = Frames.store(Path(folder), examples, 224, 8, api.Progress())
-        stored = sum(path.stat().st_size for path in cache.folder.iterdir()) / len(clips)
-        seconds = (time.process_time() - began) / len(clips)
-        print(f"the cache: {stored / 1e6:.2f} MB and {seconds:.2f} CPU s for each clip of 8 s")
-        frames = Frames(cache, examples, np.ones((len(clips), 1)), 224, 8, "spread", 1)
-        for name, load in {
-            "vidi": lambda n: frames[n, n],
-            "vidi, augmenting on the CPU": lambda n: augment(
-                frames[n, n][0][None], torch.rand(1, 4), True
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        clips = api.list_clips(hd_corpus(folder))
+        examples = [Example(id=clip.id, media_key=clip.id, path=Path(clip.file)) for clip in clips]
+        dataset = build_dataset(folder, examples)
+        # Each loader takes a clip's number, which is also the seed of its crop.
+        loaders = {
+            "vidi": lambda number: dataset[number, number],
+            "vidi, augmenting on the CPU": lambda number: load_and_augment(dataset, number),
+            "decord": lambda number: load_with_decord(
+                clips[number].file, np.random.default_rng(number)
             ),
-            "decord": lambda n: peer(clips[n].file, np.random.default_rng(n)),
-        }.items():
-            began = time.process_time()
+        }
+        for name, load in loaders.items():
+            started = time.process_time()
             for number in range(len(clips)):
                 load(number)
-            print(f"{name}: {len(clips) / (time.process_time() - began):.1f} clips a second")
+            print(f"{name}: {len(clips) / (time.process_time() - started):.1f} clips a second")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The other papers' baselines on the real data: python -m benchmarks.recipes"""
+"""Score and time the other papers' baselines on real data: python -m benchmarks.recipes"""
 
 import csv
 import tempfile
@@ -8,70 +8,75 @@ from statistics import mean
 
 from benchmarks.common import DATA, need_data, row, run, vidi
 from vidi_tools import api
-from vidi_tools.bench import descriptors
+from vidi_tools.bench.features.mfcc import mfcc
+from vidi_tools.bench.features.sift import dense_sift
+from vidi_tools.bench.features.trajectories import dense_trajectories
 from vidi_tools.media.probe import probe
 
-FOLDS, SECONDS = 4, 120
+FOLDS = 4
+LONG_VIDEO_SECONDS = 120
+CLIP_SECONDS = 8
 
 
-def manifest(kind):
-    with (DATA / kind / "MANIFEST.csv").open() as file:
-        return [(DATA / kind / each["file"], each["labels"]) for each in csv.DictReader(file)]
-
-
-def corpus_of(folder, kind):
-    corpus = api.init(folder / kind)
-    for path, labels in manifest(kind):
-        api.add_clip(corpus, path, labels=[labels])
+def build_corpus(folder, collection):
+    """Return a fetched corpus, split into folds, of the files in a collection's manifest."""
+    corpus = api.init(folder / collection)
+    with (DATA / collection / "MANIFEST.csv").open() as manifest:
+        for entry in csv.DictReader(manifest):
+            api.add_clip(corpus, DATA / collection / entry["file"], labels=[entry["labels"]])
     api.fetch(corpus)
     api.dedup(corpus, plain=True)
     api.split(corpus, folds=FOLDS)
     return corpus
 
 
-def over_folds(corpus, model, figure, **options):
+def cross_validate(corpus, model, metric, **options):
+    """Print a metric's mean over the folds, also for each variant. Return the first fold's run."""
     results = [
-        api.bench(corpus, api.BenchOptions(model, fold=fold + 1, **options))
-        for fold in range(FOLDS)
+        api.bench(corpus, api.BenchOptions(model, fold=fold, **options))
+        for fold in range(1, FOLDS + 1)
     ]
-    row(model, figure, f"{mean(getattr(result, figure) for result in results):.1f}")
+    row(model, metric, f"{mean(getattr(result, metric) for result in results):.1f}")
     for name in results[0].variants:
-        row("", name, f"{mean(result.variants[name][figure] for result in results):.1f}")
+        row("", name, f"{mean(result.variants[name][metric] for result in results):.1f}")
     return results[0].run
+
+
+def write_long_video(path):
+    """Loop real footage into a long 720p video, with noise for its sound."""
+    source = DATA / "footage/WeliaI+Forest-Fire/forest_fire.mp4"
+    inputs = ["-stream_loop", -1, "-i", source, "-f", "lavfi", "-i", "anoisesrc"]
+    streams = ["-t", LONG_VIDEO_SECONDS, "-map", "0:v", "-map", "1:a"]
+    encoding = ["-s", "1280x720", "-r", 30, "-preset", "veryfast"]
+    run("ffmpeg", *inputs, *streams, *encoding, path)
+
+
+def time_descriptors(clip):
+    """Print the CPU time that each kind of descriptor takes for a second of the clip."""
+    duration = probe(clip).duration
+    for extract in dense_sift, dense_trajectories, mfcc:
+        started = time.process_time()
+        extract(clip)
+        cpu_seconds = time.process_time() - started
+        row(extract.__name__, f"{cpu_seconds / duration:.3f} CPU seconds a second")
 
 
 def main():
     need_data()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        source, long = DATA / "footage/WeliaI+Forest-Fire/forest_fire.mp4", folder / "long.mp4"
-        looped = ["-stream_loop", -1, "-i", source, "-f", "lavfi", "-i", "anoisesrc", "-t", SECONDS]
-        run(
-            "ffmpeg",
-            *looped,
-            "-map",
-            "0:v",
-            "-map",
-            "1:a",
-            "-s",
-            "1280x720",
-            "-r",
-            30,
-            "-preset",
-            "veryfast",
-            long,
-        )
-        run("ffmpeg", "-i", long, "-t", 8, "-c", "copy", clip := folder / "clip.mp4")
-        for measure in descriptors.dense_sift, descriptors.trajectories, descriptors.mfcc:
-            began = time.process_time()
-            measure(clip)
-            share = (time.process_time() - began) / probe(clip).duration
-            row(measure.__name__, f"{share:.3f} CPU seconds a second")
-        over_folds(corpus_of(folder, "images"), "ensemble", "f1", target="flooded")
-        footage = corpus_of(folder, "footage")
-        over_folds(footage, "fusion", "top1")
-        cost = vidi(footage.root, "detect", over_folds(footage, "probe", "top1"), long)
-        row("detect", f"{SECONDS} s in {cost.wall:.0f} s", f"{cost.megabytes:.0f} MB")
+        long_video = folder / "long.mp4"
+        clip = folder / "clip.mp4"
+        write_long_video(long_video)
+        run("ffmpeg", "-i", long_video, "-t", CLIP_SECONDS, "-c", "copy", clip)
+        time_descriptors(clip)
+
+        cross_validate(build_corpus(folder, "images"), "ensemble", "f1", target="flooded")
+        footage = build_corpus(folder, "footage")
+        cross_validate(footage, "fusion", "top1")
+        probe_run = cross_validate(footage, "probe", "top1")
+        cost = vidi(footage.root, "detect", probe_run, long_video)
+        row("detect", f"{LONG_VIDEO_SECONDS} s in {cost.wall:.0f} s", f"{cost.megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Satellite sequences in the corpus: splits by event, checks, and the two baselines."""
+"""Satellite sequences in the corpus: their splits by event, and helpers that generate them."""
 
 import csv
 from datetime import UTC, datetime, timedelta
@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.conftest import new_corpus
 from vidi_tools import api
 from vidi_tools.corpus.local.scenes import SCENE_TIME_FORMAT, patch_folder
 from vidi_tools.media.rasters import write_raster
@@ -141,18 +140,16 @@ def test_clips_of_an_event_stay_on_its_side(corpus):
     assert corpus.findings("--strict", code=0) == []
 
 
-def paint(root, patch, chance):
+def paint(root, patch, rng):
     """Fields, a river that is always wet, a cloudy day, and a flood after the date or none."""
-    fields = cv2.resize(chance.uniform(0.5, 1.5, (32, 32)), (512, 512), interpolation=0)
+    fields = cv2.resize(rng.uniform(0.5, 1.5, (32, 32)), (512, 512), interpolation=0)
     for days in -20, -10, 2, 7:
         bands = (np.array([500, 500, 900, 700, *[2500] * 8, 0])[:, None, None] * fields).astype(
             "u2"
         )
         water = np.zeros((512, 512), bool)
         water[:, :40] = True
-        water[100:400, 40 : 40 + chance.integers(150, 400)] = days > 0 and patch.labels == (
-            "flooded",
-        )
+        water[100:400, 40 : 40 + rng.integers(150, 400)] = days > 0 and patch.labels == ("flooded",)
         bands[:, water], bands[-1] = np.array([500, 900, 700, 300, *[100] * 9])[:, None], 4
         if days == 2:
             bands[:, :200], bands[10, :200], bands[-1, :200] = 7000, 4000, 9
@@ -164,18 +161,3 @@ def paint(root, patch, chance):
             "vidi:black": 0,
         }
         write_item(path, patch, when, facts)
-
-
-@pytest.fixture(scope="module")
-def floods(tmp_path_factory):
-    vidi, chance = new_corpus(tmp_path_factory.mktemp("floods")), np.random.default_rng(0)
-    for patch in add_events(vidi, *"abc", across=3):
-        paint(vidi.root, patch, chance)
-    vidi("split")
-    return vidi
-
-
-@pytest.mark.parametrize("model", ["flood-index", "flood-texture"])
-def test_each_baseline_beats_always_answering_flooded(floods, model):
-    [result] = floods.json("bench", model, "--json")
-    assert (result["f1"], result["always_flooded"], result["test_sequences"]) == (100, 66.67, 6)

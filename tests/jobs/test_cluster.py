@@ -22,7 +22,7 @@ from tests.footage import make_video
 from tests.satellite.test_satellite import fetch_command, geojson, scenes, season
 from tests.standin import Video, dash_streams
 from tests.standin.sentinel import Sentinel
-from vidi_tools.bench.runs import Run
+from vidi_tools.bench.runs.folder import Run
 
 pytestmark = pytest.mark.xdist_group("cluster")
 RAY = "--engine", "ray"

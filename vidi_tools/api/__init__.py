@@ -25,19 +25,22 @@ if TYPE_CHECKING:
     )
     from vidi_tools.api.health import Diagnosis as Diagnosis, doctor as doctor
     from vidi_tools.api.reviewing import review as review
-    from vidi_tools.bench.detect import Detection as Detection, detect as detect
-    from vidi_tools.bench.explain import Explanation as Explanation, explain as explain
-    from vidi_tools.bench.floods import FloodResult as FloodResult, bench_floods as bench_floods
-    from vidi_tools.bench.fuse import fuse_runs as fuse_runs
-    from vidi_tools.bench.options import BenchOptions as BenchOptions
-    from vidi_tools.bench.results import BenchResult as BenchResult
-    from vidi_tools.bench.stage import (
+    from vidi_tools.bench.evaluation.comparison import (
         Comparison as Comparison,
-        bench as bench,
         compare_runs as compare_runs,
-        evaluate_run as evaluate_run,
     )
-    from vidi_tools.bench.trained import predict as predict
+    from vidi_tools.bench.evaluation.rescoring import evaluate_run as evaluate_run
+    from vidi_tools.bench.evaluation.results import BenchResult as BenchResult
+    from vidi_tools.bench.inference.detect import Detection as Detection, detect as detect
+    from vidi_tools.bench.inference.explain import Explanation as Explanation, explain as explain
+    from vidi_tools.bench.inference.predict import predict as predict
+    from vidi_tools.bench.options import BenchOptions as BenchOptions
+    from vidi_tools.bench.pipelines.clips import bench as bench
+    from vidi_tools.bench.pipelines.fusion import fuse_runs as fuse_runs
+    from vidi_tools.bench.pipelines.sequences import (
+        FloodResult as FloodResult,
+        bench_floods as bench_floods,
+    )
     from vidi_tools.cluster import engine as engine
     from vidi_tools.corpus import Corpus as Corpus
     from vidi_tools.corpus.query.filters import Filter as Filter
@@ -97,14 +100,16 @@ _EXPORTS = {
     "api.health": ["Diagnosis", "doctor"],
     "api.reviewing": ["review"],
     "api.dataframes": ["dataframe"],
-    "bench.detect": ["Detection", "detect"],
-    "bench.explain": ["Explanation", "explain"],
-    "bench.floods": ["FloodResult", "bench_floods"],
-    "bench.fuse": ["fuse_runs"],
+    "bench.evaluation.comparison": ["Comparison", "compare_runs"],
+    "bench.evaluation.rescoring": ["evaluate_run"],
+    "bench.evaluation.results": ["BenchResult"],
+    "bench.inference.detect": ["Detection", "detect"],
+    "bench.inference.explain": ["Explanation", "explain"],
+    "bench.inference.predict": ["predict"],
     "bench.options": ["BenchOptions"],
-    "bench.results": ["BenchResult"],
-    "bench.stage": ["Comparison", "bench", "compare_runs", "evaluate_run"],
-    "bench.trained": ["predict"],
+    "bench.pipelines.clips": ["bench"],
+    "bench.pipelines.fusion": ["fuse_runs"],
+    "bench.pipelines.sequences": ["FloodResult", "bench_floods"],
     "cluster": ["engine"],
     "corpus": ["Corpus"],
     "corpus.query.filters": ["Filter"],
@@ -137,10 +142,6 @@ _EXPORTS = {
 # The modules that cannot be imported without an extra.
 _EXTRA_OF_MODULE = {
     "api.datasets": "models",
-    "bench.detect": "models",
-    "bench.explain": "models",
-    "bench.floods": "satellite",
-    "bench.fuse": "models",
     "satellite.plan": "satellite",
     "satellite.show": "satellite",
     "satellite.stage": "satellite",

@@ -1,83 +1,80 @@
-"""What the two flood baselines measure on a sequence."""
+"""Measure how much new water a satellite sequence shows.
+
+Water is found by MNDWI, the modified normalised difference water index.
+"""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
-from itertools import pairwise
 
 import cv2
 import numpy as np
-from skimage.feature import graycomatrix, graycoprops
 
+from vidi_tools.bench.arrays import Array
 from vidi_tools.corpus.local.scenes import Scene
-from vidi_tools.media.rasters import Raster, read_bands, true_colour
+from vidi_tools.media.rasters import read_bands
 from vidi_tools.records.patches import CLOUD_CLASSES, SHADOW_CLASS
 
-WATER_LEVELS = (0.0, 0.2)  # of MNDWI
-_HIDDEN = (0, 1, SHADOW_CLASS, *CLOUD_CLASSES, 11)  # 11 is snow, which the index takes for water
-_ONSET = timedelta(5)  # A map's date is that of its image, and the water may have come earlier.
-_SIDE, _GREYS = 128, 16
-_PROPERTIES = ("contrast", "dissimilarity", "homogeneity", "energy", "correlation")
+WATER_THRESHOLDS = (0.0, 0.2)  # A pixel whose MNDWI is above the threshold counts as wet.
+
+# The classes of Sentinel-2's scene classification (SCL) that hide the ground.
+_NO_DATA_CLASS = 0
+_DEFECTIVE_CLASS = 1
+_SNOW_CLASS = 11  # The index would take snow for water.
+_HIDDEN_CLASSES = (_NO_DATA_CLASS, _DEFECTIVE_CLASS, SHADOW_CLASS, *CLOUD_CLASSES, _SNOW_CLASS)
+# A flood map has the date of its image, and the water may have come this much earlier.
+_ONSET_MARGIN = timedelta(days=5)
+_SPECKLE_KERNEL = np.ones((3, 3), np.uint8)  # Smaller patches of water are noise.
 
 
-def water_index(green: Raster, swir: Raster) -> Raster:
-    """MNDWI, which is above 0 on open water."""
-    green, swir = green.astype(np.float32), swir.astype(np.float32)
-    return np.asarray((green - swir) / np.maximum(green + swir, 1))
+def water_index(green: Array, swir: Array) -> Array:
+    """Return MNDWI, from the green and the short-wave infrared band. Open water is above 0."""
+    green = green.astype(np.float32)
+    swir = swir.astype(np.float32)
+    total = np.maximum(green + swir, 1)
+    return np.asarray((green - swir) / total)
 
 
-def new_water(scenes: Sequence[Scene], day: date) -> Raster:
-    """For each of `WATER_LEVELS`, the largest share of the patch that is wet and is usually dry."""
-    clear, wet = [], []
+def new_water_shares(scenes: Sequence[Scene], event_day: date) -> Array:
+    """Return, for each of `WATER_THRESHOLDS`, the share of the patch that is newly under water.
+
+    That is the largest share, in any scene from the event on, that is wet but usually dry.
+    """
+    thresholds = np.array(WATER_THRESHOLDS).reshape(-1, 1, 1)
+    visible_masks: list[Array] = []
+    wet_masks: list[Array] = []
     for scene in scenes:
-        green, swir, classes = read_bands(scene.path, "B03", "B11", "SCL")
-        clear.append(~np.isin(classes, _HIDDEN))
-        wet.append((water_index(green, swir) > np.array(WATER_LEVELS)[:, None, None]) & clear[-1])
-    early = np.array([scene.time.date() < day - _ONSET for scene in scenes])
-    seen, water = np.stack(clear), np.stack(wet)
-    # Dry before the event; or, where cloud hid all of that, on most days.
-    dry = np.where(seen[early].any(0), ~water[early].any(0), 2 * water.sum(0) < seen.sum(0))
-    # A lone pixel is noise.
-    speck = np.ones((3, 3), np.uint8)
-    shares = [
-        [
-            cv2.morphologyEx(level.astype(np.uint8), cv2.MORPH_OPEN, speck).mean()
-            for level in each & dry
-        ]
-        for each in water[~early]
-    ]
-    return np.asarray(np.reshape(shares, (-1, len(WATER_LEVELS))).max(0, initial=0))
+        green, swir, scene_classes = read_bands(scene.path, "B03", "B11", "SCL")
+        visible_mask = ~np.isin(scene_classes, _HIDDEN_CLASSES)
+        is_over_threshold: Array = water_index(green, swir) > thresholds
+        visible_masks.append(visible_mask)
+        wet_masks.append(is_over_threshold & visible_mask)
+    is_visible = np.stack(visible_masks)  # (scenes, height, width)
+    is_wet = np.stack(wet_masks)  # (scenes, thresholds, height, width)
+    is_before = np.array([scene.time.date() < event_day - _ONSET_MARGIN for scene in scenes])
+
+    is_usually_dry = _usually_dry(is_visible, is_wet, is_before)
+    largest_shares: Array = np.zeros(len(WATER_THRESHOLDS))
+    for is_wet_in_scene in is_wet[~is_before]:
+        shares = [_share_without_speckle(mask) for mask in is_wet_in_scene & is_usually_dry]
+        largest_shares = np.maximum(largest_shares, shares)
+    return largest_shares
 
 
-def texture_change(scenes: Sequence[Scene], day: date) -> Raster:
-    """The most and the mean by which co-occurrence in H, S and V changes between two scenes."""
-    views = [view for view in map(_masked_hsv, scenes) if view[1].mean() > 0.1]
-    changes = [
-        np.abs(_texture(a, shown) - _texture(b, shown))
-        for (a, in_a), (b, in_b) in pairwise(views)
-        if (shown := in_a & in_b).mean() > 0.05
-    ] or [np.zeros(3 * len(_PROPERTIES))]
-    return np.concatenate([np.max(changes, 0), np.mean(changes, 0)])
+def _usually_dry(is_visible: Array, is_wet: Array, is_before: Array) -> Array:
+    """Return whether each pixel is usually dry, with the shape (thresholds, height, width).
+
+    That means dry in every scene before the event. For a pixel that was hidden in all of those, it
+    means dry in most of the scenes in which it is visible.
+    """
+    was_visible_before: Array = is_visible[is_before].any(axis=0)
+    was_wet_before: Array = is_wet[is_before].any(axis=0)
+    wet_count: Array = is_wet.sum(axis=0)
+    visible_count: Array = is_visible.sum(axis=0)
+    is_mostly_dry = 2 * wet_count < visible_count
+    return np.where(was_visible_before, ~was_wet_before, is_mostly_dry)
 
 
-def _masked_hsv(scene: Scene) -> tuple[Raster, Raster]:
-    picture = cv2.resize(true_colour(scene.path), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
-    hsv = cv2.cvtColor(picture, cv2.COLOR_RGB2HSV_FULL)
-    saturation, value = hsv[..., 1], hsv[..., 2]
-    # Cloud is whatever comes near the brightness of the scene's evenly white parts.
-    white = value[(saturation < 25) & (value > 180)]
-    is_cloud = picture.min(2) > 0.8 * (white.mean() if white.size else 255)
-    hidden = is_cloud | (value < 20) | (value > 245) | (saturation < 8) | (saturation > 245)
-    grown = cv2.dilate(cv2.medianBlur(hidden.astype(np.uint8), 3), np.ones((3, 3), np.uint8))
-    return hsv, grown == 0
-
-
-def _texture(hsv: Raster, shown: Raster) -> Raster:
-    # Hidden pixels get grey 0, whose row and column are then cut from the matrix.
-    bands = np.where(shown, hsv.transpose(2, 0, 1) // (256 // _GREYS) + 1, 0).astype(np.uint8)
-    matrices = (
-        graycomatrix(band, [1], [0, np.pi / 2], _GREYS + 1, symmetric=True)[1:, 1:]
-        for band in bands
-    )
-    return np.array(
-        [graycoprops(matrix, name).mean() for matrix in matrices for name in _PROPERTIES]
-    )
+def _share_without_speckle(mask: Array) -> float:
+    """Return the share of a mask's pixels that are set, after removing isolated ones."""
+    opened: Array = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, _SPECKLE_KERNEL)
+    return float(opened.mean())

@@ -1,108 +1,34 @@
-"""The baselines, and the options that they take."""
+"""The options of a run."""
 
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
-from vidi_tools import models
-from vidi_tools.errors import UsageError
+# How a clip's frames are chosen. `data.frames.sample_times` explains both.
+type Sampling = Literal["spread", "original"]
+# The fields of `BenchOptions` that only some baselines offer on the command line.
+type OptionName = Literal["target", "windows", "sampling", "rate", "batch", "flip", "zero_shot"]
 
-
-class Model(NamedTuple):
-    """A baseline: where its `Learner` is, and its defaults."""
-
-    learner: str  # module:class, in this package
-    summary: str
-    weights: tuple[str, ...] = ()
-    frames: int | None = None  # None: it has no choice of frames
-    is_tuned: bool = False  # whether it fine-tunes a network
-
-
-KINETICS, FUSE, FLOOD_LEVEL = "facebook/timesformer-base-finetuned-k400", "fuse", "flood-level"
-_RESNET, _TUNER = "microsoft/resnet-18", "finetune:FineTuner"
-MODELS = {
-    "timesformer": Model(_TUNER, "Fine-tune TimeSformer, as in the paper.", (KINETICS,), 8, True),
-    "vit": Model(
-        _TUNER, "Fine-tune ViT-B/16 on middle frames.", ("google/vit-base-patch16-384",), 1, True
-    ),
-    "resnet18": Model(_TUNER, "Fine-tune ResNet-18 on middle frames.", (_RESNET,), 1, True),
-    "probe": Model(
-        "probe:Probe",
-        "Fit a small head on a frozen SigLIP 2. Quick on a laptop.",
-        (models.SIGLIP,),
-        models.SIGLIP_FRAMES,
-    ),
-    "devnet": Model(
-        "devnet:DevNet", "Fine-tune a CNN that is pooled over key frames.", (_RESNET,), 8, True
-    ),
-    "fusion": Model("fused:Fusion", "Stills, motion and sound: each alone, and fused."),
-    "ensemble": Model(
-        "fused:Ensemble",
-        "SVMs on several pretrained networks, and their fusions.",
-        ("microsoft/resnet-50", "facebook/dinov2-small", "google/vit-base-patch16-224"),
-        2,
-    ),
-    "text": Model("words:Words", "A bag of words on titles and descriptions."),
-    FLOOD_LEVEL: Model(
-        "flood_level:FloodLevel",
-        "Is someone standing in water above the knee?",
-        (models.SIGLIP, "hustvl/yolos-small", "usyd-community/vitpose-base-simple"),
-        1,
-    ),
-    FUSE: Model("fuse:Blend", "Fuse finished runs, with weights that are learnt on validation."),
-}
+TASK_OPTIONS: tuple[OptionName, ...] = ("target", "windows")
 
 
 @dataclass(frozen=True)
 class BenchOptions:
-    """The options of `vidi bench MODEL`. None is the model's default."""
+    """The options of `vidi bench MODEL`. None stands for the baseline's default."""
 
-    model: str
+    # The fields are hashed, in this order, into the name of a run's folder. Any change to them
+    # makes finished runs train again.
+    model: str  # the baseline's name
     split: str = "default"
-    fold: int | None = None
+    fold: int | None = None  # the fold to test on, if the split has folds
     seed: int = 0
     epochs: int | None = None
-    frames: int | None = None
-    weights: str | None = None
-    sampling: Literal["spread", "original"] = "spread"
-    rate: float | None = None
-    batch: int | None = None
-    flip: bool = True
-    zero_shot: bool = False
-    target: str | None = None
-    windows: bool = False
+    frames: int | None = None  # per clip
+    weights: str | None = None  # a name on the Hugging Face Hub or a folder; several with commas
+    sampling: Sampling = "spread"
+    rate: float | None = None  # the learning rate
+    batch: int | None = None  # clips per step
+    flip: bool = True  # whether half of the training clips are mirrored
+    zero_shot: bool = False  # whether to score from the class descriptions, with no training
+    target: str | None = None  # the class to tell from all others, in a binary task
+    windows: bool = False  # whether to use whole local videos, cut into windows of 5 s
     device: str | None = None
-
-    @property
-    def all_weights(self) -> list[str]:
-        """A model that has several networks takes their names with commas between."""
-        is_several = len(MODELS[self.model].weights) > 1
-        return list(filter(None, (self.weights or "").split(",") if is_several else [self.weights]))
-
-    @property
-    def is_binary(self) -> bool:
-        """Whether the task is one class against the rest."""
-        return bool(self.target) or self.model == FLOOD_LEVEL
-
-    def with_defaults(self, only_images: bool) -> BenchOptions:
-        """The same, with its frames and weights filled in."""
-        if self.model not in MODELS or self.model == FUSE:
-            names = ", ".join(name for name in MODELS if name != FUSE)
-            raise UsageError(f"there is no model {self.model!r}. Use one of: {names}.")
-        model = MODELS[self.model]
-        if self.zero_shot and self.model != "probe":
-            raise UsageError("only `probe` can be run with no training.")
-        if not model.weights and (self.weights or self.frames):
-            raise UsageError(
-                f"`{self.model}` has no network, so it takes no --weights or --frames."
-            )
-        if self.model == "vit" and (self.frames or 1) > 1:
-            raise UsageError(
-                "a ViT sees one frame. For more, run `timesformer` with its --weights."
-            )
-        frames = self.frames or (1 if only_images and self.model != "probe" else model.frames)
-        filled = replace(self, frames=frames, weights=self.weights or ",".join(model.weights))
-        if self.model == FLOOD_LEVEL and len(filled.all_weights) != len(model.weights):
-            raise UsageError(
-                "--weights takes a SigLIP, a detector and a ViTPose, with commas between."
-            )
-        return filled

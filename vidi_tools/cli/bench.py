@@ -1,27 +1,35 @@
-"""vidi bench"""
+"""`vidi bench`: a subcommand for each baseline, and `eval` and `compare` for finished runs."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
 import click
 
-from vidi_tools import api, extras
-from vidi_tools.bench import team
-from vidi_tools.bench.options import FLOOD_LEVEL, FUSE, MODELS
+from vidi_tools import api
+from vidi_tools.bench import registry
+from vidi_tools.bench.interface import ClipBaseline, InputKind, SequenceBaseline
+from vidi_tools.bench.options import OptionName
+from vidi_tools.bench.training import distributed
 from vidi_tools.cli.common import count, device_option, engine_option, json_option, open_corpus
-from vidi_tools.cli.figures import print_results
+from vidi_tools.cli.figures import print_flood_result, print_results
 from vidi_tools.cli.progress import Bars
 
-_SPLIT = click.option("--split", default="default", help="The split's name.")
-_FOLD = click.option("--fold", type=int, help="Of a split into folds, the one to test on.")
-_OPTIONS = [
-    _SPLIT,
-    _FOLD,
+type Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+_SEED_RANGE = click.IntRange(0, 2**32 - 1)
+_split_option = click.option("--split", default="default", help="The split's name.")
+_fold_option = click.option("--fold", type=int, help="Of a split into folds, the one to test on.")
+
+# Every baseline on clips takes these.
+_COMMON_CLIP_OPTIONS: list[Decorator] = [
+    _split_option,
+    _fold_option,
     click.option(
         "--seed",
         "seeds",
-        type=click.IntRange(0, 2**32 - 1),
+        type=_SEED_RANGE,
         multiple=True,
         default=[0],
         help="Repeat it for a mean and spread.",
@@ -39,88 +47,38 @@ _OPTIONS = [
     engine_option,
     json_option,
 ]
-_OF_THE_TASK = [
-    click.option("--target", metavar="CLASS", help="Tell one class from the rest, scored by F1."),
-    click.option("--windows", is_flag=True, help="Use whole local videos, in windows of 5 s."),
-]
-_TO_FINE_TUNE = [
-    click.option(
+# A baseline takes those of these that it lists in its `options`.
+_DECLARED_OPTIONS: dict[OptionName, Decorator] = {
+    "target": click.option(
+        "--target", metavar="CLASS", help="Tell one class from the rest, scored by F1."
+    ),
+    "windows": click.option(
+        "--windows", is_flag=True, help="Use whole local videos, in windows of 5 s."
+    ),
+    "sampling": click.option(
         "--sampling",
         type=click.Choice(["spread", "original"]),
         default="spread",
         help="`original` repeats a short clip's last frame.",
     ),
-    click.option(
+    "rate": click.option(
         "--rate",
         type=click.FloatRange(0, 10, min_open=True),
         help="The learning rate, if not the paper's.",
     ),
-    click.option("--batch", type=click.IntRange(1), help="Clips for each step."),
-    click.option("--flip/--no-flip", default=True, help="Mirror half of the training clips."),
-]
-_TO_PROBE = [click.option("--zero-shot", is_flag=True, help="Use the class descriptions alone.")]
+    "batch": click.option("--batch", type=click.IntRange(1), help="Clips for each step."),
+    "flip": click.option(
+        "--flip/--no-flip", default=True, help="Mirror half of the training clips."
+    ),
+    "zero_shot": click.option(
+        "--zero-shot", is_flag=True, help="Use the class descriptions alone."
+    ),
+}
 
 
 @click.group()
 def bench() -> None:
     """Train and score a baseline on a split."""
-
-
-def _add_model(name: str) -> None:
-    def run(seeds: tuple[int, ...], as_json: bool, **options: Any) -> None:
-        corpus, choices = (
-            open_corpus(),
-            (api.BenchOptions(name, seed=seed, **options) for seed in dict.fromkeys(seeds)),
-        )
-        with Bars() as bars:
-            results = [api.bench(corpus, each, bars) for each in choices]
-        if team.leads():
-            print_results(results, as_json)
-
-    model = MODELS[name]
-    options = _OPTIONS + _OF_THE_TASK * (name != FLOOD_LEVEL)
-    for option in reversed(
-        options + _TO_FINE_TUNE * model.is_tuned + _TO_PROBE * (name == "probe")
-    ):
-        run = option(run)
-    bench.command(name, help=model.summary)(run)
-
-
-for _name in MODELS:
-    if _name != FUSE:
-        _add_model(_name)
-
-
-@bench.command(help=MODELS[FUSE].summary)
-@click.argument("runs", nargs=-1, required=True)
-@json_option
-def fuse(runs: tuple[str, ...], as_json: bool) -> None:
-    print_results([api.fuse_runs(open_corpus(), runs)], as_json)
-
-
-def _add_flood_model(name: str, summary: str) -> None:
-    @bench.command(name, help=summary)
-    @_SPLIT
-    @_FOLD
-    @engine_option
-    @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="For the trees.")
-    @json_option
-    def run(as_json: bool, **options: Any) -> None:
-        extras.require("satellite", f"`vidi bench {name}`")
-        result = api.bench_floods(open_corpus(), name, **options)
-        on_disk, placed = result.sequences
-        text = (
-            f"{name}: F1 {result.f1:.1f} on {count(result.test_sequences, 'test sequence')}, "
-            f"where always answering flooded gives {result.always_flooded:.1f}.\n"
-            f"{on_disk:,} of the split's {placed:,} sequences are on disk. Setting: "
-            f"{result.setting}."
-        )
-        caveat = "\nAll are of one event, so this says little of another." * result.by_blocks
-        click.echo(json.dumps(asdict(result)) if as_json else text + caveat)
-
-
-_add_flood_model("flood-texture", "Random trees on how a sequence's texture changes.")
-_add_flood_model("flood-index", "Water that appears where a sequence is usually dry.")
 
 
 @bench.command("eval")
@@ -140,12 +98,75 @@ def evaluate(run: str, device: str | None, as_json: bool) -> None:
 @json_option
 def compare(a: str, b: str, as_json: bool) -> None:
     """Test two runs against each other, on the test clips that both have."""
-    found = api.compare_runs(open_corpus(), a, b)
-    low, high = found.interval
-    verdict = "could be chance" if found.p > 0.05 else "is unlikely to be chance"
-    text = (
-        f"Top-1 on {count(found.clips, 'shared test clip')}: A {found.a:.1f}, B {found.b:.1f}.\n"
-        f"The difference, {found.difference:+.1f} ({low:+.1f} to {high:+.1f}), {verdict}: "
-        f"p = {found.p:.3f}."
+    comparison = api.compare_runs(open_corpus(), a, b)
+    if as_json:
+        click.echo(json.dumps(asdict(comparison)))
+        return
+    clips = count(comparison.clips, "shared test clip")
+    low, high = comparison.interval
+    verdict = "is unlikely to be chance" if comparison.is_significant else "could be chance"
+    click.echo(f"Top-1 on {clips}: A {comparison.a:.1f}, B {comparison.b:.1f}.")
+    click.echo(
+        f"The difference, {comparison.difference:+.1f} ({low:+.1f} to {high:+.1f}), {verdict}: "
+        f"p = {comparison.p:.3f}."
     )
-    click.echo(json.dumps(asdict(found)) if as_json else text)
+
+
+def _clip_command(baseline: type[ClipBaseline]) -> Callable[..., None]:
+    """Return the command that trains a baseline on clips, once for each seed."""
+
+    def command(seeds: tuple[int, ...], as_json: bool, **options: Any) -> None:
+        corpus = open_corpus()
+        results = []
+        with Bars() as bars:
+            for seed in dict.fromkeys(seeds):  # A repeated seed counts once.
+                run_options = api.BenchOptions(baseline.name, seed=seed, **options)
+                results.append(api.bench(corpus, run_options, bars))
+        if distributed.is_main_process():
+            print_results(results, as_json)
+
+    declared_options = [_DECLARED_OPTIONS[name] for name in baseline.options]
+    decorated: Callable[..., None] = command
+    for add_option in reversed(_COMMON_CLIP_OPTIONS + declared_options):
+        decorated = add_option(decorated)
+    return decorated
+
+
+def _sequence_command(baseline: type[SequenceBaseline]) -> Callable[..., None]:
+    """Return the command that trains a baseline on satellite sequences."""
+
+    @_split_option
+    @_fold_option
+    @engine_option
+    @click.option("--seed", type=_SEED_RANGE, default=0, help="For the trees.")
+    @json_option
+    def command(split: str, fold: int | None, seed: int, as_json: bool) -> None:
+        result = api.bench_floods(open_corpus(), baseline.name, split=split, fold=fold, seed=seed)
+        print_flood_result(result, as_json)
+
+    return command
+
+
+def _fusion_command(baseline: type[ClipBaseline]) -> Callable[..., None]:
+    """Return the command that fuses finished runs."""
+
+    @click.argument("runs", nargs=-1, required=True)
+    @json_option
+    def command(runs: tuple[str, ...], as_json: bool) -> None:
+        print_results([api.fuse_runs(open_corpus(), runs)], as_json)
+
+    return command
+
+
+def _add_baseline_commands() -> None:
+    command_makers: dict[InputKind, Callable[[Any], Callable[..., None]]] = {
+        "clips": _clip_command,
+        "sequences": _sequence_command,
+        "runs": _fusion_command,
+    }
+    for name, baseline in registry.all_baselines().items():
+        command = command_makers[baseline.input_kind](baseline)
+        bench.command(name, help=baseline.summary)(command)
+
+
+_add_baseline_commands()

@@ -1,13 +1,12 @@
-"""vidi detect"""
+"""`vidi detect`: find timed incidents in a long video."""
 
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import click
 
-from vidi_tools import api, extras
+from vidi_tools import api
 from vidi_tools.cli.common import (
     count,
     device_option,
@@ -29,19 +28,27 @@ from vidi_tools.cli.progress import Bars
 @device_option
 @engine_option
 @json_option
-def detect(run: str, video: Path, as_json: bool, **options: Any) -> None:
+def detect(
+    run: str, video: Path, propose: bool, picture: Path | None, device: str | None, as_json: bool
+) -> None:
     """Find timed incidents in a long video, with a finished run of `vidi bench`."""
-    extras.require("models", "`vidi detect`")
     with Bars() as bars:
-        found = api.detect(open_corpus(), run, video, progress=bars, **options)
-    if as_json:
-        click.echo("".join(json.dumps(asdict(each)) + "\n" for each in found.incidents), nl=False)
-    else:
-        print_table(
-            ["label", "start", "end", "score"],
-            (list(asdict(each).values()) for each in found.incidents),
+        detection = api.detect(
+            open_corpus(),
+            run,
+            video,
+            propose=propose,
+            picture=picture,
+            device=device,
+            progress=bars,
         )
-    say(
-        f"The timeline is {found.picture}."
-        + f" Proposed {count(found.proposed, 'clip')}." * options["propose"]
-    )
+    if as_json:
+        for incident in detection.incidents:
+            click.echo(json.dumps(asdict(incident)))
+    else:
+        rows = [[each.label, each.start, each.end, each.score] for each in detection.incidents]
+        print_table(["label", "start", "end", "score"], rows)
+    message = f"The timeline is {detection.picture}."
+    if propose:
+        message += f" Proposed {count(detection.proposed, 'clip')}."
+    say(message)

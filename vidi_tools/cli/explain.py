@@ -1,12 +1,12 @@
-"""vidi explain"""
+"""`vidi explain`: show the frames and regions that a fine-tuned network relied on."""
 
 import json
 from dataclasses import asdict
-from typing import Any
+from pathlib import Path
 
 import click
 
-from vidi_tools import api, extras
+from vidi_tools import api
 from vidi_tools.cli.common import (
     device_option,
     json_option,
@@ -23,15 +23,14 @@ from vidi_tools.cli.common import (
 @picture_option
 @device_option
 @json_option
-def explain(run: str, clip: str, as_json: bool, **options: Any) -> None:
+def explain(
+    run: str, clip: str, label: str | None, picture: Path | None, device: str | None, as_json: bool
+) -> None:
     """Show the frames and regions that a run went by. CLIP is an id or a file."""
-    extras.require("models", "`vidi explain`")
-    found = api.explain(open_corpus(), run, clip, **options)
+    explanation = api.explain(open_corpus(), run, clip, label=label, picture=picture, device=device)
     if as_json:
-        click.echo(json.dumps(asdict(found), default=str))
+        click.echo(json.dumps(asdict(explanation), default=str))
         return
-    print_table(
-        ["time", "saliency", "region"],
-        ([each.time, each.saliency, each.box] for each in found.frames),
-    )
-    click.echo(f"The evidence for {found.label} is in {found.picture}")
+    rows = [[frame.time, frame.saliency, frame.box] for frame in explanation.frames]
+    print_table(["time", "saliency", "region"], rows)
+    click.echo(f"The evidence for {explanation.label} is in {explanation.picture}")

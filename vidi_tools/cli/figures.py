@@ -1,89 +1,143 @@
-"""Print what a baseline scored."""
+"""Print the results of `vidi bench`, as text or as JSON."""
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from statistics import mean, stdev
 
 import click
 
 from vidi_tools import api
-from vidi_tools.cli.common import print_table
+from vidi_tools.bench.evaluation.paper import paper_results
+from vidi_tools.bench.evaluation.seeds import SeedSummary, summarise_seeds
+from vidi_tools.cli.common import count, print_table
 
-# Table 4 of the paper: top-1 and top-5, on VIDI and on the Incidents Dataset.
-_PAPER_VIDEOS = {
-    "ViT": (61.78, 86.78),
-    "TimeSformer, 1 frame": (67.37, 90.59),
-    "TimeSformer, 8 frames": (76.56, 96.51),
-}
-_PAPER_IMAGES = {"ResNet-18": (77.3, 95.9), "ViT": (78.5, 96.33), "TimeSformer": (81.47, 96.95)}
-_HEADLINE = {"top1": "top-1", "top5": "top-5", "map": "mAP", "min_ndc": "MinNDC", "f1": "F1"}
+_METRIC_TITLES = {"top1": "top-1", "top5": "top-5", "map": "mAP", "min_ndc": "MinNDC", "f1": "F1"}
 
 
-def print_results(results: list[api.BenchResult], as_json: bool) -> None:
-    """The first seed's run in full, with the headline figures as means over all."""
+def print_results(results: Sequence[api.BenchResult], as_json: bool) -> None:
+    """Print the runs of one or more seeds: the first in full, with the headline means of all."""
     first = results[0]
-    values = {key: [v for r in results if (v := getattr(r, key)) is not None] for key in _HEADLINE}
-    means = {key: round(mean(each), 3) for key, each in values.items() if each}
-    spreads = {key: round(stdev(each), 2) for key, each in values.items() if len(each) > 1}
+    summary = summarise_seeds(results)
+    folders = [result.run for result in results]
     if as_json:
-        click.echo(
-            json.dumps(
-                asdict(first) | means | {"spread": spreads, "runs": [r.run for r in results]}
-            )
-        )
+        fields = {**asdict(first), **summary.means, "spread": summary.spreads, "runs": folders}
+        click.echo(json.dumps(fields))
         return
-    print_table(
-        ["class", "clips", "top-1", "AP", "MinNDC"],
-        ([name, *each.values()] for name, each in first.by_class.items()),
-    )
+    _print_breakdowns(first)
     click.echo()
-    print_table(
-        ["language", "clips", "top-1"],
-        ([name, *each.values()] for name, each in first.by_language.items()),
-    )
-    had = {part: f"{used:,} of {promised:,}" for part, (used, promised) in first.clips.items()}
-    partial = ", partial result" * first.partial
+    _print_headline(first, summary, seed_count=len(results))
+    _print_variants(first, summary)
+    _print_caveats(first)
+    _print_paper_comparison(first, summary)
+    click.echo()
+    for folder in folders:
+        click.echo(f"Pictures, predictions and weights: {folder}")
+
+
+def print_flood_result(result: api.FloodResult, as_json: bool) -> None:
+    """Print the result of a baseline on satellite sequences."""
+    if as_json:
+        click.echo(json.dumps(asdict(result)))
+        return
+    tested = count(result.test_sequences, "test sequence")
+    on_disk, in_split = result.sequences
     click.echo(
-        f"\n{first.model}{partial}: tested on {had['test']} clips; {had['train']} training and "
-        f"{had['val']} validation clips on disk"
+        f"{result.model}: F1 {result.f1:.1f} on {tested}, "
+        f"where always answering flooded gives {result.always_flooded:.1f}."
     )
-    for key, value in means.items():
-        note = f" ± {spreads[key]:g} over {len(results)} seeds" if spreads else ""
-        if key in ("top1", "top5") and not spreads:
-            (low, high), per_label = (
-                getattr(first, f"{key}_interval"),
-                getattr(first, f"{key}_per_label"),
-            )
-            note = f" (95% interval {low:.1f} to {high:.1f}; {per_label:.1f} per label)"
-        if key == "f1" and first.threshold is None:
-            note += f" for {first.target}, at 0.5: validation lacks positives or negatives"
-        elif key == "f1":
-            note += f" for {first.target}, at a threshold from validation"
-        if not (key == "top5" and first.target):
-            click.echo(f"{_HEADLINE[key]:7}{value:.{3 if key == 'min_ndc' else 1}f}{note}")
-    if first.variants:
-        keys = [key for key in means if key != "top5"]
-        click.echo()
-        print_table(
-            ["", *map(_HEADLINE.__getitem__, keys)],
-            ([name, *(each[key] for key in keys)] for name, each in first.variants.items()),
-        )
-    if first.untested_classes:
-        click.echo(f"No test clip: {', '.join(first.untested_classes)}")
-    if first.leak:
+    click.echo(
+        f"{on_disk:,} of the split's {in_split:,} sequences are on disk. Setting: {result.setting}."
+    )
+    if result.by_blocks:
+        click.echo("All are of one event, so this says little of another.")
+
+
+def _print_breakdowns(result: api.BenchResult) -> None:
+    """Print a table of the metrics by class, and one by language."""
+    class_rows = [
+        [name, metrics["clips"], metrics["top1"], metrics["ap"], metrics["min_ndc"]]
+        for name, metrics in result.by_class.items()
+    ]
+    language_rows = [
+        [lang, metrics["clips"], metrics["top1"]] for lang, metrics in result.by_language.items()
+    ]
+    print_table(["class", "clips", "top-1", "AP", "MinNDC"], class_rows)
+    click.echo()
+    print_table(["language", "clips", "top-1"], language_rows)
+
+
+def _print_headline(result: api.BenchResult, summary: SeedSummary, seed_count: int) -> None:
+    """Print how many clips were used, and then a line for each headline metric."""
+    clips = {part: f"{used:,} of {in_split:,}" for part, (used, in_split) in result.clips.items()}
+    title = f"{result.model}, partial result" if result.partial else result.model
+    click.echo(
+        f"{title}: tested on {clips['test']} clips; {clips['train']} training and "
+        f"{clips['val']} validation clips on disk"
+    )
+    for metric, value in summary.means.items():
+        if metric == "top5" and result.target:
+            continue  # With two classes it is always 100.
+        if summary.spreads:
+            note = f" ± {summary.spreads[metric]:g} over {seed_count} seeds"
+        else:
+            note = _interval_notes(result).get(metric, "")
+        if metric == "f1":
+            note += _threshold_note(result)
+        decimals = 3 if metric == "min_ndc" else 1
+        click.echo(f"{_METRIC_TITLES[metric]:7}{value:.{decimals}f}{note}")
+
+
+def _interval_notes(result: api.BenchResult) -> dict[str, str]:
+    """Return the remark that follows top-1 and top-5 when there is only one seed."""
+
+    def note(interval: tuple[float, float], per_label: float) -> str:
+        low, high = interval
+        return f" (95% interval {low:.1f} to {high:.1f}; {per_label:.1f} per label)"
+
+    return {
+        "top1": note(result.top1_interval, result.top1_per_label),
+        "top5": note(result.top5_interval, result.top5_per_label),
+    }
+
+
+def _threshold_note(result: api.BenchResult) -> str:
+    if result.threshold is None:
+        return f" for {result.target}, at 0.5: validation lacks positives or negatives"
+    return f" for {result.target}, at a threshold from validation"
+
+
+def _print_variants(result: api.BenchResult, summary: SeedSummary) -> None:
+    """Print a table of the model's parts or other heads, if it has any."""
+    if not result.variants:
+        return
+    columns = [metric for metric in summary.means if metric != "top5"]
+    variants: Mapping[str, Mapping[str, object]] = result.variants
+    rows = []
+    for name, metrics in variants.items():
+        rows.append([name, *(metrics[column] for column in columns)])
+    click.echo()
+    print_table(["", *(_METRIC_TITLES[column] for column in columns)], rows)
+
+
+def _print_caveats(result: api.BenchResult) -> None:
+    if result.untested_classes:
+        click.echo(f"No test clip: {', '.join(result.untested_classes)}")
+    if result.leak:
         click.echo(
-            f"This split is by clip and leaks: {first.leak:.0f}% of the test clips "
+            f"This split is by clip and leaks: {result.leak:.0f}% of the test clips "
             "have their video in training."
         )
-    if not first.partial and not first.target:
-        paper = _PAPER_IMAGES if first.on_images else _PAPER_VIDEOS
-        rows = [[f"paper: {name}", *figures] for name, figures in paper.items()]
-        click.echo()
-        print_table(["", "top-1", "top-5"], [["this run", means["top1"], means["top5"]], *rows])
-        click.echo(
-            "These are not the same test. The paper's split is unpublished and may share videos\n"
-            "between its parts, some of its clips have gone, and it does not define a hit."
-        )
+
+
+def _print_paper_comparison(result: api.BenchResult, summary: SeedSummary) -> None:
+    """Print the paper's accuracies below this run's, if the two can be set side by side."""
+    paper_rows = [[f"paper: {row.model}", row.top1, row.top5] for row in paper_results(result)]
+    if not paper_rows:
+        return
+    own_row = ["this run", summary.means["top1"], summary.means["top5"]]
+    click.echo()
+    print_table(["", "top-1", "top-5"], [own_row, *paper_rows])
     click.echo(
-        "\n" + "\n".join(f"Pictures, predictions and weights: {result.run}" for result in results)
+        "These are not the same test. The paper's split is unpublished and may share videos\n"
+        "between its parts, some of its clips have gone, and it does not define a hit."
     )

@@ -1,4 +1,4 @@
-"""vidi predict"""
+"""`vidi predict`: label new files with a finished run."""
 
 import json
 from itertools import islice
@@ -9,6 +9,9 @@ import click
 from vidi_tools import api
 from vidi_tools.cli.common import device_option, engine_option, json_option, open_corpus
 from vidi_tools.cli.progress import Bars
+
+_CLASSES_IN_JSON = 5
+_CLASSES_IN_TEXT = 3
 
 
 @click.command()
@@ -22,12 +25,19 @@ from vidi_tools.cli.progress import Bars
 def predict(run: str, files: tuple[Path, ...], device: str | None, as_json: bool) -> None:
     """Label videos or images with a finished run of `vidi bench`."""
     with Bars() as bars:
-        scored = api.predict(open_corpus(), run, files, device, bars)
-    for file, scores in zip(files, scored, strict=True):
-        best = [
-            {"label": label, "score": round(score, 4)} for label, score in islice(scores.items(), 5)
-        ]
-        text = ", ".join(f"{label} {score:.2f}" for label, score in islice(scores.items(), 3))
-        click.echo(
-            json.dumps({"file": str(file), "predictions": best}) if as_json else f"{file}: {text}"
-        )
+        predictions = api.predict(open_corpus(), run, files, device, bars)
+    format_line = _as_json if as_json else _as_text
+    for file, scores in zip(files, predictions, strict=True):
+        click.echo(format_line(file, scores))
+
+
+def _as_json(file: Path, scores: dict[str, float]) -> str:
+    best = islice(scores.items(), _CLASSES_IN_JSON)
+    entries = [{"label": label, "score": round(score, 4)} for label, score in best]
+    return json.dumps({"file": str(file), "predictions": entries})
+
+
+def _as_text(file: Path, scores: dict[str, float]) -> str:
+    best = islice(scores.items(), _CLASSES_IN_TEXT)
+    entries = [f"{label} {score:.2f}" for label, score in best]
+    return f"{file}: {', '.join(entries)}"

@@ -1,0 +1,38 @@
+"""The baselines on satellite sequences find floods, with only the `satellite` extra."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tests.bench.test_sequences import add_events, paint
+from tests.conftest import new_corpus
+
+
+@pytest.fixture(scope="module")
+def floods(tmp_path_factory):
+    vidi, rng = new_corpus(tmp_path_factory.mktemp("floods")), np.random.default_rng(0)
+    for patch in add_events(vidi, *"abc", across=3):
+        paint(vidi.root, patch, rng)
+    vidi("split")
+    return vidi
+
+
+@pytest.mark.parametrize("model", ["flood-index", "flood-texture"])
+def test_each_baseline_beats_always_answering_flooded(floods, model):
+    [result] = floods.json("bench", model, "--json")
+    assert (result["f1"], result["always_flooded"], result["test_sequences"]) == (100, 66.67, 6)
+
+
+def test_they_run_without_the_models_extra(floods):
+    program = (
+        "import sys; sys.modules.update(torch=None, transformers=None, matplotlib=None);"
+        "from pathlib import Path; from vidi_tools import api;"
+        "corpus = api.Corpus.open(Path(sys.argv[1]));"
+        "print(*(api.bench_floods(corpus, name).f1 for name in ('flood-index', 'flood-texture')))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program, floods.root], capture_output=True, text=True
+    )
+    assert done.stdout == "100.0 100.0\n", done.stderr

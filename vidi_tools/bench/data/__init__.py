@@ -1,0 +1,1 @@
+"""The examples that baselines learn from: the clips or sequences of a split, and their labels."""

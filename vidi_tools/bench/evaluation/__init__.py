@@ -1,0 +1,1 @@
+"""Turn predictions into metrics, plots and comparisons between runs."""

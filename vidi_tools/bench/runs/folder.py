@@ -1,0 +1,94 @@
+"""Read and write the files in a run's folder.
+
+run.json says what the run was made from (a `RunRecord`), and notes.json holds its baseline's notes.
+val.csv and test.csv hold its predictions. result.json holds its metrics; it is written last, so it
+marks the run as finished.
+"""
+
+import csv
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from vidi_tools.bench.runs.predictions import Predictions
+from vidi_tools.corpus.store.tables import as_csv
+from vidi_tools.corpus.store.text_files import read_json
+from vidi_tools.errors import UsageError
+from vidi_tools.fileio.atomic import write_atomically
+from vidi_tools.records.cells import escape_formula, parse_text
+
+type JsonName = Literal["run", "notes", "result"]
+
+CHECKPOINT_FILE = "checkpoint.pt"  # exists only while a network is being trained
+_RUNS_FOLDER = "runs"
+_HASH_DIGITS = 8
+_CLIP_COLUMNS = ["id", "labels", "group", "lang"]  # A column for each class follows them.
+
+
+@dataclass(frozen=True)
+class Run:
+    """The folder of one run, finished or not."""
+
+    folder: Path
+
+    @classmethod
+    def for_inputs(cls, corpus_root: Path, baseline_name: str, inputs: object) -> Self:
+        """Return the run runs/NAME-HASH, whose hash is that of `repr(inputs)`."""
+        digest = hashlib.sha256(repr(inputs).encode()).hexdigest()
+        return cls(corpus_root / _RUNS_FOLDER / f"{baseline_name}-{digest[:_HASH_DIGITS]}")
+
+    @classmethod
+    def find_finished(cls, corpus_root: Path, name: Path | str) -> Self:
+        """Return the finished run at a path, at a path in the corpus, or with a name in runs/."""
+        for folder in Path(name), corpus_root / name, corpus_root / _RUNS_FOLDER / name:
+            if (folder / "result.json").is_file() and (folder / "run.json").is_file():
+                return cls(folder.resolve())
+        raise UsageError(f"{name} is no finished run. Give a folder that `vidi bench` printed.")
+
+    def read_json(self, name: JsonName) -> Any:
+        """Return the content of NAME.json, or None if the file does not exist."""
+        path = self.folder / f"{name}.json"
+        return read_json(path) if path.exists() else None
+
+    def write_json(self, name: JsonName, content: object) -> None:
+        write_atomically(self.folder / f"{name}.json", json.dumps(content, indent=1).encode())
+
+    def predictions(self, part: str) -> Predictions:
+        """Return the stored predictions on `val` or `test`."""
+        with (self.folder / f"{part}.csv").open(encoding="utf-8", newline="") as file:
+            header, *rows = csv.reader(file)
+
+        def column(name: str) -> list[str]:
+            index = _CLIP_COLUMNS.index(name)
+            return [parse_text(row[index]) for row in rows]
+
+        first_score = len(_CLIP_COLUMNS)
+        return Predictions(
+            ids=column("id"),
+            labels=[tuple(cell.split(";")) for cell in column("labels")],
+            groups=column("group"),
+            langs=column("lang"),
+            classes=[parse_text(cell) for cell in header[first_score:]],
+            scores=np.array([row[first_score:] for row in rows], dtype=float),
+        )
+
+    def validation_predictions(self) -> Predictions | None:
+        """Return the stored predictions on `val`, or None if the run had no validation clips."""
+        return self.predictions("val") if (self.folder / "val.csv").exists() else None
+
+    def save_predictions(self, part: str, predictions: Predictions) -> None:
+        """Write PART.csv, with a row for each clip and a column for each class."""
+        rows = [[*_CLIP_COLUMNS, *map(escape_formula, predictions.classes)]]
+        for index, scores in enumerate(predictions.scores.tolist()):
+            cells = [
+                predictions.ids[index],
+                ";".join(predictions.labels[index]),
+                predictions.groups[index],
+                predictions.langs[index],
+            ]
+            rows.append([*map(escape_formula, cells), *scores])
+        write_atomically(self.folder / f"{part}.csv", as_csv(rows).encode())

@@ -1,0 +1,120 @@
+"""The base class of baselines that fit SVMs on several channels and fuse their scores.
+
+A *channel* is one way to make a vector of a clip, such as its motion or its sound. *Late fusion*
+averages the channels' scores. *Early fusion* fits one more SVM on all their vectors joined.
+
+Baselines import this module, so it imports numpy and scikit-learn only inside methods.
+"""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from vidi_tools.bench.arrays import Array, Parameters
+from vidi_tools.bench.data.examples import Example
+from vidi_tools.bench.interface import ClipBaseline, Notes, RunContext
+from vidi_tools.bench.training.limits import MAX_KERNEL_CLIPS
+
+if TYPE_CHECKING:
+    from vidi_tools.bench.features.channels import Channel
+
+# The names of the fused variants, in results and in the weights file.
+_LEARNT_FUSION = "fused, learnt weights"
+_EQUAL_FUSION = "fused, equal weights"
+_EARLY_FUSION = "fused early"
+
+
+class LateFusionBaseline(ClipBaseline):
+    """A baseline whose scores are its channels' scores, fused with weights learnt on validation.
+
+    Each channel alone and the other fusions are reported as variants.
+    """
+
+    max_training_clips = MAX_KERNEL_CLIPS
+    svm_resamples: ClassVar[int] = 1  # see `svm.fit_svm`
+    has_early_fusion: ClassVar[bool] = False
+
+    def __init__(self, context: RunContext) -> None:
+        super().__init__(context)
+        self._channels = self.make_channels()
+        # Each channel's codebook and SVMs, and the fusion weights.
+        self._parameters: dict[str, Parameters] = {}
+
+    @abstractmethod
+    def make_channels(self) -> dict[str, Channel]:
+        """Return the channels, by the names under which they are reported and stored."""
+
+    def fit(self, train: Sequence[Example], val: Sequence[Example]) -> Notes:
+        from vidi_tools.bench.training.parameter_files import save_parameters
+        from vidi_tools.bench.training.svm import fit_svm
+
+        for name, channel in self._channels.items():
+            self._parameters[_codebook_key(name)] = channel.fit_codebook(train)
+        targets = self.targets(train)
+        seed = self.context.options.seed
+        for name, features in self._encode(train).items():
+            kernel = self._channels[name].kernel if name in self._channels else "linear"
+            self._parameters[name] = fit_svm(
+                features, targets, kernel, resamples=self.svm_resamples, seed=seed
+            )
+        weights = self._fit_fusion_weights(val)
+        self._parameters[_LEARNT_FUSION] = {"weights": weights}
+        save_parameters(self._parameters, self.context.weights_file)
+        return {"fusion_weights": dict(zip(self._channels, weights.tolist(), strict=True))}
+
+    def load(self, notes: Notes) -> None:
+        from vidi_tools.bench.training.parameter_files import load_parameters
+
+        self._parameters = load_parameters(self.context.weights_file)
+
+    def scores(self, examples: Sequence[Example]) -> Array:
+        return self.variant_scores(examples)[_LEARNT_FUSION]
+
+    def variant_scores(self, examples: Sequence[Example]) -> dict[str, Array]:
+        import numpy as np
+
+        from vidi_tools.bench.training.score_fusion import fuse_scores
+
+        variants = self._svm_scores(examples)
+        channel_scores = [variants[name] for name in self._channels]
+        learnt_weights = self._parameters[_LEARNT_FUSION]["weights"]
+        variants[_EQUAL_FUSION] = np.mean(channel_scores, axis=0)
+        variants[_LEARNT_FUSION] = fuse_scores(channel_scores, learnt_weights)
+        return variants
+
+    def _fit_fusion_weights(self, val: Sequence[Example]) -> Array:
+        """Return a weight for each channel. With no validation clips, they are equal."""
+        import numpy as np
+
+        from vidi_tools.bench.training.score_fusion import learn_fusion_weights
+
+        if not val:
+            return np.full(len(self._channels), 1 / len(self._channels))
+        svm_scores = self._svm_scores(val)
+        channel_scores = [svm_scores[name] for name in self._channels]
+        return learn_fusion_weights(channel_scores, self.targets(val), self.context.options.seed)
+
+    def _svm_scores(self, examples: Sequence[Example]) -> dict[str, Array]:
+        """Return the scores of each channel's SVMs, and those of early fusion if there is any."""
+        from vidi_tools.bench.training.svm import decision_scores
+
+        return {
+            name: decision_scores(self._parameters[name], features)
+            for name, features in self._encode(examples).items()
+        }
+
+    def _encode(self, examples: Sequence[Example]) -> dict[str, Array]:
+        """Return each channel's vectors, and for early fusion all of them joined."""
+        import numpy as np
+
+        features = {}
+        for name, channel in self._channels.items():
+            codebook = self._parameters.get(_codebook_key(name), {})  # An empty one is not stored.
+            features[name] = channel.encode(codebook, examples)
+        if self.has_early_fusion:
+            features[_EARLY_FUSION] = np.hstack(list(features.values()))
+        return features
+
+
+def _codebook_key(channel_name: str) -> str:
+    return f"{channel_name} codebook"

@@ -1,0 +1,56 @@
+"""Fuse several models' scores by a weighted mean, and find its weights by particle swarm."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vidi_tools.bench.arrays import Array
+from vidi_tools.bench.evaluation.metrics import top_k_hits
+
+_PARTICLES = 20
+_ITERATIONS = 30
+_INERTIA = 0.7
+_MAX_ATTRACTION = 1.5  # towards a particle's own best position, and towards the swarm's
+_MIN_START_WEIGHT = 0.01
+_MIN_WEIGHT = 1e-3
+
+
+def fuse_scores(scores: Sequence[Array] | Array, weights: Sequence[float] | Array) -> Array:
+    """Return the weighted sum of the models' scores, each of which is (clips, classes)."""
+    return np.tensordot(weights, np.asarray(scores), axes=1)
+
+
+def learn_fusion_weights(scores: Sequence[Array], targets: Array, seed: int = 0) -> Array:
+    """Return the weight of each model with which the fused scores fit the targets best.
+
+    The weights add up to 1. The objective is top-1 accuracy minus the Brier score.
+    """
+    stacked_scores = np.stack(scores)
+
+    def fitness(position: Array) -> float:
+        fused = fuse_scores(stacked_scores, position / position.sum())
+        accuracy = top_k_hits(fused, targets, k=1).mean()
+        squared_errors = np.square(fused - targets)
+        return float(accuracy - squared_errors.sum(axis=1).mean())
+
+    # A particle's position is a set of weights. The first particle starts with equal ones.
+    rng = np.random.default_rng(seed)
+    random_positions = rng.uniform(_MIN_START_WEIGHT, 1, (_PARTICLES - 1, len(scores)))
+    positions = np.vstack([np.ones(len(scores)), random_positions])
+    velocities = np.zeros_like(positions)
+    best_positions = positions.copy()
+    best_fitness = np.array([fitness(position) for position in positions])
+
+    for _ in range(_ITERATIONS):
+        own_pull, swarm_pull = rng.uniform(0, _MAX_ATTRACTION, (2, *positions.shape))
+        to_own_best = best_positions - positions
+        to_swarm_best = best_positions[best_fitness.argmax()] - positions
+        velocities = _INERTIA * velocities + own_pull * to_own_best + swarm_pull * to_swarm_best
+        positions = (positions + velocities).clip(_MIN_WEIGHT, 1)
+        new_fitness = np.array([fitness(position) for position in positions])
+        has_improved = new_fitness > best_fitness
+        best_positions[has_improved] = positions[has_improved]
+        best_fitness[has_improved] = new_fitness[has_improved]
+
+    winner = best_positions[best_fitness.argmax()]
+    return np.asarray(winner / winner.sum())
