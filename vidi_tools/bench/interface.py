@@ -79,7 +79,7 @@ class SequenceBaseline(Baseline[SequenceExample]):
     """
 
     input_kind = "sequences"
-    required_extras = ("satellite",)
+    required_extras: ClassVar[tuple[str, ...]] = ("satellite",)
 
 
 class ClipBaseline(Baseline[Example]):
@@ -89,8 +89,8 @@ class ClipBaseline(Baseline[Example]):
     has a default.
     """
 
-    input_kind = "clips"
-    required_extras = ("models",)
+    input_kind: ClassVar[InputKind] = "clips"
+    required_extras: ClassVar[tuple[str, ...]] = ("models",)
     # The options that its command offers, besides those that all baselines on clips take.
     options: ClassVar[tuple[OptionName, ...]] = TASK_OPTIONS
     # The pretrained networks that it uses, by their names on the Hugging Face Hub.

@@ -25,14 +25,13 @@ def test_each_baseline_beats_always_answering_flooded(floods, model):
     assert (result["f1"], result["always_flooded"], result["test_sequences"]) == (100, 66.67, 6)
 
 
-def test_they_run_without_the_models_extra(floods):
+def test_they_import_nothing_of_the_models_extra(floods):
     program = (
-        "import sys; sys.modules.update(torch=None, transformers=None, matplotlib=None);"
-        "from pathlib import Path; from vidi_tools import api;"
+        "import sys; from pathlib import Path; from vidi_tools import api;"
         "corpus = api.Corpus.open(Path(sys.argv[1]));"
-        "print(*(api.bench_floods(corpus, name).f1 for name in ('flood-index', 'flood-texture')))"
+        "print(*(api.bench_floods(corpus, name).f1 for name in ('flood-index', 'flood-texture')));"
+        "print(sorted(sys.modules.keys() & {'torch', 'transformers', 'matplotlib'}))"
     )
-    done = subprocess.run(
-        [sys.executable, "-c", program, floods.root], capture_output=True, text=True
-    )
-    assert done.stdout == "100.0 100.0\n", done.stderr
+    command = [sys.executable, "-c", program, floods.root]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stdout.splitlines() == ["100.0 100.0", "[]"], done.stderr

@@ -77,7 +77,8 @@ class Probe(ClipBaseline):
         embeddings = self._embed(examples)
         judge = self._zero_shot_head([*self.context.taxonomy.classes, NEGATIVE])
         negative_scores: Array = judge.scores(embeddings)[:, -1:]
-        return self._head.scores(embeddings) * (1 - negative_scores)
+        scores: Array = self._head.scores(embeddings) * (1 - negative_scores)
+        return scores
 
     def _zero_shot_head(self, classes: Sequence[str]) -> ClassifierHead:
         from vidi_tools.models.head import ClassifierHead

@@ -150,7 +150,7 @@ class ClipNetwork:
                 # Each crop goes through the network as a clip of its own.
                 crops = pixels.view(-1, self.frame_count, *pixels.shape[2:])
                 outputs = forward(to_network_input(crops)).float()
-                outputs_by_clip = outputs.unflatten(0, (len(pixels), -1))
+                outputs_by_clip = torch.unflatten(outputs, 0, (len(pixels), -1))
                 own_rows.extend(outputs_by_clip.mean(dim=1).cpu().unbind())
 
         row_of_clip: dict[int, Tensor] = {}
