@@ -1,7 +1,9 @@
 """`vidi dedup`: edited copies are found with their offsets, and look-alikes are not."""
 
+import csv
 import shutil
 from itertools import pairwise
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -23,6 +25,8 @@ EDITS = {
     "faster": ("eq=contrast=1.3:gamma=.8,setpts=PTS/1.25", 1),
     "framed": (FRAME, 0),
     "brief": ("trim=duration=2", 3.5),
+    "turned": ("transpose=clock", 0.6),
+    "tilted": ("rotate=10*PI/180", 0),
 }
 
 
@@ -176,3 +180,94 @@ def test_the_real_copies_are_found(tmp_path, shared):
         *footage.glob("facebook*/*sepia*"),
     )
     assert sorted(a[:8] for a, _ in pairs(vidi)) == ["carphone", "carphone", "chair-22", "chair-22"]
+
+
+def test_a_copy_in_the_corner_of_other_footage_is_found(vidi, original, tmp_path):
+    host = film(tmp_path / "host.mp4", 5, options=["-s", "640x360"])
+    inset = "[1]scale=288:162[small];[0][small]overlay=340:14"
+    ffmpeg("-i", host, "-i", original, "-filter_complex", inset, tmp_path / "news.mp4")
+    fill(vidi, original, tmp_path / "news.mp4", film(tmp_path / "other.mp4", 2))
+    assert set(pairs(vidi)) == {("original", "news"), ("news", "original")}
+
+
+def test_a_camera_that_has_zoomed_turned_or_been_half_hidden_is_the_same(vidi, original, tmp_path):
+    changes = {
+        "zoomed": "crop=200:112:100:40,scale=320:180",
+        "turned": "rotate=6*PI/180,eq=brightness=-0.1",
+        "hidden": "drawbox=0:0:110:180:black@0.97:fill",
+    }
+    moments = [
+        film(tmp_path / f"{name}.mp4", 1, moment, seconds=2, options=["-vf", filters])
+        for moment, (name, filters) in enumerate(changes.items(), 1)
+    ]
+    fill(vidi, original, *moments, film(tmp_path / "other.mp4", 2, seconds=2))
+    found = pairs(vidi, "--plain", "--scenes")
+    assert {a for a, _ in found} == {"original", *changes}
+    assert {pair["kind"] for pair in found.values()} == {"scene"}
+    assert len({clip["group"] for clip in vidi.clips()}) == 2
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        {"2021-03-04 12:00:11 CAM 04": (20, 90)},
+        {"NEWSFLARE": (220, 190)},
+        {"TV9 LIVE": (480, 90), "BREAKING: storm hits the coast": (30, 290)},
+    ],
+    ids=["timestamp", "watermark", "logo and ticker"],
+)
+def test_what_is_printed_over_different_scenes_joins_nothing(vidi, tmp_path, texts):
+    for scene in range(4):
+        coarse = np.random.default_rng(scene).uniform(60, 190, (18, 32)).astype("u1")
+        picture = cv2.resize(coarse, (640, 360), interpolation=cv2.INTER_CUBIC)
+        for text, corner in texts.items():
+            for level, thickness in (0, 6), (255, 2):
+                cv2.putText(picture, text, corner, cv2.FONT_HERSHEY_SIMPLEX, 1.1, level, thickness)
+        cv2.imwrite(tmp_path / f"{scene}.png", picture)
+    fill(vidi, *tmp_path.glob("*.png"))
+    assert pairs(vidi, "--plain", "--scenes") == {}
+
+
+def test_two_crowds_of_one_cameras_clips_become_one_group(vidi, original, tmp_path):
+    ffmpeg("-i", original, "-frames", 1, "-s", "640x360", tmp_path / "frame.bmp")
+    frame = cv2.imread(tmp_path / "frame.bmp")
+    for number in range(32):
+        picture = (frame[:, :440] if number % 2 else frame[:, 200:]).copy()
+        picture[0, number] ^= 255  # so that each is a file of its own
+        cv2.imwrite(tmp_path / f"{number}.png", picture)
+    fill(vidi, *tmp_path.glob("*.png"))
+    vidi("dedup", "--plain")
+    assert len({clip["group"] for clip in vidi.clips()}) == 1
+
+
+def test_two_long_copies_from_a_fixed_camera_have_their_offset(vidi, tmp_path):
+    whole = film(tmp_path / "whole.mp4", 4, seconds=200, options=["-s", "160x90", "-r", 5])
+    ffmpeg("-ss", 130, "-i", whole, "-preset", "ultrafast", tmp_path / "late.mp4")
+    fill(vidi, whole, tmp_path / "late.mp4")
+    assert abs(pairs(vidi)["whole", "late"]["offset"]) == pytest.approx(130, abs=0.3)
+
+
+def test_a_file_that_was_replaced_is_compared_again_and_its_pairs_too(vidi, original, tmp_path):
+    others = [film(tmp_path / f"other{scene}.mp4", scene) for scene in (2, 3)]
+    fill(vidi, original, *others, film(tmp_path / "right.mp4", 2, options=["-vf", "hflip"]))
+    files = {clip["video"]: Path(clip["file"]) for clip in vidi.clips()}
+    right = files["right.mp4"].read_bytes()
+    files["original.mp4"].copy(files["right.mp4"])
+    assert set(pairs(vidi)) == {("original", "right"), ("right", "original")}
+    ids = {clip["video"]: clip["id"] for clip in vidi.clips()}
+    vidi("dedup", "--confirm", ids["right.mp4"], ids["other3.mp4"])
+    files["right.mp4"].write_bytes(right)
+    assert "Compared 1 new clip: 1 new pair" in vidi("dedup", "--plain").stderr
+    assert {b for a, b in pairs(vidi) if a == "right"} == {"other2", "other3"}
+
+
+def test_real_surveillance_clips_are_grouped_by_camera(tmp_path, shared):
+    # Each of these videos holds one camera: filmed off a monitor, in a dark shop, and in a street.
+    videos = "d2xXLU4JKwI", "P-A3ujCib6Q", "uss1EmwHVYQ"
+    rows = csv.DictReader((shared / "cameras/MANIFEST.csv").read_text().splitlines())
+    video_of = {row["file"]: row["source"] for row in rows if row["source"] in videos}
+    vidi = new_corpus(tmp_path / "corpus")
+    fill(vidi, *(shared / "cameras" / name for name in video_of))
+    vidi("dedup", "--plain")
+    groups = {(video_of[clip["video"]], clip["group"]) for clip in vidi.clips()}
+    assert len(groups) == len({group for _, group in groups}) == 3

@@ -1,125 +1,201 @@
-"""Compare the likeliest pairs of films, for as long as that keeps finding copies."""
+"""Verify the candidates of new clips, the likeliest first, for as long as that finds matches.
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+Every segment has the same allowance of failed verifications. So the work grows linearly with the
+footage, and a clip's chance of being matched does not depend on how many others are new.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
+from itertools import batched, combinations, count
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
 
 from vidi_tools import jobs
-from vidi_tools.corpus.local.cache import Cache
-from vidi_tools.dedup.borders import Array
-from vidi_tools.dedup.candidates import Candidate, find_candidates
-from vidi_tools.dedup.compare import Kind, best_fit
-from vidi_tools.dedup.fingerprint import RATE, STRIDE_SECONDS
+from vidi_tools.dedup.arrays import Array
+from vidi_tools.dedup.fingerprint.store import FingerprintStore
+from vidi_tools.dedup.retrieval.candidates import Candidate, Retriever
+from vidi_tools.dedup.verification.pairs import Match, StoredClip, verify
 
-_MISSES = 50_000  # the fruitless comparisons of a run, shared out among its new films
-_MOST_MISSES, _MOST_CANDIDATES = 12, 24  # for one film
-_LARGEST_FAMILY = 30  # films that are all compared with each other
-# Candidates this alike get a slower search too. Among many films, more are alike by chance.
-_VERY_ALIKE, _VERY_ALIKE_AMONG_MANY, _MANY = 0.8, 0.95, 10_000
-_BATCH = 200
+# How many candidates of one segment may turn out to be no copy.
+_KEYPOINT_ALLOWANCE = 6
+_EMBEDDING_ALLOWANCE = 12
+_SCENE_COST = 2  # Another moment from the camera uses up this much of the second allowance.
+_CROWDED = 3  # A clip with this many matches may have had others pushed off its shortlist.
+_MAX_FAMILY = 30  # Up to this many copies of one clip are all compared with each other.
+_TASKS_PER_BATCH = 40, 200  # Fewer are not worth a process, and more would stall the progress bar.
+
+type _ClipPair = frozenset[int]
 
 
-@dataclass(frozen=True)
-class Film:
-    """One piece of a clip, in the cache."""
+class _Task(NamedTuple):
+    """One verification, in a form that can be sent to another process."""
 
-    media_key: str
-    piece: int
-    source: str
-
-    @property
-    def name(self) -> str:
-        """Its key in the cache."""
-        return f"{self.media_key}-{self.piece}"
+    candidate: Candidate
+    a: StoredClip
+    b: StoredClip
 
 
 @dataclass(frozen=True)
-class Match:
-    """The clip of film `b` starts at `offset` seconds of the clip of film `a`."""
+class Clips:
+    """The clips to search among. Each is known by its position in these sequences."""
 
-    a: Film
-    b: Film
-    kind: Kind
-    score: float
-    offset: float
-    speed: float  # seconds of `a` for each of `b`
+    contents: Sequence[str]  # the content keys of their files
+    sources: Array  # equal numbers for clips of one source, which are never compared
+    groups: Array  # equal numbers, below the count of clips, for those that are grouped already
 
 
-def match(
-    cache: Cache,
-    films: Sequence[Film],
-    keys: Sequence[Array],
-    new: Set[str],
-    progress: jobs.Progress,
-) -> Iterator[Match]:
-    """The matches of the clips in `new`, among all the films."""
-    numbers = {source: n for n, source in enumerate(dict.fromkeys(f.source for f in films))}
-    queries = [n for n, film in enumerate(films) if film.media_key in new]
-    ranked = find_candidates(keys, [numbers[f.source] for f in films], queries, _MOST_CANDIDATES)
-    patience = min(max(_MISSES // len(queries), 1), _MOST_MISSES)
-    very_alike = _VERY_ALIKE if len(queries) < _MANY else _VERY_ALIKE_AMONG_MANY
-    results: dict[frozenset[int], Match | None] = {}
+class Matcher:
+    """Finds the matches of new clips among all the clips that it was given."""
 
-    def compare(candidates: Sequence[Candidate]) -> None:
-        pending = {pair: c for c in candidates if (pair := frozenset((c.a, c.b))) not in results}
-        tasks = [(films[c.a], films[c.b], c) for c in pending.values()]
-        batches = [tasks[first : first + _BATCH] for first in range(0, len(tasks), _BATCH)]
-        progress.start("comparing", len(tasks), "pair")
-        pairs = iter(pending)
-        for batch in jobs.map_on_processes(partial(_compare, cache, very_alike), batches):
-            results.update({next(pairs): found for found in batch})
-            progress.advance(len(batch))
+    def __init__(self, store: FingerprintStore, clips: Clips, progress: jobs.Progress) -> None:
+        self._store = store
+        self._clips = clips
+        self._progress = progress
+        self._retriever = Retriever(store, clips.contents, progress)
+        self._groups = clips.groups
+        self._matches: dict[_ClipPair, Match] = {}
+        self._failed: set[frozenset[object]] = set()
 
-    def due(candidates: list[Candidate]) -> Iterator[Candidate]:
-        misses = 0
+    def match(self, new: Sequence[int], recheck: Iterable[tuple[int, int]] = ()) -> list[Match]:
+        """Return the matches of some clips, one for each pair. Also verify the pairs `recheck`."""
+        self._matches = {}
+        self._failed = set()
+        self._verify([self._retriever.closest_frames(a, b) for a, b in recheck])
+        self._search(new, self._clips.sources)
+        self._compare_families()
+        self._search_beyond_groups(new)
+        return list(self._matches.values())
+
+    def _search(self, clips: Sequence[int], owners: Array) -> None:
+        shortlists = self._retriever.shortlists(clips, owners)
+        self._work_down([each.by_keypoints for each in shortlists], _KEYPOINT_ALLOWANCE, 1)
+        self._work_down(
+            [each.by_embeddings for each in shortlists], _EMBEDDING_ALLOWANCE, _SCENE_COST
+        )
+
+    def _compare_families(self) -> None:
+        """Compare the copies of each clip with each other: two edits may be too unlike to meet."""
+        copies_of = defaultdict(list)
+        for match in self._matches.values():
+            if match.kind == "copy":
+                copies_of[match.a].append(match.b)
+                copies_of[match.b].append(match.a)
+        families = (sorted(each) for each in copies_of.values() if len(each) <= _MAX_FAMILY)
+        pairs = sorted({pair for family in families for pair in combinations(family, 2)})
+        sources = self._clips.sources
+        self._verify(
+            [
+                self._retriever.closest_frames(a, b)
+                for a, b in pairs
+                if sources[a] != sources[b] and frozenset((a, b)) not in self._matches
+            ]
+        )
+
+    def _search_beyond_groups(self, clips: Sequence[int]) -> None:
+        """Search again for clips with many matches, leaving out their own groups, until none grows.
+
+        Otherwise a camera's clips by day would match only each other, and so would those by night.
+        """
+        matches_of = Counter(clip for pair in self._matches for clip in pair)
+        crowded = [clip for clip in clips if matches_of[clip] >= _CROWDED]
+        grown = self._merge_groups()
+        while crowded := [clip for clip in crowded if self._groups[clip] in grown]:
+            shortlists = self._retriever.shortlists(crowded, self._groups)
+            self._work_down([each.by_keypoints for each in shortlists], _CROWDED, 1)
+            grown = self._merge_groups()
+
+    def _merge_groups(self) -> set[int]:
+        """Merge the groups that the matches join, and return the numbers of those that grew."""
+        parents = np.arange(len(self._groups))
+
+        def root(group: int) -> int:
+            while parents[group] != group:
+                parents[group] = parents[parents[group]]
+                group = int(parents[group])
+            return group
+
+        merged = []
+        for match in self._matches.values():
+            a, b = (root(int(self._groups[clip])) for clip in (match.a, match.b))
+            if a != b:
+                parents[b] = a
+                merged.append(b)
+        for group in merged:
+            parents[group] = root(group)
+        self._groups = parents[self._groups]
+        return {root(group) for group in merged}
+
+    def _work_down(self, lists: Sequence[list[Candidate]], allowance: int, scene_cost: int) -> None:
+        """Verify each list's candidates in rounds, until its allowance is spent."""
+        for round_number in count():
+            # One match settles two long clips, so their many segments are tried a few at a time.
+            per_pair = 2**round_number
+            in_round = Counter[_ClipPair]()
+            chosen = {}
+            for candidates in lists:
+                for candidate in self._unverified(candidates, allowance, scene_cost):
+                    pair = _clip_pair(candidate)
+                    if in_round[pair] < per_pair and _attempt(candidate) not in chosen:
+                        chosen[_attempt(candidate)] = candidate
+                        in_round[pair] += 1
+            if not chosen:
+                return
+            self._verify(list(chosen.values()))
+
+    def _unverified(
+        self, candidates: Sequence[Candidate], allowance: int, scene_cost: int
+    ) -> Iterator[Candidate]:
+        """Yield the candidates that the allowance covers even if they all fail."""
         for candidate in candidates:
-            if misses < patience and not results.get(pair := frozenset((candidate.a, candidate.b))):
-                misses += 1
-                if pair not in results:
-                    yield candidate
+            if allowance <= 0:
+                return
+            if match := self._matches.get(_clip_pair(candidate)):
+                allowance -= scene_cost if match.kind == "scene" else 0
+                continue
+            allowance -= 1
+            if _attempt(candidate) not in self._failed:
+                yield candidate
 
-    while candidates := [candidate for each in ranked for candidate in due(each)]:
-        compare(candidates)
-    # Two copies of a third film may look too unlike to be neighbours.
-    compare(
-        [
-            _closest(keys, a, b)
-            for a, b in _relatives([pair for pair, found in results.items() if found])
-            if films[a].source != films[b].source
-        ]
-    )
-    return filter(None, results.values())
+    def _verify(self, candidates: Sequence[Candidate]) -> None:
+        """Verify candidates on all cores, and keep the best match of each two clips."""
+        if not candidates:
+            return
+        tasks = [_Task(c, self._stored(c.a.clip), self._stored(c.b.clip)) for c in candidates]
+        fewest, most = _TASKS_PER_BATCH
+        size = min(max(ceil(len(tasks) / (4 * jobs.available_cores())), fewest), most)
+        batches = list(batched(tasks, size, strict=False))
+        self._progress.start("comparing", len(tasks), "pair")
+        results = jobs.map_on_processes(partial(_verify_batch, self._store), batches)
+        for batch, matches in zip(batches, results, strict=True):
+            for task, match in zip(batch, matches, strict=True):
+                self._record(task.candidate, match)
+            self._progress.advance(len(batch))
+
+    def _record(self, candidate: Candidate, match: Match | None) -> None:
+        if match is None:
+            self._failed.add(_attempt(candidate))
+            return
+        pair = _clip_pair(candidate)
+        rivals = match, self._matches.get(pair, match)
+        self._matches[pair] = max(rivals, key=lambda each: (each.kind == "copy", each.score))
+
+    def _stored(self, clip: int) -> StoredClip:
+        return StoredClip(self._clips.contents[clip], int(self._retriever.segment_counts[clip]))
 
 
-def _relatives(pairs: Sequence[frozenset[int]]) -> list[tuple[int, int]]:
-    partners = defaultdict(list)
-    for a, b in pairs:
-        partners[a].append(b)
-        partners[b].append(a)
-    families = (sorted(each) for each in partners.values() if len(each) <= _LARGEST_FAMILY)
-    return sorted({pair for family in families for pair in combinations(family, 2)})
+def _clip_pair(candidate: Candidate) -> _ClipPair:
+    return frozenset((candidate.a.clip, candidate.b.clip))
 
 
-def _closest(keys: Sequence[Array], a: int, b: int) -> Candidate:
-    likeness = keys[a][:, 1:].astype("f4") @ keys[b][:, 1:].T.astype("f4")
-    row, column = divmod(int(likeness.argmax()), likeness.shape[1])
-    return Candidate(1, a, b, (int(keys[a][row, 0]), int(keys[b][column, 0])))
+def _attempt(candidate: Candidate) -> frozenset[object]:
+    """Return a key that is equal for candidates that would be verified in the same way."""
+    segments = candidate.a[:2], candidate.b[:2]
+    return frozenset((*segments, "keypoints" if candidate.similarity is None else "embeddings"))
 
 
-def _compare(
-    cache: Cache, very_alike: float, tasks: Sequence[tuple[Film, Film, Candidate]]
-) -> list[Match | None]:
-    matches: list[Match | None] = []
-    for a, b, candidate in tasks:
-        thorough = candidate.likeness > very_alike
-        fit = best_fit(cache.load(a.name), cache.load(b.name), candidate.frames, thorough)
-        if not fit or not fit.kind:
-            matches.append(None)
-            continue
-        moves = fit.kind == "copy" and not fit.is_still
-        score = (fit.structure + fit.motion) / 2 if moves else fit.structure
-        offset = fit.start / RATE + (a.piece - fit.speed * b.piece) * STRIDE_SECONDS
-        matches.append(Match(a, b, fit.kind, score, offset, fit.speed))
-    return matches
+def _verify_batch(store: FingerprintStore, tasks: Sequence[_Task]) -> list[Match | None]:
+    return [verify(store, *task) for task in tasks]

@@ -1,41 +1,32 @@
-"""Fingerprint the new clips, match them, and store the pairs."""
+"""`vidi dedup`: compare the new clips with all others, and report the pairs as they then stand."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from vidi_tools import extras, jobs
-from vidi_tools.corpus import Corpus, Edit
-from vidi_tools.corpus.local.clip_files import files_on_disk
-from vidi_tools.corpus.local.comparisons import compared, note_compared
+from vidi_tools import extras
+from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.splits.groups import disagreeing_copies, find_groups, giant_groups
+from vidi_tools.dedup.inventory import PLAIN, Inventory
 from vidi_tools.errors import VidiError
+from vidi_tools.jobs import Progress
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair
 
-if TYPE_CHECKING:
-    from vidi_tools.dedup.matching import Match
-
-WEIGHTS = "facebook/dinov2-small"
-PLAIN = "plain"
-_VERSION = 1  # of the fingerprints
+DEFAULT_WEIGHTS = "facebook/dinov2-small"
 
 
 @dataclass(frozen=True)
 class DedupResult:
-    """The pairs as they now stand, without those that were denied, and what this run did."""
+    """What one run of `dedup` did, and the pairs of the corpus after it."""
 
-    pairs: list[Pair]
-    method: str  # the weights, or "plain"
-    compared: int  # the clips that were new
-    found: int  # the pairs that were
-    not_fetched: int
-    unreadable: list[str]  # clip ids
+    pairs: list[Pair]  # all but those that were denied
+    method: str  # the model's name, or "plain"
+    compared: int  # the number of clips that were new
+    found: int  # the number of pairs that are new
+    not_fetched: int  # the number of clips that are not on disk
+    unreadable: list[str]  # the ids of the clips whose files cannot be decoded
     disagreeing: list[Pair]  # copies with different labels
-    giant_groups: dict[str, tuple[int, int]]  # videos and clips
+    giant_groups: dict[str, tuple[int, int]]  # the videos and clips of each very large group
 
 
 def dedup(
@@ -44,117 +35,70 @@ def dedup(
     plain: bool = False,
     weights: str | None = None,
     device: str | None = None,
-    progress: jobs.Progress | None = None,
+    progress: Progress | None = None,
 ) -> DedupResult:
-    """Compare each new clip on disk with the clips of all other sources."""
+    """Compare each new clip on disk with the clips of all other sources, and store the pairs.
+
+    With the `models` extra, DINOv2 helps to find candidates, unless `plain` is set. `weights` names
+    another DINOv2, on the Hugging Face Hub or in a folder.
+    """
     if weights:
         extras.require("models", "--weights")
-    method = PLAIN if plain or not extras.is_installed("models") else weights or WEIGHTS
-    everything = corpus.clips()
-    clips = [clip for clip in everything if clip.status != "rejected"]
-    files = files_on_disk(corpus, clips)
-    present = {c.media_key: c for c in sorted(clips, key=lambda c: c.order) if c.id in files}
-    done = compared(corpus, present)
-    # What a model has compared, the plain method cannot improve on.
-    new = {key for key in present if key not in done or method not in (done[key], PLAIN)}
-    before, unreadable = len(corpus.rows(Pair)), list[str]()
-    if new:
-        paths = {key: files[clip.id] for key, clip in present.items()}
-        run = _Run(corpus.root, method, progress or jobs.Progress())
-        new -= (failed := run.fingerprint(paths, device))
-        unreadable = sorted(present.pop(key).id for key in failed)
-    if new:
-        matches = list(run.match(present, new))
-        with corpus.edit() as edit:
-            _store(edit, present, matches)
-        found = ((match.a.media_key, match.b.media_key) for match in matches)
-        note_compared(corpus, present.keys(), new, method, found)
+    uses_model = not plain and extras.is_installed("models")
+    method = weights or DEFAULT_WEIGHTS if uses_model else PLAIN
+    inventory = Inventory.take(corpus)
+    keys_before = {pair.key for pair in corpus.rows(Pair)}
+    compared = 0
+    unreadable: list[str] = []
+    if inventory.new_clips(method):
+        from vidi_tools.dedup.comparing import compare
+
+        compared, unreadable = compare(corpus, inventory, method, device, progress or Progress())
     pairs = corpus.rows(Pair)
+    all_clips = inventory.all_clips
     return DedupResult(
         pairs=[pair for pair in pairs if pair.verdict != "denied"],
         method=method,
-        compared=len(new),
-        found=len(pairs) - before,
-        not_fetched=len(clips) - len(files),
+        compared=compared,
+        found=sum(pair.key not in keys_before for pair in pairs),
+        not_fetched=inventory.not_fetched,
         unreadable=unreadable,
-        disagreeing=disagreeing_copies({clip.id: clip for clip in clips}, pairs),
-        giant_groups=giant_groups(everything, find_groups(everything, pairs)),
+        disagreeing=disagreeing_copies({clip.id: clip for clip in all_clips}, pairs),
+        giant_groups=giant_groups(all_clips, find_groups(all_clips, pairs)),
     )
 
 
+def compare_new_clips(corpus: Corpus, progress: Progress) -> None:
+    """Bring the pairs up to date before a split is made or used.
+
+    This goes on with the model that the other clips were compared by, if that is on this machine.
+    Otherwise it uses none, so it never needs the network. A damaged file stays uncompared.
+    """
+    inventory = Inventory.take(corpus)
+    if not inventory.new_clips(PLAIN):
+        return
+    from vidi_tools.dedup.comparing import compare
+
+    method = inventory.state.usual_method or PLAIN
+    if method != PLAIN and not (extras.is_installed("models") and _is_at_hand(method)):
+        method = PLAIN
+    compare(corpus, inventory, method, None, progress)
+
+
 def judge_pair(corpus: Corpus, a: str, b: str, verdict: Literal["confirmed", "denied", ""]) -> None:
-    """Record a person's verdict on two clips, whether or not they were found as a pair."""
+    """Record a person's verdict on two clips, given by id, even if they were not found as a pair.
+
+    An empty verdict takes an earlier one back.
+    """
     with corpus.edit() as edit:
-        if a == b or not {a, b} <= edit.table(Clip).keys():
+        if len(edit.where(Clip, "key", [a, b])) != 2:
             raise VidiError("give the ids of two clips. `vidi dedup` and `vidi list` show them.")
         pair = Pair(a=a, b=b)
-        edit.put(edit.table(Pair).get(pair.key, pair).replace(verdict=verdict))
+        pair = edit.table(Pair).get(pair.key, pair)
+        edit.put(pair.replace(verdict=verdict))
 
 
-class _Run:
-    """The heavy work, which touches no database."""
+def _is_at_hand(weights: str) -> bool:
+    from vidi_tools.models.hub import find_local_weights
 
-    def __init__(self, root: Path, method: str, progress: jobs.Progress) -> None:
-        from vidi_tools.corpus.local.cache import Cache
-
-        self._method, self._progress = method, progress
-        self._films: Cache = Cache.named(root, f"films {_VERSION}")
-        self._keys: Cache = Cache.named(root, f"keys {_VERSION} {method}")
-
-    def fingerprint(self, paths: Mapping[str, Path], device: str | None) -> set[str]:
-        """Store the fingerprints that are lacking, and return the keys of the unreadable clips."""
-        from vidi_tools.dedup import describers
-        from vidi_tools.dedup.fingerprint import fingerprint
-        from vidi_tools.media.probe import MediaError
-
-        films, vectors = self._films, self._keys
-
-        def is_read(file: tuple[str, Path]) -> bool:
-            try:
-                pieces = list(enumerate(fingerprint(file[1], describe)))
-            except MediaError:
-                return False
-            # The first piece goes last, since it marks the clip as done.
-            for piece, (film, keys) in reversed(pieces):
-                films.save(f"{file[0]}-{piece}", film)
-                vectors.save(f"{file[0]}-{piece}", keys)
-            return True
-
-        stored = vectors.stored() & films.stored()
-        if not (lacking := [file for file in paths.items() if f"{file[0]}-0" not in stored]):
-            return set()
-        is_plain = self._method == PLAIN
-        with (
-            nullcontext(describers.plain)
-            if is_plain
-            else describers.learned(self._method, device) as describe
-        ):
-            read = jobs.map_on_engine(is_read, lacking, self._progress, "fingerprinting")
-        return {key for (key, _), is_sound in zip(lacking, read, strict=True) if not is_sound}
-
-    def match(self, clips: Mapping[str, Clip], new: set[str]) -> Iterator[Match]:
-        """The matches of the new clips."""
-        from vidi_tools.dedup.matching import Film, match
-
-        pieces = defaultdict(list)
-        for name in self._keys.stored():
-            key, _, piece = name.rpartition("-")
-            pieces[key].append(int(piece))
-        films = [
-            Film(key, n, clip.video) for key, clip in clips.items() for n in sorted(pieces[key])
-        ]
-        keys = [self._keys.load(film.name) for film in films]
-        return match(self._films, films, keys, new, self._progress)
-
-
-def _store(edit: Edit, clips: Mapping[str, Clip], matches: Iterable[Match]) -> None:
-    """The best match of each two clips. A row that is there keeps its order and its verdict."""
-    pairs, known = edit.table(Pair), edit.table(Clip)
-    for match in sorted(matches, key=lambda match: (match.kind == "copy", match.score)):
-        ids: Sequence[str] = clips[match.a.media_key].id, clips[match.b.media_key].id
-        if known.keys() >= set(ids):  # A clip may have been deleted during the run.
-            pair = Pair(a=min(ids), b=max(ids))
-            pair = pairs.get(pair.key, pair)
-            offset = match.offset if pair.a == ids[0] else -match.offset / match.speed
-            score, offset = round(match.score, 2), round(offset, 1) + 0.0
-            edit.put(pair.replace(kind=match.kind, score=score, offset=offset))
+    return find_local_weights(weights) is not None

@@ -116,13 +116,21 @@ def find_weights(name: str) -> Weights:
 
     A model of the Hub is downloaded only if it is not in the Hub's local cache.
     """
+    if weights := find_local_weights(name):
+        return weights
+    snapshot = _download_snapshot(name)
+    return Weights(name=name, folder=snapshot, revision=snapshot.name)
+
+
+def find_local_weights(name: str) -> Weights | None:
+    """Return the model in the folder `name`, or in the Hub's local cache, without the network."""
     _quieten_hub()
     folder = Path(name).expanduser()
     if folder.is_dir():
         folder = folder.resolve()
         return Weights(name=str(folder), folder=folder, revision=_hash_listing(folder))
-    snapshot = _cached_snapshot(name) or _download_snapshot(name)
-    return Weights(name=name, folder=snapshot, revision=snapshot.name)
+    snapshot = _cached_snapshot(name)
+    return Weights(name=name, folder=snapshot, revision=snapshot.name) if snapshot else None
 
 
 def _quieten_hub() -> None:

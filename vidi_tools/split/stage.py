@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.local.comparisons import compared
+from vidi_tools.corpus.local.comparisons import uncompared_clips
 from vidi_tools.corpus.splits.balance import (
     Balance,
     SplitItem,
@@ -147,7 +147,7 @@ def _summarise(
         placed=placed,
         changes=draft.changes,
         left_out=len(draft.clips) - len(parts),
-        uncompared=_count_uncompared(corpus, fetched_clips),
+        uncompared=len(uncompared_clips(corpus, fetched_clips, draft.files)),
         unmet=unmet,
         balance=balance,
         on_disk=on_disk,
@@ -177,12 +177,6 @@ def _describe_unmet_targets(
     clips_by_id = {clip.id: clip for clip in all_clips}
     faults = frozen_faults(draft.name, draft.settings, draft.frozen_clips, clips_by_id)
     return messages + [str(fault.error) for fault in faults]
-
-
-def _count_uncompared(corpus: Corpus, fetched_clips: Sequence[Clip]) -> int:
-    """Return how many of the clips' files `dedup` has not yet compared with the others."""
-    by_media_key = {clip.media_key: clip for clip in fetched_clips}
-    return len(by_media_key) - len(compared(corpus, by_media_key))
 
 
 def _split_hash(clips: Sequence[Clip], parts: Mapping[str, str]) -> str:

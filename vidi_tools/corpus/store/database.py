@@ -38,7 +38,7 @@ _MAX_KEYS_TO_LOOK_UP = 100_000
 _JSON_FIELDS = ("labels", "first_labels", "extra")
 
 # Raise this when a migration is added, or when the same text is parsed into other rows.
-_SCHEMA_REVISION = 4
+_SCHEMA_REVISION = 5
 # A database with another version is upgraded. The version covers the columns of all tables, so a
 # new column needs no new revision. The shift fits it into SQLite's signed 32-bit `user_version`.
 _SCHEMA = repr((_SCHEMA_REVISION, [model.columns() for model in TABLES]))

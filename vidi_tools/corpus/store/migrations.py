@@ -43,6 +43,14 @@ def keep_suggestions(db: Database) -> None:
     db.table("suggestions").create({"key": str, "suggestion": str}, pk="key")
 
 
+@_MIGRATIONS()
+def key_by_content(db: Database) -> None:
+    """Add each media file's content key, and comparisons that record which content they saw."""
+    db.table("contents").create({"key": str, "content": str}, pk="key")
+    db.table("comparisons").create({"key": str, "comparison": str}, pk="key")
+    db.table("compared").drop()  # Those comparisons missed most clips from one camera.
+
+
 def upgrade(connection: sqlite3.Connection) -> None:
     """Bring a new or older database up to date. The caller must hold the lock."""
     db = Database(connection)

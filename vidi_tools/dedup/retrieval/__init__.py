@@ -1,0 +1,1 @@
+"""Name the few pairs of clips that are worth comparing, without comparing every pair."""
