@@ -6,7 +6,7 @@ NEWEST_PYTHON := 3.15
 BIN := .venv/bin
 VENV := $(BIN)/python$(PYTHON_VERSION)
 # Every module in benchmarks/ but the helpers. `make bench BENCHMARKS=split` runs only one.
-BENCHMARKS ?= $(filter-out _% common edits,$(basename $(notdir $(wildcard benchmarks/*.py))))
+BENCHMARKS ?= $(filter-out _% common edits dedup_peers distractors,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
 .PHONY: install demo test test-wheel test-live lint bench schemas docs ffmpeg
 

@@ -1,244 +1,245 @@
-"""`vidi dedup` beside PDQ and DINOv2 on plain frames: python -m benchmarks.dedup
+"""Measure `vidi dedup` beside PDQ and DINOv2: python -m benchmarks.dedup [PART...]
 
-vidi's thresholds were chosen on the tuning half of the sources. Each peer gets its best threshold
+vidi's thresholds were chosen on the tuning half of the videos. Each peer gets its best threshold
 on the half that is reported: the lowest that gives no false pair there.
 """
 
 import argparse
 import csv
-import json
 import shutil
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from pathlib import Path
 
 import av
 import numpy as np
 
+from benchmarks import distractors
 from benchmarks.common import DATA, compile_source, need_data, row, vidi
-from benchmarks.edits import EDITS, make_copies
+from benchmarks.dedup_peers import PlainDino, Vpdq
+from benchmarks.edits import COMMON_EDITS, EDITS, Copy, make_copies
+from tests.footage import ffmpeg
 from vidi_tools import api
-from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
 from vidi_tools.records.pairs import Pair
 
-HD = ["mist.mp4", "forest_fire.mp4", "thuderstormday.mp4", "heavy_trafic.mp4"]
+HD_VIDEOS = ["mist.mp4", "forest_fire.mp4", "thuderstormday.mp4", "heavy_trafic.mp4"]
+METHODS = {"vidi": [], "vidi --plain": ["--plain"]}
+NEIGHBOUR_GAP = 10  # seconds between two clips of one video
+
+type Found = dict[tuple[Copy, Copy], float | None]  # pairs, with their offsets if known
 
 
-def corpus_of(folder, paths):
-    """A corpus with each file as a clip, and the file of each clip's id."""
-    corpus = api.init(folder)
-    (folder / "rows.csv").write_text("video,labels\n" + "".join(f"{path},none\n" for path in paths))
-    api.import_files(corpus, [folder / "rows.csv"])
+def add_files(corpus: api.Corpus, paths: Iterable[Path]) -> api.Corpus:
+    """Add each file as a whole clip, and fetch it."""
+    table = corpus.root / "rows.csv"
+    table.write_text("video,labels\n" + "".join(f"{path},none\n" for path in paths))
+    api.import_files(corpus, [table])
     api.fetch(corpus)
     return corpus
 
 
-def frames_of(path, rate, **format):
-    with av.open(str(path)) as container:
-        taken = 0
-        for frame in container.decode(video=0):
-            if frame.time * rate >= taken:
-                taken += 1
-                yield frame.to_ndarray(format="rgb24", **format)
-
-
-def pdq():
-    """vPDQ: the share of a video's hashes that are within 31 bits of one of the other's."""
-    import pdqhash
-
-    def describe(path):
-        hashes = [pdqhash.compute(frame) for frame in frames_of(path, 1)]
-        return np.array([bits for bits, quality in hashes if quality >= 50]).reshape(-1, 256)
-
-    def score(a, b):
-        near = (a[:, None] != b).sum(-1) <= 31
-        return max(near.any(0).mean(), near.any(1).mean()) if near.size else 0
-
-    return describe, score
-
-
-def dino():
-    """Two frames a second; each frame's best match in the other video, averaged."""
-    import torch
-    from transformers import AutoModel
-
-    model = AutoModel.from_pretrained("facebook/dinov2-small").eval()
-
-    def describe(path):
-        frames = torch.from_numpy(np.stack(list(frames_of(path, 2, width=224, height=224)))) / 255
-        pixels = (frames - torch.tensor([0.485, 0.456, 0.406])) / torch.tensor(
-            [0.229, 0.224, 0.225]
-        )
-        with torch.inference_mode():
-            vectors = model(pixels.permute(0, 3, 1, 2)).pooler_output
-        return torch.nn.functional.normalize(vectors).numpy()
-
-    def score(a, b):
-        return max((a @ b.T).max(0).mean(), (a @ b.T).max(1).mean())
-
-    return describe, score
-
-
-def by_peer(peer, copies):
-    describe, score = peer()
-    vectors = {copy: describe(copy.path) for copy in copies}
-    scores = {(a, b): score(vectors[a], vectors[b]) for a, b in combinations(copies, 2)}
-    highest_false = max(value for (a, b), value in scores.items() if a.scene != b.scene)
-    return {pair: None for pair, value in scores.items() if value > highest_false}
-
-
-def by_vidi(corpus, copies, *options):
-    """The pairs of copies, each with its offset."""
+def forget_comparisons(corpus: api.Corpus, keep: Sequence[str] = ()) -> None:
+    """Make the clips new again, except those with the media keys `keep`."""
     (corpus.root / Pair.pattern).unlink(missing_ok=True)
-    (corpus.root / "vidi.db").unlink()
-    vidi(corpus.root, "dedup", *options)
-    corpus, named = api.Corpus(corpus.root), {copy.path.name: copy for copy in copies}
-    copy_of = {clip.id: named[clip.video] for clip in api.list_clips(corpus)}
-    pairs = [(copy_of[pair.a], copy_of[pair.b], pair) for pair in corpus.rows(Pair)]
-    scenes = sum(pair.kind == "scene" and a.scene != b.scene for a, b, pair in pairs)
-    print(f"(vidi {' '.join(options)}: {scenes} false pairs of the kind scene)")
-    return {(a, b): pair.offset for a, b, pair in pairs if pair.is_copy}
+    compared = corpus.index.state("comparisons").keys() - set(keep)
+    corpus.index.set_state("comparisons", dict.fromkeys(compared))
 
 
-def report(name, found, copies):
-    hits, timed = defaultdict(int), []
+def found_by_vidi(corpus: api.Corpus, copies: Sequence[Copy]) -> tuple[Found, int]:
+    """Return the stored pairs of copies, and the number of pairs of any kind that are false."""
+    by_name = {copy.path.name: copy for copy in copies}
+    copy_of = {clip.id: by_name.get(clip.video) for clip in api.list_clips(corpus)}
+    found = {}
+    false = 0
+    for pair in corpus.rows(Pair):
+        a, b = copy_of[pair.a], copy_of[pair.b]
+        if not (a and b and a.scene == b.scene):
+            false += 1
+        elif pair.is_copy:
+            found[a, b] = pair.offset
+    return found, false
+
+
+def found_by_peer(peer: Vpdq | PlainDino, copies: Sequence[Copy]) -> Found:
+    descriptions = {copy: peer.describe(copy.path) for copy in copies}
+    scores = {
+        (a, b): peer.score(descriptions[a], descriptions[b]) for a, b in combinations(copies, 2)
+    }
+    highest_false = max(score for (a, b), score in scores.items() if a.scene != b.scene)
+    return {pair: None for pair, score in scores.items() if score > highest_false}
+
+
+def print_recall(name: str, found: Found, false: int, copies: Sequence[Copy]) -> None:
+    """Print the share of each edit that was paired with its original."""
+    hits = Counter[str]()
+    timely = []
     for (a, b), offset in found.items():
-        if a.scene == b.scene and "original" in (a.kind, b.kind):
+        if "original" in (a.kind, b.kind):
             copy = b if a.kind == "original" else a
             hits[copy.kind] += 1
             if offset is not None:
                 speed = 1.25 if "regraded" in copy.kind else 1
-                timed.append(abs((offset if copy is b else -offset * speed) - copy.start) <= 0.5)
-    scenes, false = len(copies) // (len(EDITS) + 1), sum(a.scene != b.scene for a, b in found)
-    shares = [hits[kind] / scenes for kind in EDITS]
-    row(
-        name,
-        *(f"{share:.0%}" for share in shares),
-        f"{np.mean(shares):.1%}",
-        false,
-        f"{np.mean(timed):.1%}" if timed else "",
-    )
+                start = offset if copy is b else -offset * speed
+                timely.append(abs(start - copy.start) <= 0.5)
+    videos = sum(copy.kind == "original" for copy in copies)
+    common = np.mean([hits[kind] / videos for kind in COMMON_EDITS])
+    shares = (f"{hits[kind] / videos:.0%}" for kind in EDITS)
+    row(name, *shares, f"{common:.1%}", false, f"{np.mean(timely):.1%}" if timely else "")
 
 
-def edited(folder, arguments):
-    copies = make_copies(arguments.keep or folder / "copies")
-    copies = [copy for copy in copies if copy.half == arguments.half]
-    corpus = corpus_of(folder / "edited", [copy.path for copy in copies])
-    row("method", *EDITS, "all", "false pairs", "offset within 0.5 s")
-    report("vidi", by_vidi(corpus, copies), copies)
-    report("vidi --plain", by_vidi(corpus, copies, "--plain"), copies)
-    for name, peer in [] if arguments.ours else [("vPDQ", pdq), ("DINOv2-small", dino)]:
-        report(name, by_peer(peer, copies), copies)
+def edited(folder: Path, options: argparse.Namespace) -> None:
+    """Edited copies of real videos."""
+    copies = make_copies(options.keep / "copies", options.half)
+    corpus = add_files(api.init(folder / "edited"), (copy.path for copy in copies))
+    row("method", *EDITS, "first twelve", "false pairs", "offset within 0.5 s")
+    for name, flags in METHODS.items():
+        forget_comparisons(corpus)
+        vidi(corpus.root, "dedup", *flags)
+        print_recall(name, *found_by_vidi(corpus, copies), copies)
+    for peer in [] if options.ours else [Vpdq(), PlainDino()]:
+        print_recall(peer.name, found_by_peer(peer, copies), 0, copies)
 
 
-def real(folder, arguments):
+def real(folder: Path, options: argparse.Namespace) -> None:
     """Every real video and photograph, whole."""
-    paths = [
-        p for kind in ("footage", "images") for p in (DATA / kind).glob("*/**/*") if p.is_file()
-    ]
-    corpus = corpus_of(folder / "real", paths)
+    files = [path for kind in ("footage", "images") for path in (DATA / kind).glob("*/**/*")]
+    corpus = add_files(api.init(folder / "real"), filter(Path.is_file, files))
     names = {clip.id: clip.video for clip in api.list_clips(corpus)}
     found = {frozenset((names[p.a], names[p.b])): p.kind for p in api.dedup(corpus).pairs}
-    with (DATA / "footage/DUPLICATES.csv").open() as file:
-        for known in csv.DictReader(file):
-            pair = frozenset(Path(known[end]).name for end in ("file", "original"))
-            row(*sorted(pair), known["relation"], found.pop(pair, "missed"))
-    print(
-        "other pairs:", [(*pair, kind) for pair, kind in found.items() if "chair" not in max(pair)]
-    )
+    for known in csv.DictReader((DATA / "footage/DUPLICATES.csv").read_text().splitlines()):
+        pair = frozenset(Path(known[end]).name for end in ("file", "original"))
+        row(*sorted(pair), known["relation"], found.pop(pair, "missed"))
+    others = [(*pair, kind) for pair, kind in found.items() if "chair" not in max(pair)]
+    print("other pairs:", others)
 
 
-def hd_corpus(folder):
-    """Real clips of 8 s at 720p."""
-    sources = [p for name in HD for p in (DATA / "footage").rglob(name) if _height(p) == 720]
-    corpus = api.init(folder)
-    for source in sources:
-        for start in range(0, int(_seconds(source)) - 8, 2):
+def cameras(folder: Path, options: argparse.Namespace) -> None:
+    """Surveillance clips. Their manifest says where each was cut, and is used only to score."""
+    rows = list(csv.DictReader((DATA / "cameras/MANIFEST.csv").read_text().splitlines()))
+    rows.sort(key=lambda clip: float(clip["source_start"]))
+    corpus = add_files(api.init(folder / "cameras"), (DATA / "cameras" / r["file"] for r in rows))
+    pairs = list(combinations(rows, 2))
+    neighbours = [
+        (a, b)
+        for a, b in pairs
+        if a["source"] == b["source"]
+        and float(b["source_start"]) - float(a["source_end"]) <= NEIGHBOUR_GAP
+    ]
+    row("method", f"of {len(neighbours)} neighbours, grouped", "pairs of videos joined", "seconds")
+    for name, flags in METHODS.items():
+        forget_comparisons(corpus)
+        shutil.rmtree(corpus.root / ".vidi/cache", ignore_errors=True)
+        cost = vidi(corpus.root, "dedup", *flags)
+        group = {clip.video: clip.group for clip in api.list_clips(corpus)}
+        together = [(a, b) for a, b in pairs if group[a["file"]] == group[b["file"]]]
+        videos = {frozenset((a["source"], b["source"])) for a, b in together}
+        joined = sum(len(each) == 2 for each in videos)
+        row(name, sum(pair in together for pair in neighbours), joined, f"{cost.wall:.0f}")
+
+
+def speed(folder: Path, options: argparse.Namespace) -> None:
+    """The whole command on every core, on real clips of 8 s at 720p."""
+    corpus = api.init(folder / "speed")
+    for source in (path for name in HD_VIDEOS for path in (DATA / "footage").rglob(name)):
+        with av.open(str(source)) as container:
+            is_hd = container.streams.video[0].cctx.height == 720
+            seconds = container.duration // 10**6
+        for start in range(0, seconds - 8, 2) if is_hd else ():
             api.add_clip(corpus, source, start, start + 8, ["none"])
     api.fetch(corpus)
-    return corpus
-
-
-def speed(folder, arguments):
-    """The whole command, on every core."""
-    corpus = hd_corpus(folder / "speed")
     files = [clip.file for clip in api.list_clips(corpus)]
-    seconds, ours = 8 * len(files), vidi(corpus.root, "dedup").wall
-    began, (describe, _) = time.perf_counter(), dino()
+    ours = vidi(corpus.root, "dedup").wall
+    began = time.perf_counter()
+    peer = PlainDino()
     for file in files:
-        describe(file)
+        peer.describe(file)
     theirs = time.perf_counter() - began
-    print(f"{seconds} s of 720p: vidi {ours:.0f} s, DINOv2-small {theirs:.0f} s")
-    print(f"36,500 s at that rate: {ours / seconds * 36_500 / 60:.0f} min")
+    print(f"{8 * len(files)} s of 720p: vidi {ours:.1f} s, DINOv2-small {theirs:.1f} s")
 
 
-def _height(path):
-    with av.open(str(path)) as container:
-        return container.streams.video[0].cctx.height
+def long(folder: Path, options: argparse.Namespace) -> None:
+    """Two copies of one fixed camera's video: a real still, with two patches wandering over it."""
+    still = folder / "still.png"
+    ffmpeg("-i", DATA / "cameras/fi005.mp4", "-frames", 1, "-s", "640x360", still)
+    scene = (
+        "format=yuv420p,loop=-1:1,setpts=N/25/TB,split=3[back][a][b];"
+        "[a]crop=60:120:0:0,negate[a];[b]crop=50:110:300:100,negate[b];"
+        "[back][a]overlay=290+140*sin(.71*t)+130*sin(.0037*t*t/60+.23*t):120+90*sin(.37*t)[back];"
+        "[back][b]overlay=290+270*sin(.173*t)*cos(.613*t):120+100*sin(.911*t+sin(.013*t))"
+    )
+    quick = "-preset", "ultrafast", "-crf", 26
+    row("minutes of each copy", "seconds", "MB", "offset, which is 37")
+    for minutes in options.minutes:
+        whole, copy = (options.keep / f"{name}-{minutes}.mp4" for name in ("whole", "copy"))
+        if not copy.exists():
+            ffmpeg("-i", still, "-filter_complex", scene, "-t", 60 * minutes, *quick, whole)
+            ffmpeg("-ss", 37, "-i", whole, "-s", "480x270", *quick, copy)
+        corpus = add_files(api.init(folder / f"long-{minutes}"), [whole, copy])
+        cost = vidi(corpus.root, "dedup", "--plain")
+        offsets = [abs(pair.offset) for pair in corpus.rows(Pair) if pair.is_copy]
+        row(minutes, f"{cost.wall:.1f}", f"{cost.megabytes:.0f}", *offsets)
 
 
-def _seconds(path):
-    with av.open(str(path)) as container:
-        return container.duration / 1e6
+def crowd(folder: Path, options: argparse.Namespace) -> None:
+    """The edited copies again, as new clips in a corpus of real distractors."""
+    kept = options.keep / "distractors"
+    distractors.fingerprint_crops(kept, options.keep / "copies", options.clips)
+    corpus = api.init(folder / "crowd")
+    distractors.add_stub_clips(corpus, options.clips)
+    old = [clip.media_key for clip in corpus.clips()]
+    (corpus.root / ".vidi").mkdir(exist_ok=True)
+    (corpus.root / ".vidi/cache").symlink_to(kept / ".vidi/cache")
+    copies = make_copies(options.keep / "copies", options.half)
+    add_files(corpus, (copy.path for copy in copies))
+    row("method", *EDITS, "first twelve", "false pairs", "offset within 0.5 s")
+    for name, flags in METHODS.items():
+        forget_comparisons(corpus, keep=old)
+        cost = vidi(corpus.root, "dedup", *flags)
+        print_recall(name, *found_by_vidi(corpus, copies), copies)
+        print(f"among {options.clips:,} clips: {cost.wall:.0f} s and {cost.megabytes:.0f} MB")
 
 
-def scale(folder, arguments):
-    """Match 50,000 clips, whose stored fingerprints are mosaics and blends of the real ones."""
-    real_cache = folder / "real/.vidi/cache"
-    if not real_cache.exists():
-        real(folder, arguments)
-    rng, corpus = np.random.default_rng(0), api.init(folder / "scale")
-    films = [np.load(path)[:40] for path in sorted(real_cache.glob("films*/*.npy"))]
-    films = [
-        np.resize(f[:, :36, :64], (40, 36, 64))
-        for f in films
-        if f.shape >= (10,) and f[0, :36, :64].size == 2304
-    ]
-    keys = np.concatenate([np.load(path) for path in sorted(real_cache.glob("keys*/*.npy"))])
-    rows = "".join(f"v{n:010},0,8,none\n" for n in range(arguments.clips))
-    (folder / "rows.csv").write_text(f"video,start,end,labels\n{rows}")
-    api.import_files(corpus, [folder / "rows.csv"])
-    caches = [corpus.root / ".vidi/cache" / path.name for path in sorted(real_cache.iterdir())]
-    for path in *caches, corpus.root / CLIPS_FOLDER:
-        path.mkdir(parents=True)
-    for clip in corpus.clips():
-        parts = (
-            np.roll(films[n], rng.integers(0, 64, 3), (0, 1, 2))
-            for n in rng.integers(0, len(films), 3)
-        )
-        np.save(caches[0] / f"{clip.media_key}-0.npy", sum(part // 3 for part in parts))
-        vectors = keys[rng.integers(0, len(keys), 3)].astype("f4").sum(0) + rng.normal(
-            0, 0.03, (3, keys.shape[1])
-        )
-        vectors[:, 1:] /= np.linalg.norm(vectors[:, 1:], axis=1, keepdims=True)
-        vectors[:, 0] = 2, 17, 32
-        np.save(caches[1] / f"{clip.media_key}-0.npy", vectors.astype("f2"))
-        (corpus.root / CLIPS_FOLDER / clip_file_name(clip)).write_bytes(
-            b"\0\0\0\x08moov\0\0\0\x08mdat"
-        )
+def million(folder: Path, options: argparse.Namespace) -> None:
+    """The memory for a few new clips among a million, which repeat real clips' fingerprints."""
+    originals = [c.path for c in make_copies(options.keep / "copies", "tuning") if not c.start]
+    donor = add_files(api.init(folder / "donor"), originals)
+    vidi(donor.root, "dedup")
+    corpus = api.init(folder / "million")
+    distractors.add_stub_clips(corpus, 1_000_000)
+    for cache in (donor.root / ".vidi/cache").iterdir():
+        target = corpus.root / ".vidi/cache" / cache.name
+        target.mkdir(parents=True)
+        real_files = sorted(cache.iterdir())
+        for number in range(1_000_000):
+            real_file = real_files[number % len(real_files)]
+            name = distractors.stub_key(number) + real_file.name[len(distractors.stub_key(0)) :]
+            (target / name).hardlink_to(real_file)
+    add_files(corpus, [c.path for c in make_copies(options.keep / "copies", "report")][:32])
     cost = vidi(corpus.root, "dedup")
-    print(f"{arguments.clips:,} clips matched in {cost.wall:.0f} s and {cost.megabytes:.0f} MB")
-    shutil.rmtree(corpus.root)
+    print(f"32 new clips among a million: {cost.wall:.0f} s and {cost.megabytes:.0f} MB")
 
 
-PARTS = {part.__name__: part for part in (edited, real, speed, scale)}
+PARTS = {part.__name__: part for part in (edited, real, cameras, speed, long, crowd, million)}
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", default=list(PARTS), help=json.dumps(list(PARTS)))
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
     parser.add_argument("--half", choices=["tuning", "report"], default="report")
-    parser.add_argument("--keep", type=Path, help="a folder in which to keep the edited copies")
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the generated inputs")
     parser.add_argument("--ours", action="store_true", help="leave out the peers")
-    parser.add_argument("--clips", type=int, default=50_000)
-    arguments = parser.parse_args()
+    parser.add_argument("--clips", type=int, default=50_000, help="the number of distractors")
+    parser.add_argument("--minutes", type=int, nargs="+", default=[2, 10, 20, 60])
+    options = parser.parse_args()
     need_data()
     compile_source()
     with tempfile.TemporaryDirectory() as folder:
-        for name in arguments.parts:
-            PARTS[name](Path(folder), arguments)
+        options.keep = (options.keep or Path(folder)).resolve()
+        for name in options.parts:
+            PARTS[name](Path(folder), options)
 
 
 if __name__ == "__main__":

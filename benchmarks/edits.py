@@ -4,6 +4,7 @@ import csv
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.common import DATA
 from tests.footage import ffmpeg
@@ -24,91 +25,103 @@ FRAME = (
     "split[a][b];[a]scale=640:360:force_original_aspect_ratio=increase,crop=640:360,gblur=12[a];"
     "[b]scale={}:force_original_aspect_ratio=decrease[b];[a][b]overlay=(W-w)/2:(H-h)/2"
 )
-FRAMED, UPRIGHT = FRAME.format("416:234"), "crop='min(iw,ih*.75)':ih," + FRAME.format("640:360")
-# The filters of each kind, and the seconds cut from its start.
-EDITS = {
-    "144p": (SMALL, 0),
-    "shifted": ("null", 2.3),
-    "bars": (BARS, 0),
-    "cropped": (CROP, 0),
-    "mirrored": ("hflip", 0),
-    "ticker": (TICKER, 0),
-    "regraded, faster": (GRADE, 0),
-    "framed": (FRAMED, 0),
-    "2 s shared": ("trim=duration=2", 3.1),
-    "cropped, mirrored, shifted": (f"{CROP},hflip", 1.5),
-    "upright in a frame, ticker": (f"{UPRIGHT},{TICKER}", 0.7),
-    "bars, regraded, 144p": (f"{GRADE},{BARS},{SMALL}", 0.9),
+FRAMED = FRAME.format("416:234")
+UPRIGHT = "crop='min(iw,ih*.75)':ih," + FRAME.format("640:360")
+# Each video's inset goes over a photograph of its own.
+INSET = (
+    "scale=256:256:force_original_aspect_ratio=decrease,split[small][clock];"
+    "[clock]scale=640:360,setsar=1[clock];movie={photo},scale=640:360,setsar=1[photo];"
+    "[clock][photo]overlay[back];[back][small]overlay=W-w-12:12"
+)
+
+
+class Edit(NamedTuple):
+    filters: str  # for ffmpeg
+    start: float = 0  # the seconds that are cut from the start
+
+
+COMMON_EDITS = {
+    "144p": Edit(SMALL),
+    "shifted": Edit("null", 2.3),
+    "bars": Edit(BARS),
+    "cropped": Edit(CROP),
+    "mirrored": Edit("hflip"),
+    "ticker": Edit(TICKER),
+    "regraded, faster": Edit(GRADE),
+    "framed": Edit(FRAMED),
+    "2 s shared": Edit("trim=duration=2", 3.1),
+    "cropped, mirrored, shifted": Edit(f"{CROP},hflip", 1.5),
+    "upright in a frame, ticker": Edit(f"{UPRIGHT},{TICKER}", 0.7),
+    "bars, regraded, 144p": Edit(f"{GRADE},{BARS},{SMALL}", 0.9),
 }
+# Only keypoints can see through these.
+RARE_EDITS = {
+    "turned 90 degrees": Edit("transpose=clock", 0.5),
+    "tilted 8 degrees": Edit("rotate=8*PI/180", 0.5),
+    "corner inset": Edit(INSET, 0.5),
+}
+EDITS = COMMON_EDITS | RARE_EDITS
 
 
 @dataclass(frozen=True)
 class Copy:
+    """One file: a real video, or an edit of it."""
+
     path: Path
-    scene: str
+    scene: str  # the same for a video and all its edits
     kind: str  # "original", or one of EDITS
-    start: float  # in the original
-    half: str  # "tuning" or "report"
+    start: float  # seconds into the original
 
 
-def sources():
-    """One file for each scene of 2 s or more."""
-    with (DATA / "footage/MANIFEST.csv").open() as file:
-        return [
-            (DATA / "footage" / row["file"], min(float(row["seconds"]), SECONDS))
-            for row in csv.DictReader(file)
-            if float(row["seconds"] or 0) >= 2
-            and not row["same_scene_as"]
-            and not row["file"].endswith(SYNTHETIC)
-        ]
-
-
-def make_copies(folder):
-    """Each source and its edits. Files that are in the folder are not made again."""
-
-    def encode(source, target, filters, start=0):
-        if not target.exists():
-            even = "scale=trunc(iw/2)*2:trunc(ih/2)*2,setsar=1"
-            options = [
-                "-an",
-                "-threads",
-                1,
-                "-preset",
-                "superfast",
-                "-crf",
-                26,
-                "-pix_fmt",
-                "yuv420p",
-            ]
-            graph = ["-filter_threads", 1, "-vf", f"{filters},{even}"]
-            ffmpeg(
-                "-ss",
-                start,
-                "-t",
-                SECONDS,
-                "-i",
-                source,
-                *graph,
-                *options,
-                "-f",
-                "mp4",
-                f"{target}~",
-            )
-            Path(f"{target}~").rename(target)
-        return target
-
-    def edit(numbered):
-        number, (source, seconds) = numbered
-        scene, half = f"{number:02}-{source.stem}", ("tuning", "report")[number % 2]
-        shrink = "scale='min(iw,640)':'min(ih,640)':force_original_aspect_ratio=decrease"
-        original = encode(source, folder / f"{scene}.mp4", shrink)
-        copies = [Copy(original, scene, "original", 0, half)]
-        for place, (kind, (filters, start)) in enumerate(EDITS.items()):
-            start = round(min(start, seconds - 2), 2)
-            path = encode(original, folder / f"{scene}-{place}.mp4", filters, start)
-            copies.append(Copy(path, scene, kind, start, half))
-        return copies
-
+def make_copies(folder: Path, half: str) -> list[Copy]:
+    """Return each video of the "tuning" or "report" half, and its edits. Files are made once."""
     folder.mkdir(parents=True, exist_ok=True)
+    numbered = list(enumerate(_real_videos()))[half == "report" :: 2]
     with ThreadPoolExecutor(2) as pool:
-        return [copy for copies in pool.map(edit, enumerate(sources())) for copy in copies]
+        families = pool.map(lambda each: _make_family(folder, each[0], *each[1]), numbered)
+        return [copy for family in families for copy in family]
+
+
+def photographs() -> list[Path]:
+    return sorted((DATA / "photos").rglob("*.jpg"))
+
+
+def _real_videos() -> list[tuple[Path, float]]:
+    """Return one file for each scene of 2 s or more, with the seconds of it that are used."""
+    rows = csv.DictReader((DATA / "footage/MANIFEST.csv").read_text().splitlines())
+    return [
+        (DATA / "footage" / row["file"], min(float(row["seconds"]), SECONDS))
+        for row in rows
+        if float(row["seconds"] or 0) >= 2
+        and not row["same_scene_as"]
+        and not row["file"].endswith(SYNTHETIC)
+    ]
+
+
+def _make_family(folder: Path, number: int, source: Path, seconds: float) -> list[Copy]:
+    scene = f"{number:02}-{source.stem}"
+    original = folder / f"{scene}.mp4"
+    shrink = "scale='min(iw,640)':'min(ih,640)':force_original_aspect_ratio=decrease"
+    _encode(source, original, Edit(shrink))
+    family = [Copy(original, scene, "original", 0)]
+    for place, (kind, edit) in enumerate(EDITS.items()):
+        filters = edit.filters.replace("{photo}", str(photographs()[number]))
+        start = round(min(edit.start, seconds - 2), 2)
+        path = folder / f"{scene}-{place}.mp4"
+        _encode(original, path, Edit(filters, start))
+        family.append(Copy(path, scene, kind, start))
+    return family
+
+
+def _encode(source: Path, target: Path, edit: Edit) -> None:
+    if target.exists():
+        return
+    even_sides = "scale=trunc(iw/2)*2:trunc(ih/2)*2,setsar=1"
+    staged = target.with_suffix(".part")
+    ffmpeg(
+        *("-ss", edit.start, "-t", SECONDS, "-i", source, "-an"),
+        *("-filter_threads", 1, "-vf", f"{edit.filters},{even_sides}"),
+        *("-threads", 1, "-preset", "superfast", "-crf", 26, "-pix_fmt", "yuv420p"),
+        *("-f", "mp4", staged),
+    )
+    staged.rename(target)
