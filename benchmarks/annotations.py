@@ -11,7 +11,16 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.common import DATA, VIDI, Cost, compile_source, need_data, row, run, vidi
+from benchmarks.common import (
+    DATA,
+    VIDI,
+    Cost,
+    compile_source,
+    measure_vidi,
+    print_row,
+    run,
+    skip_without_data,
+)
 from vidi_tools import api
 
 # The floor, to compare `import` with: it reads, sorts and writes the rows, and checks nothing.
@@ -49,7 +58,7 @@ def commit_everything(folder: Path) -> None:
 
 def update_index(folder: Path) -> None:
     """Have vidi load the changed text files now, so that the next timed command does not."""
-    vidi(folder, "status")
+    measure_vidi(folder, "status")
 
 
 def mark_videos_gone(folder: Path, rows_file: Path) -> None:
@@ -64,28 +73,28 @@ def measure_commands(folder: Path, rows_file: Path) -> dict[str, Cost]:
     """Import `rows_file` into a new corpus at `folder`, and return the cost of each command."""
     first_video = video_id(copy=0, number=0)
     costs = {}
-    vidi(folder, "init")
+    measure_vidi(folder, "init")
     costs["floor"] = run(sys.executable, "-c", FLOOR_SCRIPT.format(str(rows_file)))
-    costs["import"] = vidi(folder, "import", rows_file)
-    costs["split"] = vidi(folder, "split")
+    costs["import"] = measure_vidi(folder, "import", rows_file)
+    costs["split"] = measure_vidi(folder, "split")
 
     update_index(folder)
     commit_everything(folder)
-    costs["status"] = vidi(folder, "status")
-    costs["filtered list"] = vidi(folder, "list", "--label", "fog", "--lang", "tr")
-    costs["label"] = vidi(folder, "label", "add", "derecho", "--video", first_video)
-    costs["check"] = vidi(folder, "check")
-    costs["diff"] = vidi(folder, "diff", "HEAD")
-    costs["report"] = vidi(folder, "report")
-    costs["export"] = vidi(folder, "export", "kinetics", folder / "out", "--no-media")
-    costs["add"] = vidi(folder, "add", first_video, 9000, 9005, "--label", "fog")
+    costs["status"] = measure_vidi(folder, "status")
+    costs["filtered list"] = measure_vidi(folder, "list", "--label", "fog", "--lang", "tr")
+    costs["label"] = measure_vidi(folder, "label", "add", "derecho", "--video", first_video)
+    costs["check"] = measure_vidi(folder, "check")
+    costs["diff"] = measure_vidi(folder, "diff", "HEAD")
+    costs["report"] = measure_vidi(folder, "report")
+    costs["export"] = measure_vidi(folder, "export", "kinetics", folder / "out", "--no-media")
+    costs["add"] = measure_vidi(folder, "add", first_video, 9000, 9005, "--label", "fog")
 
     update_index(folder)
     costs["dataframe"] = run(sys.executable, "-c", DATAFRAME_SCRIPT.format(str(folder)))
 
     mark_videos_gone(folder, rows_file)
     update_index(folder)
-    costs["idle fetch"] = vidi(folder, "fetch")
+    costs["idle fetch"] = measure_vidi(folder, "fetch")
     return costs
 
 
@@ -104,11 +113,11 @@ def measure_sizes(multiples: list[int]) -> dict[int, dict[str, Cost]]:
 
 
 def print_costs(costs_by_size: dict[int, dict[str, Cost]]) -> None:
-    row("clips", *(f"{clip_count:,}" for clip_count in costs_by_size))
+    print_row("clips", *(f"{clip_count:,}" for clip_count in costs_by_size))
     columns = list(costs_by_size.values())
     for command in columns[0]:
         costs = [column[command] for column in columns]
-        row(command, *(f"{cost.wall:.2f} s, {cost.megabytes:.0f} MB" for cost in costs))
+        print_row(command, *(f"{cost.wall:.2f} s, {cost.megabytes:.0f} MB" for cost in costs))
 
 
 def print_start_up_times() -> None:
@@ -116,14 +125,14 @@ def print_start_up_times() -> None:
     commands = {"--help": [*VIDI, "--help"], "Python": [sys.executable, "-c", ""]}
     for name, command in commands.items():
         seconds = median(run(*command).wall for _ in range(START_UP_RUNS))
-        row(name, f"{1000 * seconds:.0f} ms")
+        print_row(name, f"{1000 * seconds:.0f} ms")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("multiples", type=int, nargs="*", default=DEFAULT_MULTIPLES)
     arguments = parser.parse_args()
-    need_data()
+    skip_without_data()
     compile_source()
     print_costs(measure_sizes(arguments.multiples))
     print_start_up_times()

@@ -55,7 +55,7 @@ def run(
     return Cost(cpu=cpu_seconds, wall=wall_seconds, megabytes=peak_kilobytes / 1024)
 
 
-def vidi(
+def measure_vidi(
     corpus: Path,
     *arguments: object,
     env: Mapping[str, str] | None = None,
@@ -73,13 +73,13 @@ def compile_source() -> None:
     compileall.compile_dir(Path(__file__).parents[1] / "vidi_tools", quiet=1)
 
 
-def need_data() -> None:
+def skip_without_data() -> None:
     """End the benchmark, with exit code 0, if the real data is not on this machine."""
     if not DATA.is_dir():
         print("../shared/data is absent: skipping")
         sys.exit(0)
 
 
-def row(*cells: object) -> None:
+def print_row(*cells: object) -> None:
     """Print a row of a Markdown table."""
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)

@@ -18,7 +18,7 @@ import av
 import numpy as np
 
 from benchmarks import distractors
-from benchmarks.common import DATA, compile_source, need_data, row, vidi
+from benchmarks.common import DATA, compile_source, measure_vidi, print_row, skip_without_data
 from benchmarks.dedup_peers import PlainDino, Vpdq
 from benchmarks.edits import COMMON_EDITS, EDITS, Copy, make_copies
 from tests.footage import ffmpeg
@@ -43,7 +43,7 @@ def add_files(corpus: api.Corpus, paths: Iterable[Path]) -> api.Corpus:
 
 def forget_comparisons(corpus: api.Corpus, keep: Sequence[str] = ()) -> None:
     """Make the clips new again, except those with the media keys `keep`."""
-    (corpus.root / Pair.pattern).unlink(missing_ok=True)
+    (corpus.root / Pair.file_pattern).unlink(missing_ok=True)
     compared = corpus.index.state("comparisons").keys() - set(keep)
     corpus.index.set_state("comparisons", dict.fromkeys(compared))
 
@@ -87,17 +87,17 @@ def print_recall(name: str, found: Found, false: int, copies: Sequence[Copy]) ->
     videos = sum(copy.kind == "original" for copy in copies)
     common = np.mean([hits[kind] / videos for kind in COMMON_EDITS])
     shares = (f"{hits[kind] / videos:.0%}" for kind in EDITS)
-    row(name, *shares, f"{common:.1%}", false, f"{np.mean(timely):.1%}" if timely else "")
+    print_row(name, *shares, f"{common:.1%}", false, f"{np.mean(timely):.1%}" if timely else "")
 
 
 def edited(folder: Path, options: argparse.Namespace) -> None:
     """Edited copies of real videos."""
     copies = make_copies(options.keep / "copies", options.half)
     corpus = add_files(api.init(folder / "edited"), (copy.path for copy in copies))
-    row("method", *EDITS, "first twelve", "false pairs", "offset within 0.5 s")
+    print_row("method", *EDITS, "first twelve", "false pairs", "offset within 0.5 s")
     for name, flags in METHODS.items():
         forget_comparisons(corpus)
-        vidi(corpus.root, "dedup", *flags)
+        measure_vidi(corpus.root, "dedup", *flags)
         print_recall(name, *found_by_vidi(corpus, copies), copies)
     for peer in [] if options.ours else [Vpdq(), PlainDino()]:
         print_recall(peer.name, found_by_peer(peer, copies), 0, copies)
@@ -111,7 +111,7 @@ def real(folder: Path, options: argparse.Namespace) -> None:
     found = {frozenset((names[p.a], names[p.b])): p.kind for p in api.dedup(corpus).pairs}
     for known in csv.DictReader((DATA / "footage/DUPLICATES.csv").read_text().splitlines()):
         pair = frozenset(Path(known[end]).name for end in ("file", "original"))
-        row(*sorted(pair), known["relation"], found.pop(pair, "missed"))
+        print_row(*sorted(pair), known["relation"], found.pop(pair, "missed"))
     others = [(*pair, kind) for pair, kind in found.items() if "chair" not in max(pair)]
     print("other pairs:", others)
 
@@ -128,16 +128,18 @@ def cameras(folder: Path, options: argparse.Namespace) -> None:
         if a["source"] == b["source"]
         and float(b["source_start"]) - float(a["source_end"]) <= NEIGHBOUR_GAP
     ]
-    row("method", f"of {len(neighbours)} neighbours, grouped", "pairs of videos joined", "seconds")
+    print_row(
+        "method", f"of {len(neighbours)} neighbours, grouped", "pairs of videos joined", "seconds"
+    )
     for name, flags in METHODS.items():
         forget_comparisons(corpus)
         shutil.rmtree(corpus.root / ".vidi/cache", ignore_errors=True)
-        cost = vidi(corpus.root, "dedup", *flags)
+        cost = measure_vidi(corpus.root, "dedup", *flags)
         group = {clip.video: clip.group for clip in api.list_clips(corpus)}
         together = [(a, b) for a, b in pairs if group[a["file"]] == group[b["file"]]]
         videos = {frozenset((a["source"], b["source"])) for a, b in together}
         joined = sum(len(each) == 2 for each in videos)
-        row(name, sum(pair in together for pair in neighbours), joined, f"{cost.wall:.0f}")
+        print_row(name, sum(pair in together for pair in neighbours), joined, f"{cost.wall:.0f}")
 
 
 def speed(folder: Path, options: argparse.Namespace) -> None:
@@ -151,7 +153,7 @@ def speed(folder: Path, options: argparse.Namespace) -> None:
             api.add_clip(corpus, source, start, start + 8, ["none"])
     api.fetch(corpus)
     files = [clip.file for clip in api.list_clips(corpus)]
-    ours = vidi(corpus.root, "dedup").wall
+    ours = measure_vidi(corpus.root, "dedup").wall
     began = time.perf_counter()
     peer = PlainDino()
     for file in files:
@@ -171,16 +173,16 @@ def long(folder: Path, options: argparse.Namespace) -> None:
         "[back][b]overlay=290+270*sin(.173*t)*cos(.613*t):120+100*sin(.911*t+sin(.013*t))"
     )
     quick = "-preset", "ultrafast", "-crf", 26
-    row("minutes of each copy", "seconds", "MB", "offset, which is 37")
+    print_row("minutes of each copy", "seconds", "MB", "offset, which is 37")
     for minutes in options.minutes:
         whole, copy = (options.keep / f"{name}-{minutes}.mp4" for name in ("whole", "copy"))
         if not copy.exists():
             ffmpeg("-i", still, "-filter_complex", scene, "-t", 60 * minutes, *quick, whole)
             ffmpeg("-ss", 37, "-i", whole, "-s", "480x270", *quick, copy)
         corpus = add_files(api.init(folder / f"long-{minutes}"), [whole, copy])
-        cost = vidi(corpus.root, "dedup", "--plain")
+        cost = measure_vidi(corpus.root, "dedup", "--plain")
         offsets = [abs(pair.offset) for pair in corpus.rows(Pair) if pair.is_copy]
-        row(minutes, f"{cost.wall:.1f}", f"{cost.megabytes:.0f}", *offsets)
+        print_row(minutes, f"{cost.wall:.1f}", f"{cost.megabytes:.0f}", *offsets)
 
 
 def crowd(folder: Path, options: argparse.Namespace) -> None:
@@ -194,10 +196,10 @@ def crowd(folder: Path, options: argparse.Namespace) -> None:
     (corpus.root / ".vidi/cache").symlink_to(kept / ".vidi/cache")
     copies = make_copies(options.keep / "copies", options.half)
     add_files(corpus, (copy.path for copy in copies))
-    row("method", *EDITS, "first twelve", "false pairs", "offset within 0.5 s")
+    print_row("method", *EDITS, "first twelve", "false pairs", "offset within 0.5 s")
     for name, flags in METHODS.items():
         forget_comparisons(corpus, keep=old)
-        cost = vidi(corpus.root, "dedup", *flags)
+        cost = measure_vidi(corpus.root, "dedup", *flags)
         print_recall(name, *found_by_vidi(corpus, copies), copies)
         print(f"among {options.clips:,} clips: {cost.wall:.0f} s and {cost.megabytes:.0f} MB")
 
@@ -206,7 +208,7 @@ def million(folder: Path, options: argparse.Namespace) -> None:
     """The memory for a few new clips among a million, which repeat real clips' fingerprints."""
     originals = [c.path for c in make_copies(options.keep / "copies", "tuning") if not c.start]
     donor = add_files(api.init(folder / "donor"), originals)
-    vidi(donor.root, "dedup")
+    measure_vidi(donor.root, "dedup")
     corpus = api.init(folder / "million")
     distractors.add_stub_clips(corpus, 1_000_000)
     for cache in (donor.root / ".vidi/cache").iterdir():
@@ -218,7 +220,7 @@ def million(folder: Path, options: argparse.Namespace) -> None:
             name = distractors.stub_key(number) + real_file.name[len(distractors.stub_key(0)) :]
             (target / name).hardlink_to(real_file)
     add_files(corpus, [c.path for c in make_copies(options.keep / "copies", "report")][:32])
-    cost = vidi(corpus.root, "dedup")
+    cost = measure_vidi(corpus.root, "dedup")
     print(f"32 new clips among a million: {cost.wall:.0f} s and {cost.megabytes:.0f} MB")
 
 
@@ -234,7 +236,7 @@ def main() -> None:
     parser.add_argument("--clips", type=int, default=50_000, help="the number of distractors")
     parser.add_argument("--minutes", type=int, nargs="+", default=[2, 10, 20, 60])
     options = parser.parse_args()
-    need_data()
+    skip_without_data()
     compile_source()
     with tempfile.TemporaryDirectory() as folder:
         options.keep = (options.keep or Path(folder)).resolve()

@@ -13,7 +13,15 @@ import tempfile
 from pathlib import Path
 from random import Random
 
-from benchmarks.common import DATA, Cost, compile_source, need_data, row, run, vidi
+from benchmarks.common import (
+    DATA,
+    Cost,
+    compile_source,
+    measure_vidi,
+    print_row,
+    run,
+    skip_without_data,
+)
 from tests.footage import ffmpeg
 from tests.standin import Video, YouTube, dash_streams, stream
 from vidi_tools.media.cut import ENCODER_SETTINGS
@@ -73,9 +81,9 @@ def fetch_with_vidi(folder, spans_by_video, env):
     for video, spans in spans_by_video.items():
         lines += [f"{video},{start},{end},fog" for start, end in spans]
     (folder / "clips.csv").write_text("\n".join(lines))
-    vidi(folder, "init")
-    vidi(folder, "import", folder / "clips.csv")
-    return vidi(folder, "fetch", "--pace", 0, env=env)
+    measure_vidi(folder, "init")
+    measure_vidi(folder, "import", folder / "clips.csv")
+    return measure_vidi(folder, "fetch", "--pace", 0, env=env)
 
 
 def fetch_with_exact_mode(folder, spans_by_video, env, *extra_options):
@@ -139,7 +147,7 @@ def fragment_bytes(streams, spans):
         data = dash_stream.path.read_bytes()
         index = read_index(lambda first, stop, data=data: data[first:stop])
         for start, end in spans:
-            fragments = index.cover(start, end)
+            fragments = index.fragments_covering(start, end)
             size += fragments.stop - fragments.first
     return size
 
@@ -152,7 +160,7 @@ def compare_methods(youtube, streams, progressive, *, video_count, methods):
     clip_count = video_count * len(CLIP_SECONDS)
     seconds = video_count * sum(CLIP_SECONDS)
     print(f"\n{clip_count} clips of {video_count} videos, {seconds} s of 720p")
-    row("method", "CPU, s", "times vidi's", "wall, s", "MB", "bytes over the fragments'")
+    print_row("method", "CPU, s", "times vidi's", "wall, s", "MB", "bytes over the fragments'")
 
     baseline = None
     for name in methods:
@@ -162,7 +170,7 @@ def compare_methods(youtube, streams, progressive, *, video_count, methods):
             assert len(list(Path(folder).rglob("*.mp4"))) >= clip_count
         baseline = baseline or cost
         sent_bytes = sum(request.sent for request in youtube.requests("media"))
-        row(
+        print_row(
             name,
             f"{cost.cpu:.1f}",
             f"{cost.cpu / baseline.cpu:.1f}",
@@ -178,7 +186,7 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the source video")
     parser.add_argument("--ours", action="store_true", help="leave out the peers")
     arguments = parser.parse_args()
-    need_data()
+    skip_without_data()
     compile_source()
     methods = ["vidi"] if arguments.ours else list(METHODS)
     with_vidi_settings = [name for name in methods if "vidi" in name]

@@ -12,7 +12,7 @@ import decord
 import numpy as np
 import torch
 
-from benchmarks.common import need_data
+from benchmarks.common import skip_without_data
 from benchmarks.dedup import hd_corpus
 from vidi_tools import api
 from vidi_tools.bench.data.examples import Example
@@ -61,7 +61,7 @@ def build_dataset(folder, examples):
 
 
 def main():
-    need_data()
+    skip_without_data()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as scratch:

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import compile_source, need_data, row, run, vidi
+from benchmarks.common import compile_source, measure_vidi, print_row, run, skip_without_data
 from benchmarks.dedup import hd_corpus
 from vidi_tools import api
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
@@ -22,7 +22,7 @@ LOAD_MODEL_PROGRAM = f"from transformers import AutoModel; AutoModel.from_pretra
 def print_comparison(name, cost, floor_name, floor_cost):
     wall_time = f"{cost.wall:.1f} s"
     cpu_time = f"{cost.cpu:.1f} CPU s"
-    row(name, wall_time, cpu_time, floor_name, f"{floor_cost.wall:.1f} s")
+    print_row(name, wall_time, cpu_time, floor_name, f"{floor_cost.wall:.1f} s")
 
 
 def time_decoding(folder):
@@ -39,13 +39,13 @@ def benchmark_decoding_commands(corpus):
 
     decoding = time_decoding(corpus.root / CLIPS_FOLDER)
     for command in ("check --media", "report", "suggest"):
-        cost = vidi(corpus.root, *command.split(), codes=(0, 1))
+        cost = measure_vidi(corpus.root, *command.split(), codes=(0, 1))
         print_comparison(command, cost, "decoding", decoding)
 
     loading = run(sys.executable, "-c", LOAD_MODEL_PROGRAM)
-    cost = vidi(corpus.root, "suggest")
+    cost = measure_vidi(corpus.root, "suggest")
     print_comparison("suggest again", cost, "loading the model", loading)
-    cost = vidi(corpus.root, "find", "smoke over a forest")
+    cost = measure_vidi(corpus.root, "find", "smoke over a forest")
     print_comparison("find", cost, "loading the model", loading)
 
 
@@ -73,7 +73,7 @@ def benchmark_exports(corpus_folder, output):
         "webdataset": ["tar", "--hard-dereference", "-cf", output / "copy.tar", clips],
     }
     for layout, (program, *arguments) in floor_commands.items():
-        cost = vidi(corpus_folder, "export", layout, output)
+        cost = measure_vidi(corpus_folder, "export", layout, output)
         run("sync")  # The floor must wait for its own writes alone.
         floor_cost = run("sh", "-c", '"$@" && sync', "-", program, *arguments)
         print_comparison(f"export {layout}", cost, program, floor_cost)
@@ -81,7 +81,7 @@ def benchmark_exports(corpus_folder, output):
 
 
 def main():
-    need_data()
+    skip_without_data()
     compile_source()
     with tempfile.TemporaryDirectory() as scratch:
         small_corpus = hd_corpus(Path(scratch, "few"))

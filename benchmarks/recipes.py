@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from statistics import mean
 
-from benchmarks.common import DATA, need_data, row, run, vidi
+from benchmarks.common import DATA, measure_vidi, print_row, run, skip_without_data
 from vidi_tools import api
 from vidi_tools.bench.features.mfcc import mfcc
 from vidi_tools.bench.features.sift import dense_sift
@@ -36,9 +36,9 @@ def cross_validate(corpus, model, metric, **options):
         api.bench(corpus, api.BenchOptions(model, fold=fold, **options))
         for fold in range(1, FOLDS + 1)
     ]
-    row(model, metric, f"{mean(getattr(result, metric) for result in results):.1f}")
+    print_row(model, metric, f"{mean(getattr(result, metric) for result in results):.1f}")
     for name in results[0].variants:
-        row("", name, f"{mean(result.variants[name][metric] for result in results):.1f}")
+        print_row("", name, f"{mean(result.variants[name][metric] for result in results):.1f}")
     return results[0].run
 
 
@@ -58,11 +58,11 @@ def time_descriptors(clip):
         started = time.process_time()
         extract(clip)
         cpu_seconds = time.process_time() - started
-        row(extract.__name__, f"{cpu_seconds / duration:.3f} CPU seconds a second")
+        print_row(extract.__name__, f"{cpu_seconds / duration:.3f} CPU seconds a second")
 
 
 def main():
-    need_data()
+    skip_without_data()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         long_video = folder / "long.mp4"
@@ -75,8 +75,10 @@ def main():
         footage = build_corpus(folder, "footage")
         cross_validate(footage, "fusion", "top1")
         probe_run = cross_validate(footage, "probe", "top1")
-        cost = vidi(footage.root, "detect", probe_run, long_video)
-        row("detect", f"{LONG_VIDEO_SECONDS} s in {cost.wall:.0f} s", f"{cost.megabytes:.0f} MB")
+        cost = measure_vidi(footage.root, "detect", probe_run, long_video)
+        print_row(
+            "detect", f"{LONG_VIDEO_SECONDS} s in {cost.wall:.0f} s", f"{cost.megabytes:.0f} MB"
+        )
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.common import VIDI, row
+from benchmarks.common import VIDI, print_row
 from tests.footage import make_video
 from vidi_tools import api
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
@@ -95,7 +95,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--screenshot", type=Path)
     screenshot = parser.parse_args().screenshot
-    row("clips", "median ms", "slowest ms")
+    print_row("clips", "median ms", "slowest ms")
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         video = make_video(Path(scratch, "clip.mp4"), CLIP_SECONDS, size=(1280, 720))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -103,7 +103,7 @@ def main():
             corpus = build_corpus(Path(scratch, str(clip_count), "corpus"), clip_count, video)
             with review_page(browser, corpus) as page:
                 times = time_presses(page)
-                row(f"{clip_count:,}", f"{median(times):.0f}", f"{max(times):.0f}")
+                print_row(f"{clip_count:,}", f"{median(times):.0f}", f"{max(times):.0f}")
                 if screenshot and clip_count == min(CORPUS_SIZES):
                     page.wait_for_timeout(SCREENSHOT_DELAY_MS)
                     page.screenshot(path=screenshot, quality=80)

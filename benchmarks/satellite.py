@@ -16,7 +16,7 @@ import pystac_client
 import rasterio
 import shapely
 
-from benchmarks.common import VIDI, compile_source, row, run, vidi
+from benchmarks.common import VIDI, compile_source, measure_vidi, print_row, run
 from tests.standin.sentinel import ASSETS, CRS, Sentinel, Tile, land
 from vidi_tools.media.rasters import write_raster
 from vidi_tools.records.patches import BANDS, PATCH_METRES, PATCH_PIXELS, PIXEL_METRES, Patch
@@ -131,7 +131,7 @@ def measure(method, url, side):
             event = Path(folder, "e.json")
             event.write_text(shapely.to_geojson(event_outline(side)))
             options = ["--event", event, "--date", "2022-03-01", "--catalogue", url]
-            cost = vidi(folder, "satellite", "fetch", *options)
+            cost = measure_vidi(folder, "satellite", "fetch", *options)
         scenes = list(Path(folder).rglob("*2022*.tif"))
         assert len(scenes) == len(DAYS_IN_MARCH) * side**2
     return cost
@@ -153,12 +153,12 @@ def main():
     with Sentinel() as server:
         server.offer([tile_of_day(day) for day in DAYS_IN_MARCH])
         server.latency = LATENCY_SECONDS
-        row("patches", "method", "seconds", "MB of memory", "MB sent", "chunks sent twice")
+        print_row("patches", "method", "seconds", "MB of memory", "MB sent", "chunks sent twice")
         for side, method in cases:
             server.log.clear()
             cost = measure(method, server.url, side)
             sent_bytes = sum(len(byte_range) for _, byte_range in server.log)
-            row(
+            print_row(
                 side**2,
                 method,
                 f"{cost.wall:.1f}",

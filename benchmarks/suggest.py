@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import DATA, need_data, row
+from benchmarks.common import DATA, print_row, skip_without_data
 from vidi_tools import api
 from vidi_tools.corpus.local.suggestions import Suggestion
 from vidi_tools.models import SIGLIP, SIGLIP_FRAMES
@@ -76,7 +76,7 @@ def print_accuracy(name, scores, targets):
     top_1 = hits_by_rank[~is_negative, 0]
     top_3 = hits_by_rank[~is_negative, :3].any(axis=1)
     negative_top_1 = hits_by_rank[is_negative, 0]
-    row(name, format_hits(top_1), format_hits(top_3), format_hits(negative_top_1))
+    print_row(name, format_hits(top_1), format_hits(top_3), format_hits(negative_top_1))
 
 
 def format_hits(hits):
@@ -129,7 +129,7 @@ def print_accuracy_table(head, plain_head, videos, photos):
     """Print zero-shot accuracy with vidi's prompts and with plain ones, and then with labels."""
     tuning_half = videos[0::2]
     other_half = videos[1::2]
-    row("clips", "top-1 of incidents", "top-3", "negatives ranked none")
+    print_row("clips", "top-1 of incidents", "top-3", "negatives ranked none")
     parts = {"tuning half": tuning_half, "other half": other_half, "photographs": photos}
     for name, part in parts.items():
         print_accuracy(name, head.scores(part.embeddings), part.targets)
@@ -146,13 +146,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the embeddings")
     arguments = parser.parse_args()
-    need_data()
+    skip_without_data()
     with tempfile.TemporaryDirectory() as folder:
         taxonomy = api.init(folder).taxonomy
         classes = [*taxonomy.classes, NEGATIVE]
         encoder = Siglip(arguments.keep or Path(folder), SIGLIP)
-        head = ClassifierHead.from_words(encoder, taxonomy, classes)
-        plain_head = ClassifierHead.from_words(encoder, without_descriptions(taxonomy), classes)
+        head = ClassifierHead.zero_shot(encoder, taxonomy, classes)
+        plain_head = ClassifierHead.zero_shot(encoder, without_descriptions(taxonomy), classes)
         videos = load_examples(encoder, "footage", classes)
         photos = load_examples(encoder, "images", classes)
     print_accuracy_table(head, plain_head, videos, photos)

@@ -12,11 +12,11 @@ import torch
 import transformers
 from torch import nn
 
-from vidi_tools.bench.loop import Trainer
 from vidi_tools.bench.training.batches import load_batches
+from vidi_tools.bench.training.loop import Trainer
 from vidi_tools.bench.training.recipe import Recipe
 from vidi_tools.models.backbones import Blueprint, Classifier
-from vidi_tools.models.hub import pick_device
+from vidi_tools.models.devices import pick_device
 
 CLASSES = 43
 FRAMES = 8

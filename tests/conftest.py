@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from tests import standin
-from vidi_tools.cli import cli
+from vidi_tools.cli.group import cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -33,7 +33,7 @@ def engine(name: str) -> Iterator[None]:
     if name not in ("local", "ray"):
         raise UsageError(f"there is no engine {name!r}. Use local or ray.")
     chosen = _RayEngine() if name == "ray" else jobs.Engine()
-    with jobs.using(chosen):
+    with jobs.use_engine(chosen):
         yield
 
 

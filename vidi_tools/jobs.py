@@ -66,12 +66,12 @@ _current_engine = ContextVar[Engine | None]("engine", default=None)
 
 
 def current_engine() -> Engine:
-    """Return the engine of the enclosing `using` block, or else the local engine."""
+    """Return the engine of the enclosing `use_engine` block, or else the local engine."""
     return _current_engine.get() or Engine()
 
 
 @contextmanager
-def using(engine: Engine) -> Iterator[None]:
+def use_engine(engine: Engine) -> Iterator[None]:
     """Make `engine` the current engine inside the `with` block."""
     token = _current_engine.set(engine)
     try:

@@ -5,6 +5,7 @@ import tomllib
 import pytest
 
 from tests.curate.conftest import A, B
+from vidi_tools import api
 
 
 def label_cells(vidi):
@@ -105,3 +106,10 @@ def test_a_mistyped_filter_changes_nothing(corpus):
     texts = corpus.texts()
     said = corpus("label", "reject", "--split", "none", "--name", "defualt", code=2).stderr
     assert "no split 'defualt'" in said and corpus.texts() == texts
+
+
+def test_the_api_takes_one_label_or_id_as_a_plain_string(corpus):
+    clip = corpus.clips("--label", "fog")[0]
+    change = api.Change(labels="tornado", add="heavy rainfall")
+    [changed] = api.label(api.Corpus.open(corpus.root), change, clip["id"])
+    assert changed.labels == ("heavy rainfall", "tornado")

@@ -14,7 +14,7 @@ from tests.satellite.test_satellite import X, Y, expected, fetch_command, geojso
 from tests.standin import Video, dash_streams
 from tests.standin.faults import FAULTS
 from tests.standin.sentinel import Sentinel, Tile
-from vidi_tools.cli import cli
+from vidi_tools.cli.group import cli
 from vidi_tools.satellite import cogs
 
 # Each fault begins at one request, and lasts for the run. VIDI_THOROUGH=1 tries each request.
@@ -52,7 +52,7 @@ def short_timeouts(monkeypatch):
     monkeypatch.setattr("vidi_tools.sources.throttle._MAX_BACKOFF_SECONDS", 0)
     quick = {"GDAL_HTTP_LOW_SPEED_TIME": 1, "GDAL_HTTP_RETRY_DELAY": 0.01, "GDAL_HTTP_MAX_RETRY": 1}
     for name, value in quick.items():
-        monkeypatch.setitem(cogs._GDAL, name, value)
+        monkeypatch.setitem(cogs._GDAL_OPTIONS, name, value)
 
 
 @pytest.mark.parametrize("fault", [*FAULTS, 403, 429])

@@ -78,7 +78,9 @@ def test_clips_are_exact_from_one_extraction_and_only_their_fragments(
     for each, spans in zip(streams, ([(2.5, 7.3), (30, 33.35)],) * 2, strict=True):
         data = each.path.read_bytes()
         index = read_index(lambda first, stop, data=data: data[first:stop])
-        needed += sum(run.stop - run.first for run in {index.cover(*span) for span in spans})
+        needed += sum(
+            run.stop - run.first for run in {index.fragments_covering(*span) for span in spans}
+        )
     assert sum(request.sent for request in youtube.requests("media")) <= 1.1 * needed
     assert all(
         re.fullmatch(r"bytes=\d+-\d+", r.headers["Range"]) for r in youtube.requests("media")
@@ -403,7 +405,8 @@ def test_every_real_file_gives_exactly_its_frames_at_40_db(vidi, shared):
         [path, *_] = [p for p in by_name[clip["video"]] if content_hash(p) in clip["group"]]
         with Decoded(path) as whole, av.open(clip["file"]) as cut:
             span = [
-                Fraction(str(clip[key])) / whole.tick + whole.origin for key in ("start", "end")
+                Fraction(str(clip[key])) / whole.time_base + whole.first_pts
+                for key in ("start", "end")
             ]
             frames = itertools.takewhile(
                 lambda frame, end=span[1]: frame.pts < end, whole.decode(whole.from_start())

@@ -56,8 +56,8 @@ def index_of(data):
 
 def save_fragments(data, start, end, path):
     index = index_of(data)
-    run = index.cover(start, end)
-    assert index.confirms(run, lambda first, stop: data[first:stop])
+    run = index.fragments_covering(start, end)
+    assert index.verify_run(run, lambda first, stop: data[first:stop])
     path.write_bytes(index.header + data[run.first : run.stop])
     return Track(path, run.starts_at)
 
@@ -130,7 +130,9 @@ def test_a_variable_rate_is_exact_or_refused(source, tmp_path, layout):
     video = package_stream(variable, "v", LAYOUTS[layout], tmp_path)
     if layout == "dash muxer":  # It moves keyframes in time, and its index does not follow.
         index = index_of(video)
-        assert not (index and index.confirms(index.cover(0.9, 1), lambda a, b: video[a:b]))
+        assert not (
+            index and index.verify_run(index.fragments_covering(0.9, 1), lambda a, b: video[a:b])
+        )
         return
     kept = [n for n in range(120) if n % 7 < 3]
     for start in range(0, 35, 3):
@@ -191,7 +193,7 @@ def test_the_index_costs_a_few_small_reads(streams):
 def test_a_damaged_head_never_raises(streams, place, value, truncate):
     data = streams[0][:place] + (b"" if truncate else bytes([value]) + streams[0][place + 1 :])
     if index := index_of(data):
-        run = index.cover(1, 2)
+        run = index.fragments_covering(1, 2)
         assert 0 < run.first < run.stop <= len(data)
 
 

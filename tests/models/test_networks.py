@@ -5,7 +5,7 @@ import torch
 import transformers
 
 from tests import networks
-from vidi_tools.bench.loop import Recipe, Trainer
+from vidi_tools.bench.training.loop import Recipe, Trainer
 from vidi_tools.models.backbones import Blueprint, Classifier
 from vidi_tools.models.hub import find_weights
 
@@ -49,7 +49,7 @@ def test_a_batch_in_pieces_learns_the_same_and_halves_until_it_fits(tmp_path):
         network.register_forward_pre_hook(run_out_of_memory)
         trainer = Trainer(network, Recipe("sgd", "bce", 0.1, "constant"), torch.device("cpu"), 8)
         trainer.step(pixels, targets)
-        assert trainer.at_once == max_batch
+        assert trainer.micro_batch_size == max_batch
         return network.state_dict()
 
     torch.testing.assert_close(
@@ -59,7 +59,9 @@ def test_a_batch_in_pieces_learns_the_same_and_halves_until_it_fits(tmp_path):
 
 def test_the_schedules_are_the_paper_s():
     def factors(schedule, losses=()):
-        return [Recipe("sgd", "bce", 1, schedule).factor(n, losses[:n]) for n in range(15)]
+        return [
+            Recipe("sgd", "bce", 1, schedule).learning_rate_factor(n, losses[:n]) for n in range(15)
+        ]
 
     assert factors("steps") == pytest.approx([1] * 5 + [0.1] * 5 + [0.01] * 5)
     assert factors("lambda")[::3] == factors("lambda")[2::3] == [1, 0.5, 0.25, 0.125, 0.0625]

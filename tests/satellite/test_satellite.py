@@ -14,7 +14,7 @@ import shapely
 
 from tests.conftest import new_corpus
 from tests.standin.sentinel import CRS, Sentinel, Tile, land
-from vidi_tools.bench.flood_features import water_index
+from vidi_tools.bench.features.water import water_index
 from vidi_tools.satellite import cogs
 from vidi_tools.satellite.backend import group_by_overpass
 from vidi_tools.satellite.boa_offset import offset_from_metadata
@@ -343,7 +343,9 @@ def test_each_failure_has_its_message_and_the_next_run_finishes(
     vidi, server, hub, product, monkeypatch, backend, where, answer, code, said
 ):
     monkeypatch.setattr("urllib3.Retry.sleep", lambda *_: None)
-    monkeypatch.setattr("vidi_tools.satellite.cogs._GDAL", cogs._GDAL | {"GDAL_HTTP_MAX_RETRY": 0})
+    monkeypatch.setattr(
+        "vidi_tools.satellite.cogs._GDAL_OPTIONS", cogs._GDAL_OPTIONS | {"GDAL_HTTP_MAX_RETRY": 0}
+    )
     server.offer(season()[4:])
     server.interfere = lambda path: answer if where in path else None
     message = fetch(vidi, server, product, "--backend", backend, code=code).stderr

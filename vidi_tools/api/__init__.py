@@ -20,8 +20,10 @@ if TYPE_CHECKING:
         FetchOptions as FetchOptions,
         FetchPlan as FetchPlan,
         FetchResult as FetchResult,
+        FetchRun as FetchRun,
         fetch as fetch,
         plan_fetch as plan_fetch,
+        prepare_fetch as prepare_fetch,
     )
     from vidi_tools.api.health import Diagnosis as Diagnosis, doctor as doctor
     from vidi_tools.api.reviewing import review as review
@@ -29,10 +31,33 @@ if TYPE_CHECKING:
         Comparison as Comparison,
         compare_runs as compare_runs,
     )
+    from vidi_tools.bench.evaluation.metrics import (
+        ClassMetrics as ClassMetrics,
+        SubsetMetrics as SubsetMetrics,
+    )
+    from vidi_tools.bench.evaluation.paper import (
+        PaperResult as PaperResult,
+        paper_results as paper_results,
+    )
     from vidi_tools.bench.evaluation.rescoring import evaluate_run as evaluate_run
-    from vidi_tools.bench.evaluation.results import BenchResult as BenchResult
-    from vidi_tools.bench.inference.detect import Detection as Detection, detect as detect
-    from vidi_tools.bench.inference.explain import Explanation as Explanation, explain as explain
+    from vidi_tools.bench.evaluation.results import (
+        BenchResult as BenchResult,
+        VariantMetrics as VariantMetrics,
+    )
+    from vidi_tools.bench.evaluation.seeds import (
+        SeedSummary as SeedSummary,
+        summarise_seeds as summarise_seeds,
+    )
+    from vidi_tools.bench.inference.detect import (
+        DetectedIncident as DetectedIncident,
+        Detection as Detection,
+        detect as detect,
+    )
+    from vidi_tools.bench.inference.explain import (
+        Evidence as Evidence,
+        Explanation as Explanation,
+        explain as explain,
+    )
     from vidi_tools.bench.inference.predict import predict as predict
     from vidi_tools.bench.options import BenchOptions as BenchOptions
     from vidi_tools.bench.pipelines.clips import bench as bench
@@ -43,18 +68,28 @@ if TYPE_CHECKING:
     )
     from vidi_tools.cluster import engine as engine
     from vidi_tools.corpus import Corpus as Corpus
+    from vidi_tools.corpus.local.scenes import Scene as Scene
+    from vidi_tools.corpus.local.suggestions import Doubt as Doubt, Suggestion as Suggestion
     from vidi_tools.corpus.query.filters import Filter as Filter
     from vidi_tools.corpus.query.listing import ListedClip as ListedClip, list_clips as list_clips
     from vidi_tools.corpus.query.summary import Summary as Summary, summarise as summarise
+    from vidi_tools.corpus.splits.balance import Balance as Balance
     from vidi_tools.corpus.store.create import init as init
-    from vidi_tools.curate.check import CheckResult as CheckResult, check as check
     from vidi_tools.curate.check.findings import Finding as Finding
+    from vidi_tools.curate.check.stage import CheckResult as CheckResult, check as check
     from vidi_tools.curate.ci import set_up_ci as set_up_ci
     from vidi_tools.curate.classes import (
         merge_classes as merge_classes,
         rename_class as rename_class,
     )
-    from vidi_tools.curate.diff import Diff as Diff, diff as diff
+    from vidi_tools.curate.diff import (
+        ClassCounts as ClassCounts,
+        ClipVersions as ClipVersions,
+        Diff as Diff,
+        HeldOutChange as HeldOutChange,
+        diff as diff,
+    )
+    from vidi_tools.curate.imported_split import ImportedSplit as ImportedSplit
     from vidi_tools.curate.importing import (
         ImportResult as ImportResult,
         add_clip as add_clip,
@@ -67,6 +102,8 @@ if TYPE_CHECKING:
         dedup as dedup,
         judge_pair as judge_pair,
     )
+    from vidi_tools.discover.plan import Search as Search
+    from vidi_tools.discover.searcher import SearchSummary as SearchSummary
     from vidi_tools.errors import (
         InvalidError as InvalidError,
         RateLimitError as RateLimitError,
@@ -74,11 +111,21 @@ if TYPE_CHECKING:
         VidiError as VidiError,
     )
     from vidi_tools.export.stage import ExportResult as ExportResult, export as export
+    from vidi_tools.fetch.plan import DownloadPlan as DownloadPlan
+    from vidi_tools.fetch.recorder import DownloadSummary as DownloadSummary
     from vidi_tools.jobs import Progress as Progress
     from vidi_tools.records.clips import Clip as Clip
     from vidi_tools.records.pairs import Pair as Pair
+    from vidi_tools.records.patches import Patch as Patch
+    from vidi_tools.records.sources import Source as Source
+    from vidi_tools.records.taxonomy import Incident as Incident, Taxonomy as Taxonomy
     from vidi_tools.report.stage import report as report
     from vidi_tools.review.agreement import Agreement as Agreement, agreement as agreement
+    from vidi_tools.satellite.grid import Grid as Grid
+    from vidi_tools.satellite.listing import (
+        count_patch_labels as count_patch_labels,
+        list_patches as list_patches,
+    )
     from vidi_tools.satellite.options import SatelliteOptions as SatelliteOptions
     from vidi_tools.satellite.plan import (
         SatellitePlan as SatellitePlan,
@@ -89,22 +136,42 @@ if TYPE_CHECKING:
         SatelliteResult as SatelliteResult,
         fetch_sequences as fetch_sequences,
     )
+    from vidi_tools.sources.copies import Copies as Copies
     from vidi_tools.sources.network import Network as Network
+    from vidi_tools.split.sequences import SequenceSplit as SequenceSplit
     from vidi_tools.split.stage import SplitResult as SplitResult, split as split
-    from vidi_tools.suggest.stage import Suggested as Suggested, find as find, suggest as suggest
+    from vidi_tools.suggest.stage import (
+        DoubtedClip as DoubtedClip,
+        Suggested as Suggested,
+        TextMatch as TextMatch,
+        audit_labels as audit_labels,
+        find as find,
+        suggest as suggest,
+    )
 
 # The exported names of each module of `vidi_tools`.
 _EXPORTS = {
+    "api.dataframes": ["dataframe"],
     "api.datasets": ["ClipDataset", "SequenceDataset"],
-    "api.fetching": ["FetchOptions", "FetchPlan", "FetchResult", "fetch", "plan_fetch"],
+    "api.fetching": [
+        "FetchOptions",
+        "FetchPlan",
+        "FetchResult",
+        "FetchRun",
+        "fetch",
+        "plan_fetch",
+        "prepare_fetch",
+    ],
     "api.health": ["Diagnosis", "doctor"],
     "api.reviewing": ["review"],
-    "api.dataframes": ["dataframe"],
     "bench.evaluation.comparison": ["Comparison", "compare_runs"],
+    "bench.evaluation.metrics": ["ClassMetrics", "SubsetMetrics"],
+    "bench.evaluation.paper": ["PaperResult", "paper_results"],
     "bench.evaluation.rescoring": ["evaluate_run"],
-    "bench.evaluation.results": ["BenchResult"],
-    "bench.inference.detect": ["Detection", "detect"],
-    "bench.inference.explain": ["Explanation", "explain"],
+    "bench.evaluation.results": ["BenchResult", "VariantMetrics"],
+    "bench.evaluation.seeds": ["SeedSummary", "summarise_seeds"],
+    "bench.inference.detect": ["DetectedIncident", "Detection", "detect"],
+    "bench.inference.explain": ["Evidence", "Explanation", "explain"],
     "bench.inference.predict": ["predict"],
     "bench.options": ["BenchOptions"],
     "bench.pipelines.clips": ["bench"],
@@ -112,36 +179,52 @@ _EXPORTS = {
     "bench.pipelines.sequences": ["FloodResult", "bench_floods"],
     "cluster": ["engine"],
     "corpus": ["Corpus"],
+    "corpus.local.scenes": ["Scene"],
+    "corpus.local.suggestions": ["Doubt", "Suggestion"],
     "corpus.query.filters": ["Filter"],
     "corpus.query.listing": ["ListedClip", "list_clips"],
     "corpus.query.summary": ["Summary", "summarise"],
+    "corpus.splits.balance": ["Balance"],
     "corpus.store.create": ["init"],
-    "curate.check": ["CheckResult", "check"],
     "curate.check.findings": ["Finding"],
+    "curate.check.stage": ["CheckResult", "check"],
     "curate.ci": ["set_up_ci"],
     "curate.classes": ["merge_classes", "rename_class"],
-    "curate.diff": ["Diff", "diff"],
+    "curate.diff": ["ClassCounts", "ClipVersions", "Diff", "HeldOutChange", "diff"],
+    "curate.imported_split": ["ImportedSplit"],
     "curate.importing": ["ImportResult", "add_clip", "import_files", "import_published"],
     "curate.labelling": ["Change", "label"],
     "dedup.stage": ["DedupResult", "dedup", "judge_pair"],
+    "discover.plan": ["Search"],
+    "discover.searcher": ["SearchSummary"],
     "errors": ["InvalidError", "RateLimitError", "UsageError", "VidiError"],
     "export.stage": ["ExportResult", "export"],
+    "fetch.plan": ["DownloadPlan"],
+    "fetch.recorder": ["DownloadSummary"],
     "jobs": ["Progress"],
     "records.clips": ["Clip"],
     "records.pairs": ["Pair"],
+    "records.patches": ["Patch"],
+    "records.sources": ["Source"],
+    "records.taxonomy": ["Incident", "Taxonomy"],
     "report.stage": ["report"],
     "review.agreement": ["Agreement", "agreement"],
+    "satellite.grid": ["Grid"],
+    "satellite.listing": ["count_patch_labels", "list_patches"],
     "satellite.options": ["SatelliteOptions"],
     "satellite.plan": ["SatellitePlan", "plan_sequences"],
     "satellite.show": ["show_sequence"],
     "satellite.stage": ["SatelliteResult", "fetch_sequences"],
+    "sources.copies": ["Copies"],
     "sources.network": ["Network"],
+    "split.sequences": ["SequenceSplit"],
     "split.stage": ["SplitResult", "split"],
-    "suggest.stage": ["Suggested", "find", "suggest"],
+    "suggest.stage": ["DoubtedClip", "Suggested", "TextMatch", "audit_labels", "find", "suggest"],
 }
 # The modules that cannot be imported without an extra.
 _EXTRA_OF_MODULE = {
     "api.datasets": "models",
+    "satellite.grid": "satellite",
     "satellite.plan": "satellite",
     "satellite.show": "satellite",
     "satellite.stage": "satellite",

@@ -25,7 +25,7 @@ from vidi_tools.records.clips import Clip
 from vidi_tools.sources.copies import Copies
 from vidi_tools.sources.network import Client, Network
 from vidi_tools.sources.registry import ProviderRegistry
-from vidi_tools.suggest.shots import ShotJudge
+from vidi_tools.suggest.shots import SiglipShotRanker
 
 _MIN_SECONDS_PER_REQUEST = 1  # A request takes about this long even with no pace.
 
@@ -185,7 +185,7 @@ class FetchRun:
     def _create_searcher(self) -> Searcher:
         ranker = None
         if self.plan.searches and not self._options.plain and extras.is_installed("models"):
-            ranker = ShotJudge(self._corpus, self._options.weights, self._progress)
+            ranker = SiglipShotRanker(self._corpus, self._options.weights, self._progress)
         youtube = self._providers.youtube
         scanner = VideoScanner(youtube, self._scratch, ranker)
         return Searcher(self._corpus, youtube, scanner, self._progress)

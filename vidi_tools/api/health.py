@@ -87,7 +87,7 @@ def _check_extra(extra: str) -> Diagnosis:
 
 
 def _check_gpu() -> Diagnosis:
-    from vidi_tools.models.hub import pick_device
+    from vidi_tools.models.devices import pick_device
 
     device_type = pick_device().type
     if device_type != "cpu":

@@ -9,8 +9,8 @@ from vidi_tools.api.fetching import FetchOptions, fetch
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.corpus.store.git import git
-from vidi_tools.curate.labelling import Change, change_each
-from vidi_tools.fetch.narrowing import narrow
+from vidi_tools.curate.labelling import Change, apply_changes_by_id
+from vidi_tools.fetch.trimming import cut_trimmed_clip
 from vidi_tools.records.cells import one_line
 from vidi_tools.records.clips import Clip
 from vidi_tools.review.messages import Decision
@@ -45,7 +45,9 @@ def review(
     server_corpus = Corpus(corpus.root)
 
     def change_clips(decisions: Sequence[Decision]) -> None:
-        change_each(server_corpus, {decision.id: _as_change(decision) for decision in decisions})
+        apply_changes_by_id(
+            server_corpus, {decision.id: _as_change(decision) for decision in decisions}
+        )
 
     def refetch_in_background(before: Clip, after: Clip) -> None:
         arguments = (Corpus(corpus.root), before, after)
@@ -86,5 +88,5 @@ def _as_change(decision: Decision) -> Change:
 
 def _refetch(corpus: Corpus, before: Clip, after: Clip) -> None:
     """Get a retimed clip's file: cut it from the old file if that covers it, or else fetch it."""
-    if not narrow(corpus.root, before, after):
+    if not cut_trimmed_clip(corpus.root, before, after):
         fetch(corpus, FetchOptions(ids=[after.id], search=False))

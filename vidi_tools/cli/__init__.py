@@ -4,7 +4,6 @@ Each command is a module that parses its options, calls `vidi_tools.api` and pri
 `commands` lists them, `group` loads the one that is asked for, and `process` has the entry point.
 """
 
-from vidi_tools.cli.group import cli
 from vidi_tools.cli.process import main
 
-__all__ = ["cli", "main"]
+__all__ = ["main"]

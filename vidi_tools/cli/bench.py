@@ -12,9 +12,15 @@ from vidi_tools.bench import registry
 from vidi_tools.bench.interface import ClipBaseline, InputKind, SequenceBaseline
 from vidi_tools.bench.options import OptionName
 from vidi_tools.bench.training import distributed
-from vidi_tools.cli.common import count, device_option, engine_option, json_option, open_corpus
+from vidi_tools.cli.common import (
+    device_option,
+    engine_option,
+    format_count,
+    json_option,
+    open_corpus,
+)
 from vidi_tools.cli.figures import print_flood_result, print_results
-from vidi_tools.cli.progress import Bars
+from vidi_tools.cli.progress import ProgressBars
 
 type Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -87,7 +93,7 @@ def bench() -> None:
 @json_option
 def evaluate(run: str, device: str | None, as_json: bool) -> None:
     """Score a finished run again, on the test clips and labels as they are now."""
-    with Bars() as bars:
+    with ProgressBars() as bars:
         result = api.evaluate_run(open_corpus(), run, device, bars)
     print_results([result], as_json)
 
@@ -102,7 +108,7 @@ def compare(a: str, b: str, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(asdict(comparison)))
         return
-    clips = count(comparison.clips, "shared test clip")
+    clips = format_count(comparison.clips, "shared test clip")
     low, high = comparison.interval
     verdict = "is unlikely to be chance" if comparison.is_significant else "could be chance"
     click.echo(f"Top-1 on {clips}: A {comparison.a:.1f}, B {comparison.b:.1f}.")
@@ -118,7 +124,7 @@ def _clip_command(baseline: type[ClipBaseline]) -> Callable[..., None]:
     def command(seeds: tuple[int, ...], as_json: bool, **options: Any) -> None:
         corpus = open_corpus()
         results = []
-        with Bars() as bars:
+        with ProgressBars() as bars:
             for seed in dict.fromkeys(seeds):  # A repeated seed counts once.
                 run_options = api.BenchOptions(baseline.name, seed=seed, **options)
                 results.append(api.bench(corpus, run_options, bars))

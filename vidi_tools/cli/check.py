@@ -9,10 +9,10 @@ from pathlib import Path
 import click
 
 from vidi_tools import api
-from vidi_tools.cli.common import count, open_corpus, say
-from vidi_tools.cli.progress import Bars
+from vidi_tools.cli.common import format_count, open_corpus, say
+from vidi_tools.cli.progress import ProgressBars
 from vidi_tools.corpus.store.git import path_in_repository
-from vidi_tools.records.markup import markdown, markdown_table, workflow_command
+from vidi_tools.records.markup import escape_markdown, markdown_table, workflow_command
 
 _MAX_FINDINGS_IN_SUMMARY = 200  # GitHub takes a job summary of up to 1 MiB.
 
@@ -32,7 +32,7 @@ _MAX_FINDINGS_IN_SUMMARY = 200  # GitHub takes a job summary of up to 1 MiB.
 def check(output_format: str, strict: bool, media: bool, fix: bool, accept: bool) -> None:
     """Find mistakes in the annotations. Needs no network, media or database."""
     corpus = open_corpus()
-    with Bars() as bars:
+    with ProgressBars() as bars:
         result = api.check(corpus, media=media, fix=fix, accept=accept, progress=bars)
     for file in result.fixed:
         say(f"fixed {file}")
@@ -84,10 +84,10 @@ def _as_github_annotation(finding: api.Finding, corpus_folder: str) -> str:
 
 def _format_totals(result: api.CheckResult) -> str:
     """Return a line such as `4,533 clips: 0 errors, 14 warnings (2 known)`."""
-    errors = count(result.count("error"), "error")
-    warnings = count(result.count("warning"), "warning")
+    errors = format_count(result.count("error"), "error")
+    warnings = format_count(result.count("warning"), "warning")
     known = f" ({result.known:,} known)" if result.known else ""
-    return f"{count(result.clips, 'clip')}: {errors}, {warnings}{known}"
+    return f"{format_count(result.clips, 'clip')}: {errors}, {warnings}{known}"
 
 
 def _append_job_summary(result: api.CheckResult) -> None:
@@ -112,7 +112,11 @@ def _table_of_rules(findings: Sequence[api.Finding]) -> str:
 def _table_of_findings(findings: Sequence[api.Finding]) -> str:
     """Return a Markdown table of as many findings as a job summary has room for."""
     rows = [
-        (markdown(f"{finding.file}:{finding.line}"), finding.rule, markdown(finding.message))
+        (
+            escape_markdown(f"{finding.file}:{finding.line}"),
+            finding.rule,
+            escape_markdown(finding.message),
+        )
         for finding in findings[:_MAX_FINDINGS_IN_SUMMARY]
     ]
     return markdown_table(["Place", "Rule", "Finding"], rows)

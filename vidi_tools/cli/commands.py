@@ -105,6 +105,7 @@ def example_lines(command: str, subcommand: str | None = None) -> list[str]:
     examples = COMMANDS[command].examples
     if subcommand:
         examples = [example for example in examples if example.split()[0] == subcommand]
+        examples = examples or [subcommand]  # A baseline that was dropped in is not listed here.
     return [f"vidi {command} {example}" for example in examples]
 
 

@@ -117,7 +117,7 @@ def say(message: str) -> None:
     click.echo(message, err=True)
 
 
-def count(number: int, noun: str) -> str:
+def format_count(number: int, noun: str) -> str:
     """Return a number with its noun, in the plural if need be: "1 clip", "4,533 clips"."""
     if number == 1:
         return f"1 {noun}"
@@ -125,7 +125,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{ending}"
 
 
-def duration(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     """Return a duration as rounded text: "40 s", "12 min" or "5 h 12 min"."""
     if seconds < _SECONDS_SHOWN_BELOW:
         return f"{seconds:.0f} s"
@@ -133,7 +133,7 @@ def duration(seconds: float) -> str:
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
 
 
-def tally(counts: Mapping[str, int]) -> str:
+def format_tally(counts: Mapping[str, int]) -> str:
     """Return the counts that are not zero as one phrase: "3 private, 1 short"."""
     return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
 

@@ -7,15 +7,15 @@ import click
 
 from vidi_tools import api, extras
 from vidi_tools.cli.common import (
-    count,
     device_option,
     engine_option,
+    format_count,
     json_option,
     open_corpus,
     print_table,
     say,
 )
-from vidi_tools.cli.progress import Bars
+from vidi_tools.cli.progress import ProgressBars
 from vidi_tools.records.videos import short_name
 
 
@@ -45,7 +45,7 @@ def dedup(
         api.judge_pair(corpus, *deny, "denied")
     if confirm or deny:
         return
-    with Bars() as bars:
+    with ProgressBars() as bars:
         result = api.dedup(corpus, plain=plain, weights=weights, device=device, progress=bars)
     listed = [pair for pair in result.pairs if scenes or pair.is_copy]
     paired_ids = [clip_id for pair in listed for clip_id in (pair.a, pair.b)]
@@ -74,8 +74,10 @@ def _print_pairs(pairs: Sequence[api.Pair], clips: Mapping[str, api.Clip]) -> No
 def _say_summary(result: api.DedupResult) -> None:
     copies = sum(pair.is_copy for pair in result.pairs)
     summary = (
-        f"Compared {count(result.compared, 'new clip')}: {count(result.found, 'new pair')}. "
-        f"In all, {count(copies, 'pair')} of copies, {len(result.pairs) - copies:,} of one scene."
+        f"Compared {format_count(result.compared, 'new clip')}: "
+        f"{format_count(result.found, 'new pair')}. "
+        f"In all, {format_count(copies, 'pair')} of copies, "
+        f"{len(result.pairs) - copies:,} of one scene."
     )
     if result.found:
         summary += " Run `vidi split` to keep them together."
@@ -92,7 +94,9 @@ def _say_warnings(result: api.DedupResult, clips: Mapping[str, api.Clip]) -> Non
             f"{short_name(group)}, which no split can part. Deny the wrong ones with --deny."
         )
     if result.not_fetched:
-        say(f"warning: {count(result.not_fetched, 'clip')} not on disk, and so not compared.")
+        say(
+            f"warning: {format_count(result.not_fetched, 'clip')} not on disk, and so not compared."
+        )
     if not extras.is_installed("models"):
         install = extras.how_to_install("models")
         say(f"A large corpus needs the `models` extra to find reframed copies. {install}")

@@ -8,16 +8,16 @@ import click
 
 from vidi_tools import api
 from vidi_tools.cli.common import (
-    count,
     device_option,
     engine_option,
+    format_count,
     json_option,
     open_corpus,
     picture_option,
     print_table,
     say,
 )
-from vidi_tools.cli.progress import Bars
+from vidi_tools.cli.progress import ProgressBars
 
 
 @click.command()
@@ -32,7 +32,7 @@ def detect(
     run: str, video: Path, propose: bool, picture: Path | None, device: str | None, as_json: bool
 ) -> None:
     """Find timed incidents in a long video, with a finished run of `vidi bench`."""
-    with Bars() as bars:
+    with ProgressBars() as bars:
         detection = api.detect(
             open_corpus(),
             run,
@@ -50,5 +50,5 @@ def detect(
         print_table(["label", "start", "end", "score"], rows)
     message = f"The timeline is {detection.picture}."
     if propose:
-        message += f" Proposed {count(detection.proposed, 'clip')}."
+        message += f" Proposed {format_count(detection.proposed, 'clip')}."
     say(message)

@@ -6,7 +6,7 @@ import click
 
 from vidi_tools import api
 from vidi_tools.cli.common import open_corpus, print_table
-from vidi_tools.records.markup import markdown, markdown_table
+from vidi_tools.records.markup import escape_markdown, markdown_table
 from vidi_tools.records.times import format_time
 from vidi_tools.records.videos import link_to, short_name
 
@@ -85,10 +85,10 @@ class _MarkdownPrinter(_TextPrinter):
             click.echo(f"And {len(rows) - _MAX_MARKDOWN_ROWS:,} more.\n")
 
     def escape(self, text: str) -> str:
-        return markdown(text)
+        return escape_markdown(text)
 
     def link(self, clip: api.Clip) -> str:
-        text = markdown(short_name(clip.video) + _span_suffix(clip))
+        text = escape_markdown(short_name(clip.video) + _span_suffix(clip))
         url = link_to(clip.video, clip.start)
         return f"[{text}]({url})" if url else text
 

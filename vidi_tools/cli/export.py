@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from vidi_tools import api
-from vidi_tools.cli.common import count, open_corpus, say
-from vidi_tools.cli.progress import Bars
+from vidi_tools.cli.common import format_count, open_corpus, say
+from vidi_tools.cli.progress import ProgressBars
 from vidi_tools.export.stage import FORMATS, MISSING_FILE
 
 
@@ -18,11 +18,11 @@ from vidi_tools.export.stage import FORMATS, MISSING_FILE
 @click.option("--split", default="default", help="The split's name.")
 def export(format: str, folder: Path, no_media: bool, split: str) -> None:
     """Write the accepted clips in a layout that other tools read."""
-    with Bars() as bars:
+    with ProgressBars() as bars:
         result = api.export(
             open_corpus(), format, folder, media=not no_media, split=split, progress=bars
         )
-    click.echo(f"{count(result.count, FORMATS[format].unit)} in {folder}")
+    click.echo(f"{format_count(result.count, FORMATS[format].unit)} in {folder}")
     for note in result.notes:
         say(note)
     for reason, number in Counter(result.lacking.values()).items():

@@ -6,19 +6,18 @@ from typing import Any
 import click
 
 from vidi_tools import api
-from vidi_tools.api.fetching import prepare_fetch
 from vidi_tools.cli.common import (
-    count,
-    duration,
     engine_option,
+    format_count,
+    format_duration,
+    format_tally,
     network_options,
     open_corpus,
     print_table,
     say,
     siglip_option,
-    tally,
 )
-from vidi_tools.cli.progress import Bars
+from vidi_tools.cli.progress import ProgressBars
 
 _QUERIES_SHOWN = 3  # of each search, in a dry run
 _HEADING_WIDTH = 17  # characters, in the summary
@@ -54,13 +53,13 @@ def fetch(network: api.Network, dry_run: bool, **choices: Any) -> None:
     corpus = open_corpus()
     options = api.FetchOptions(**choices)
     if dry_run:
-        plan = api.plan_fetch(corpus, options, network, Bars())
+        plan = api.plan_fetch(corpus, options, network, ProgressBars())
         click.echo(_describe_plan(plan))
         if plan.searches:
             _print_searches(plan)
         return
 
-    with Bars() as bars, prepare_fetch(corpus, options, network, bars) as run:
+    with ProgressBars() as bars, api.prepare_fetch(corpus, options, network, bars) as run:
         say(_describe_plan(run.plan))
         result = run.execute()
     _print_summary(result)
@@ -74,21 +73,21 @@ def _describe_plan(plan: api.FetchPlan) -> str:
     """Return one line that says what a run will do, and how long that will take."""
     steps = []
     if plan.downloads.sources:
-        clips = count(plan.downloads.clips, "clip")
-        sources = count(len(plan.downloads.sources), "source")
+        clips = format_count(plan.downloads.clips, "clip")
+        sources = format_count(len(plan.downloads.sources), "source")
         steps.append(f"fetch {clips} of {sources}")
     if plan.searches:
-        videos = count(sum(search.wanted for search in plan.searches), "video")
-        classes = count(len(plan.searches), "class")
+        videos = format_count(sum(search.wanted for search in plan.searches), "video")
+        classes = format_count(len(plan.searches), "class")
         steps.append(f"search for {videos} in {classes}")
 
     sentences = [f"Plan: {', then '.join(steps)}." if steps else "Nothing to fetch."]
     if plan.is_paced:
         sentences.append(
-            f"That takes about {duration(plan.seconds)}, at {plan.pace:g} s a request."
+            f"That takes about {format_duration(plan.seconds)}, at {plan.pace:g} s a request."
         )
     if plan.without_copy:
-        sentences.append(f"The folder has no copy of {count(plan.without_copy, 'clip')}.")
+        sentences.append(f"The folder has no copy of {format_count(plan.without_copy, 'clip')}.")
     return " ".join(sentences)
 
 
@@ -105,13 +104,14 @@ def _print_summary(result: api.FetchResult) -> None:
     """Print a line for each kind of outcome that the run had."""
     downloads = result.downloads
     finds = result.finds
-    proposed = f"{count(finds.clips, 'clip')} of {count(finds.videos, 'video')}"
+    proposed = f"{format_count(finds.clips, 'clip')} of {format_count(finds.videos, 'video')}"
+    fetched = format_count(downloads.fetched, "clip")
     text_by_heading = {
-        "fetched": f"{count(downloads.fetched, 'clip')} ({downloads.already:,} already on disk)",
-        "no clip": tally(downloads.gone),
-        "to try again": tally(downloads.left),
+        "fetched": f"{fetched} ({downloads.already:,} already on disk)",
+        "no clip": format_tally(downloads.gone),
+        "to try again": format_tally(downloads.left),
         "proposed": proposed if finds.clips else "",
-        "results skipped": tally(finds.skipped),
+        "results skipped": format_tally(finds.skipped),
         "too few results": ", ".join(finds.exhausted),
     }
     for heading, text in text_by_heading.items():

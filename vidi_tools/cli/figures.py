@@ -7,9 +7,7 @@ from dataclasses import asdict
 import click
 
 from vidi_tools import api
-from vidi_tools.bench.evaluation.paper import paper_results
-from vidi_tools.bench.evaluation.seeds import SeedSummary, summarise_seeds
-from vidi_tools.cli.common import count, print_table
+from vidi_tools.cli.common import format_count, print_table
 
 _METRIC_TITLES = {"top1": "top-1", "top5": "top-5", "map": "mAP", "min_ndc": "MinNDC", "f1": "F1"}
 
@@ -17,7 +15,7 @@ _METRIC_TITLES = {"top1": "top-1", "top5": "top-5", "map": "mAP", "min_ndc": "Mi
 def print_results(results: Sequence[api.BenchResult], as_json: bool) -> None:
     """Print the runs of one or more seeds: the first in full, with the headline means of all."""
     first = results[0]
-    summary = summarise_seeds(results)
+    summary = api.summarise_seeds(results)
     folders = [result.run for result in results]
     if as_json:
         fields = {**asdict(first), **summary.means, "spread": summary.spreads, "runs": folders}
@@ -39,7 +37,7 @@ def print_flood_result(result: api.FloodResult, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(asdict(result)))
         return
-    tested = count(result.test_sequences, "test sequence")
+    tested = format_count(result.test_sequences, "test sequence")
     on_disk, in_split = result.sequences
     click.echo(
         f"{result.model}: F1 {result.f1:.1f} on {tested}, "
@@ -66,7 +64,7 @@ def _print_breakdowns(result: api.BenchResult) -> None:
     print_table(["language", "clips", "top-1"], language_rows)
 
 
-def _print_headline(result: api.BenchResult, summary: SeedSummary, seed_count: int) -> None:
+def _print_headline(result: api.BenchResult, summary: api.SeedSummary, seed_count: int) -> None:
     """Print how many clips were used, and then a line for each headline metric."""
     clips = {part: f"{used:,} of {in_split:,}" for part, (used, in_split) in result.clips.items()}
     title = f"{result.model}, partial result" if result.partial else result.model
@@ -106,7 +104,7 @@ def _threshold_note(result: api.BenchResult) -> str:
     return f" for {result.target}, at a threshold from validation"
 
 
-def _print_variants(result: api.BenchResult, summary: SeedSummary) -> None:
+def _print_variants(result: api.BenchResult, summary: api.SeedSummary) -> None:
     """Print a table of the model's parts or other heads, if it has any."""
     if not result.variants:
         return
@@ -129,9 +127,9 @@ def _print_caveats(result: api.BenchResult) -> None:
         )
 
 
-def _print_paper_comparison(result: api.BenchResult, summary: SeedSummary) -> None:
+def _print_paper_comparison(result: api.BenchResult, summary: api.SeedSummary) -> None:
     """Print the paper's accuracies below this run's, if the two can be set side by side."""
-    paper_rows = [[f"paper: {row.model}", row.top1, row.top5] for row in paper_results(result)]
+    paper_rows = [[f"paper: {row.model}", row.top1, row.top5] for row in api.paper_results(result)]
     if not paper_rows:
         return
     own_row = ["this run", summary.means["top1"], summary.means["top5"]]

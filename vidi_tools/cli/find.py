@@ -14,7 +14,7 @@ from vidi_tools.cli.common import (
     print_table,
     siglip_option,
 )
-from vidi_tools.cli.progress import Bars
+from vidi_tools.cli.progress import ProgressBars
 from vidi_tools.records.times import format_time
 from vidi_tools.records.videos import short_name
 
@@ -30,7 +30,7 @@ from vidi_tools.records.videos import short_name
 @json_option
 def find(text: str, top: int, as_json: bool, **options: Any) -> None:
     """Rank the clips on disk by how well they show TEXT, in any language."""
-    with Bars() as bars:
+    with ProgressBars() as bars:
         matches = api.find(open_corpus(), text, progress=bars, **options)
     best = matches[:top]
     if as_json:

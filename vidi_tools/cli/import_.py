@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from vidi_tools import api
-from vidi_tools.cli.common import count, network_options, open_corpus, say, tally
-from vidi_tools.cli.progress import Bars
+from vidi_tools.cli.common import format_count, format_tally, network_options, open_corpus, say
+from vidi_tools.cli.progress import ProgressBars
 from vidi_tools.records.times import format_time
 from vidi_tools.records.videos import short_name
 
@@ -40,7 +40,7 @@ def import_(
         raise click.UsageError("Give files or folders, or --published.")
     corpus = open_corpus()
     if published:
-        with Bars() as bars:
+        with ProgressBars() as bars:
             result = api.import_published(
                 corpus, network, add_labels=add_labels, restore=restore, progress=bars
             )
@@ -61,7 +61,7 @@ def _print_refused(errors: Sequence[api.InvalidError]) -> None:
         say(f"error: {error}")
     rest_by_rule = Counter(error.rule for error in errors[_MAX_ERRORS_SHOWN:])
     if rest_by_rule:
-        say(f"error: and more: {tally(rest_by_rule)}")
+        say(f"error: and more: {format_tally(rest_by_rule)}")
 
 
 def _print_warnings(result: api.ImportResult) -> None:
@@ -71,7 +71,8 @@ def _print_warnings(result: api.ImportResult) -> None:
     if odd_clips := result.odd_lengths:
         _print_odd_lengths(odd_clips)
     if result.deleted:
-        say(f"Left out {count(result.deleted, 'clip')} deleted since an import; see --restore.")
+        deleted = format_count(result.deleted, "clip")
+        say(f"Left out {deleted} deleted since an import; see --restore.")
     for remark, times in result.remarks.items():
         repeats = f" ({times:,} times)" if times > 1 else ""
         say(f"warning: {remark}{repeats}")
@@ -84,7 +85,9 @@ def _print_odd_lengths(clips: Sequence[api.Clip]) -> None:
     ]
     if len(clips) > _MAX_ODD_CLIPS_SHOWN:
         examples.append("...")
-    say(f"warning: kept {count(len(clips), 'clip')} outside 2 to 60 s: {', '.join(examples)}")
+    say(
+        f"warning: kept {format_count(len(clips), 'clip')} outside 2 to 60 s: {', '.join(examples)}"
+    )
 
 
 def _print_split(result: api.ImportResult) -> None:
@@ -93,23 +96,23 @@ def _print_split(result: api.ImportResult) -> None:
     if not split:
         return
     if split.elsewhere:
-        say(f"warning: another part already has {count(split.elsewhere, 'clip')} of these.")
+        say(f"warning: another part already has {format_count(split.elsewhere, 'clip')} of these.")
     say(f"The files' own split is kept as {split.name!r}.")
     if split.leaking_videos:
         say(
-            f"warning: it leaks, with {count(split.leaking_videos, 'video')} in more than one "
-            "part. `vidi split --name NAME` makes one that does not."
+            f"warning: it leaks, with {format_count(split.leaking_videos, 'video')} in more than "
+            "one part. `vidi split --name NAME` makes one that does not."
         )
 
 
 def _print_summary(result: api.ImportResult) -> None:
-    outcomes = [f"{count(len(result.added), 'clip')} added"]
+    outcomes = [f"{format_count(len(result.added), 'clip')} added"]
     if result.relabelled:
         outcomes.append(f"{result.relabelled:,} gained a label")
     if result.unchanged:
         outcomes.append(f"{result.unchanged:,} already there")
     if result.new_classes:
-        outcomes.append(f"{count(len(result.new_classes), 'class')} added")
+        outcomes.append(f"{format_count(len(result.new_classes), 'class')} added")
     if result.refused:
-        outcomes.append(f"{count(len(result.refused), 'row')} refused")
-    click.echo(f"{count(result.rows, 'row')}: {', '.join(outcomes)}")
+        outcomes.append(f"{format_count(len(result.refused), 'row')} refused")
+    click.echo(f"{format_count(result.rows, 'row')}: {', '.join(outcomes)}")

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from vidi_tools import api
-from vidi_tools.cli.common import count
+from vidi_tools.cli.common import format_count
 
 
 @click.command()
@@ -16,7 +16,9 @@ from vidi_tools.cli.common import count
 def init(working_folder: Path, folder: Path, empty: bool, ci: bool) -> None:
     """Make a folder a corpus, with VIDI's classes and search terms. Safe to run twice."""
     corpus = api.init(working_folder / folder, empty=empty)
-    click.echo(f"A corpus of {count(len(corpus.taxonomy.classes), 'class')} is in {corpus.root}")
+    click.echo(
+        f"A corpus of {format_count(len(corpus.taxonomy.classes), 'class')} is in {corpus.root}"
+    )
     if ci:
         for path in api.set_up_ci(corpus):
             click.echo(f"Commit {path}")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import click
 
 from vidi_tools import api
-from vidi_tools.cli.common import count, filter_options, open_corpus
+from vidi_tools.cli.common import filter_options, format_count, open_corpus
 
 
 @click.group()
@@ -99,4 +99,4 @@ def _change_clips(change: api.Change, ids: tuple[str, ...], only: api.Filter) ->
 
 
 def _print_changed(clip_count: int) -> None:
-    click.echo(f"{count(clip_count, 'clip')} changed")
+    click.echo(f"{format_count(clip_count, 'clip')} changed")

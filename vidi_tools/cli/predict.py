@@ -8,7 +8,7 @@ import click
 
 from vidi_tools import api
 from vidi_tools.cli.common import device_option, engine_option, json_option, open_corpus
-from vidi_tools.cli.progress import Bars
+from vidi_tools.cli.progress import ProgressBars
 
 _CLASSES_IN_JSON = 5
 _CLASSES_IN_TEXT = 3
@@ -24,7 +24,7 @@ _CLASSES_IN_TEXT = 3
 @json_option
 def predict(run: str, files: tuple[Path, ...], device: str | None, as_json: bool) -> None:
     """Label videos or images with a finished run of `vidi bench`."""
-    with Bars() as bars:
+    with ProgressBars() as bars:
         predictions = api.predict(open_corpus(), run, files, device, bars)
     format_line = _as_json if as_json else _as_text
     for file, scores in zip(files, predictions, strict=True):

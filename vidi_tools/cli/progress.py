@@ -4,7 +4,7 @@ import sys
 import time
 from typing import TYPE_CHECKING, Never, Self, override
 
-from vidi_tools.cli.common import duration, say
+from vidi_tools.cli.common import format_duration, say
 from vidi_tools.jobs import Progress
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _LOG_INTERVAL_SECONDS = 60
 
 
-class Bars(Progress):
+class ProgressBars(Progress):
     """The `Progress` that commands use. Use it in a `with` block, which closes the last bar."""
 
     def __init__(self) -> None:
@@ -66,5 +66,5 @@ class Bars(Progress):
         self._logged_at = now
         seconds_per_step = (now - self._started_at) / self._done_steps
         steps_left = self._total_steps - self._done_steps
-        time_left = duration(seconds_per_step * steps_left)
+        time_left = format_duration(seconds_per_step * steps_left)
         say(f"{self._title}: {self._done_steps:,} of {self._total_steps:,}, {time_left} left")

@@ -6,7 +6,7 @@ import click
 
 from vidi_tools import api
 from vidi_tools.cli.common import open_corpus
-from vidi_tools.cli.progress import Bars
+from vidi_tools.cli.progress import ProgressBars
 
 
 @click.command()
@@ -17,6 +17,6 @@ from vidi_tools.cli.progress import Bars
 )
 def report(out: Path | None) -> None:
     """Write one HTML page on the corpus, and print its path."""
-    with Bars() as bars:
+    with ProgressBars() as bars:
         path = api.report(open_corpus(), out, bars)
     click.echo(path)

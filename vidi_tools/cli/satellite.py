@@ -10,18 +10,17 @@ import click
 
 from vidi_tools import api, extras
 from vidi_tools.cli.common import (
-    count,
     engine_option,
+    format_count,
+    format_tally,
     json_option,
     open_corpus,
     picture_option,
     print_table,
     say,
-    tally,
 )
-from vidi_tools.cli.progress import Bars
+from vidi_tools.cli.progress import ProgressBars
 from vidi_tools.records.patches import Patch
-from vidi_tools.satellite.listing import count_patch_labels, list_patches
 
 _EXISTING_PATH = click.Path(exists=True, path_type=Path)
 _DECIMAL_NUMBER = re.compile(r"[-+]?\d+(\.\d*)?")
@@ -90,11 +89,11 @@ def fetch(dry_run: bool, as_json: bool, **option_values: Any) -> None:
             "on Sentinel Hub."
         )
         return
-    with Bars() as bars:
+    with ProgressBars() as bars:
         result = api.fetch_sequences(corpus, options, bars)
     _print_patches(result.patches, as_json)
     say(
-        f"Fetched {count(result.fetched, 'scene')}. Patches with no clear scene after the "
+        f"Fetched {format_count(result.fetched, 'scene')}. Patches with no clear scene after the "
         f"event: {result.without_clear_scene:,}."
     )
 
@@ -103,7 +102,7 @@ def fetch(dry_run: bool, as_json: bool, **option_values: Any) -> None:
 @json_option
 def list_(as_json: bool) -> None:
     """List the patches."""
-    _print_patches(list_patches(open_corpus()), as_json)
+    _print_patches(api.list_patches(open_corpus()), as_json)
 
 
 @satellite.command()
@@ -115,15 +114,15 @@ def show(patch_id: str, picture: Path | None) -> None:
     click.echo(api.show_sequence(open_corpus(), patch_id, picture))
 
 
-def _print_patches(patches: Sequence[Patch], as_json: bool) -> None:
+def _print_patches(patches: Sequence[api.Patch], as_json: bool) -> None:
     """Print patches as JSON lines or a table, and then their count by label on stderr."""
     if as_json:
         for patch in patches:
             click.echo(json.dumps(patch.values(*_PRINTED_COLUMNS) | {"bounds": patch.bounds}))
     else:
         print_table(_PRINTED_COLUMNS, map(_table_row, patches))
-    say(f"{count(len(patches), 'patch')}: {tally(count_patch_labels(patches))}")
+    say(f"{format_count(len(patches), 'patch')}: {format_tally(api.count_patch_labels(patches))}")
 
 
-def _table_row(patch: Patch) -> list[str]:
+def _table_row(patch: api.Patch) -> list[str]:
     return [patch.cell(column) or "-" for column in _PRINTED_COLUMNS]

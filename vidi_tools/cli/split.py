@@ -8,7 +8,14 @@ from typing import Any
 import click
 
 from vidi_tools import api
-from vidi_tools.cli.common import count, json_option, open_corpus, print_table, say, tally
+from vidi_tools.cli.common import (
+    format_count,
+    format_tally,
+    json_option,
+    open_corpus,
+    print_table,
+    say,
+)
 
 _SUMMARY_KEY_WIDTH = 10  # characters
 
@@ -37,7 +44,7 @@ def split(as_json: bool, **options: Any) -> None:
     _print_warnings(result)
     if result.has_unmendable_leak:
         say(
-            f"error: frozen parts share {count(result.balance.leaking_groups, 'group')}. "
+            f"error: frozen parts share {format_count(result.balance.leaking_groups, 'group')}. "
             "Deny the pair in annotations/duplicates.csv, or make another split with --name."
         )
         raise click.exceptions.Exit(1)
@@ -51,7 +58,7 @@ def _print_result(result: api.SplitResult) -> None:
         _print_summary(result)
     if result.sequences:
         for part, label_counts in result.sequences.parts.items():
-            click.echo(f"sequences in {part}: {tally(label_counts) or 0}")
+            click.echo(f"sequences in {part}: {format_tally(label_counts) or 0}")
 
 
 def _print_warnings(result: api.SplitResult) -> None:
@@ -65,8 +72,8 @@ def _print_warnings(result: api.SplitResult) -> None:
         say(change)
     if result.uncompared:
         say(
-            f"warning: {count(result.uncompared, 'fetched clip')} not yet compared, so copies may "
-            "be in two parts. Run `vidi dedup`, and then this again."
+            f"warning: {format_count(result.uncompared, 'fetched clip')} not yet compared, so "
+            "copies may be in two parts. Run `vidi dedup`, and then this again."
         )
     for target in result.unmet:
         say(f"not met: {target}")
@@ -117,12 +124,12 @@ def _with_slashes(count_by_part: Mapping[str, int]) -> str:
 def _print_summary(result: api.SplitResult) -> None:
     balance = result.balance
     new_unit = "new clip" if result.settings["by"] == "clip" else "new video"
-    lines = {"split": _describe_settings(result), "placed": count(result.placed, new_unit)}
+    lines = {"split": _describe_settings(result), "placed": format_count(result.placed, new_unit)}
     if result.left_out:
-        lines["left out"] = count(result.left_out, "clip")
+        lines["left out"] = format_count(result.left_out, "clip")
     clips_on_disk = sum(result.on_disk.clips.values())
     clips_in_split = sum(balance.clips.values())
-    lines["on disk"] = f"{clips_on_disk:,} of {count(clips_in_split, 'clip')}"
+    lines["on disk"] = f"{clips_on_disk:,} of {format_count(clips_in_split, 'clip')}"
     lines["miss"] = (
         f"classes {balance.mean_miss:.2f} clips on average and {balance.worst_miss:.1f} at worst; "
         f"languages {balance.language_miss:.2f} points at worst"
@@ -151,6 +158,6 @@ def _describe_leak(result: api.SplitResult) -> str:
         return "none"
     other_side = "another fold" if "folds" in result.settings else "training"
     return (
-        f"{count(balance.leaking_groups, 'video')} in more than one part; "
+        f"{format_count(balance.leaking_groups, 'video')} in more than one part; "
         f"{balance.leak:.1f}% of the held-out clips have their video in {other_side}"
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from vidi_tools import api
-from vidi_tools.cli.common import count, json_option, open_corpus, tally
+from vidi_tools.cli.common import format_count, format_tally, json_option, open_corpus
 
 _SECONDS_PER_HOUR = 3600
 
@@ -28,18 +28,20 @@ def status(as_json: bool) -> None:
 
 def _describe(root: Path, summary: api.Summary) -> dict[str, str]:
     """Return the text of each line of the status, by topic. With nothing to count, it is ""."""
-    videos = count(summary.videos, "video")
+    videos = format_count(summary.videos, "video")
     hours = summary.seconds / _SECONDS_PER_HOUR
-    classes = count(len(summary.labels), "class")
+    classes = format_count(len(summary.labels), "class")
     media = {"on disk": summary.on_disk, "to fetch": summary.to_fetch, **summary.failures}
     lines = {
         "corpus": str(root),
         "clips": f"{summary.clips:,} from {videos}, {hours:.1f} hours, {classes}",
-        "status": tally(summary.statuses),
-        "media": tally(media),
-        "split": tally(summary.splits).replace("none", "with no split"),
-        "languages": tally(summary.languages),
+        "status": format_tally(summary.statuses),
+        "media": format_tally(media),
+        "split": format_tally(summary.splits).replace("none", "with no split"),
+        "languages": format_tally(summary.languages),
     }
     if summary.sequences:
-        lines["sequences"] = f"{tally(summary.sequences)}; {summary.sequences_on_disk:,} on disk"
+        lines["sequences"] = (
+            f"{format_tally(summary.sequences)}; {summary.sequences_on_disk:,} on disk"
+        )
     return lines

@@ -8,18 +8,17 @@ import click
 
 from vidi_tools import api
 from vidi_tools.cli.common import (
-    count,
     device_option,
     engine_option,
+    format_count,
     json_option,
     open_corpus,
     print_table,
     say,
     siglip_option,
 )
-from vidi_tools.cli.progress import Bars
+from vidi_tools.cli.progress import ProgressBars
 from vidi_tools.records.videos import short_name
-from vidi_tools.suggest.stage import audit_labels
 
 _JSON_SUGGESTIONS = 5
 _TABLE_SUGGESTIONS = 3
@@ -35,9 +34,9 @@ _TABLE_SUGGESTIONS = 3
 @json_option
 def suggest(audit: bool, as_json: bool, **options: Any) -> None:
     """Rank the classes for each clip on disk. Only a person makes them labels."""
-    with Bars() as bars:
+    with ProgressBars() as bars:
         results = api.suggest(open_corpus(), progress=bars, **options)
-    doubts = audit_labels(results)
+    doubts = api.audit_labels(results)
     doubt_kinds = {doubt.suggested.clip.id: doubt.kind for doubt in doubts}
     shown = [doubt.suggested for doubt in doubts] if audit else results
     if as_json:
@@ -47,8 +46,8 @@ def suggest(audit: bool, as_json: bool, **options: Any) -> None:
         rows = [_table_row(result, doubt_kinds.get(result.clip.id)) for result in shown]
         print_table(["id", "video", "labels", "doubt", "suggestions"], rows)
     say(
-        f"Scored {count(len(results), 'clip')}; {len(doubts):,} in doubt. Go through them with "
-        "`vidi review`."
+        f"Scored {format_count(len(results), 'clip')}; {len(doubts):,} in doubt. "
+        "Go through them with `vidi review`."
     )
 
 

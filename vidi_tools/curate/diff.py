@@ -132,7 +132,9 @@ def _renamed_classes(before: Taxonomy, after: Taxonomy) -> dict[str, str]:
 
 def _sorted_clips(snapshot: Snapshot) -> dict[str, Clip]:
     """Return a snapshot's clips by id, in the order of their videos and times."""
-    return {clip.id: clip for clip in sorted(snapshot.clips.values(), key=lambda clip: clip.order)}
+    return {
+        clip.id: clip for clip in sorted(snapshot.clips.values(), key=lambda clip: clip.sort_key)
+    }
 
 
 def _rename_labels(clips: dict[str, Clip], renamed: Mapping[str, str]) -> dict[str, Clip]:

@@ -77,7 +77,7 @@ class ImportMerger:
             return  # Someone deleted it after an earlier import.
         imported_before: set[str] = set()
         if ledger_row:
-            imported_before = {self._taxonomy.current(label) for label in ledger_row.labels}
+            imported_before = {self._taxonomy.current_name(label) for label in ledger_row.labels}
         if stored:
             self._add_new_labels(stored, clip, imported_before)
         else:

@@ -82,7 +82,7 @@ def _place_clips(
     units_before = set(part_of_unit)
     stored_clips = edit.table(Clip)
     clips = [stored_clips[clip_id] for clip_id in parts if clip_id in stored_clips]
-    for clip in sorted(clips, key=lambda clip: clip.order):
+    for clip in sorted(clips, key=lambda clip: clip.sort_key):
         part = parts[clip.id]
         # A video is placed whole. Only a clip that disagrees with it gets a row of its own.
         agrees_with_video = part_of_unit.get(clip.video, part) == part

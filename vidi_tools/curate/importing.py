@@ -15,7 +15,7 @@ from pathlib import Path
 
 from vidi_tools.corpus import Corpus, Edit
 from vidi_tools.corpus.local.settings import remember_folders
-from vidi_tools.corpus.store.new_clips import new_clip
+from vidi_tools.corpus.store.new_clips import add_new_clip
 from vidi_tools.curate.classes import add_classes
 from vidi_tools.curate.formats.entry import Entry, ReadItem, ReadOptions, Remark
 from vidi_tools.curate.formats.reading import read_path
@@ -102,7 +102,7 @@ def import_published(
     progress.start("downloading", len(pin.sha256), "file")
     items: list[ReadItem] = []
     with Client(corpus.root, network or Network(pace=1), progress) as client:
-        for name, data in published.download(client, pin):
+        for name, data in published.download_pinned_files(client, pin):
             items += read_csv(data, name)
             progress.advance()
     result = _import_items(corpus, items, add_labels=add_labels, restore=restore)
@@ -140,7 +140,7 @@ def add_clip(
         if not clip.labels:
             raise UsageError("a clip needs a label. Give a class, or none for a negative.")
         same_span = (other for other in edit.table(Clip).values() if other.span == clip.span)
-        stored = next(same_span, None) or new_clip(edit, clip)
+        stored = next(same_span, None) or add_new_clip(edit, clip)
         kept_labels = stored.labels if stored.status == "accepted" else ()
         accepted = stored.replace(labels=join_labels(kept_labels, clip.labels), status="accepted")
         edit.put(accepted)

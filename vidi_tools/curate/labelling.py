@@ -4,12 +4,13 @@ Every function here changes all the clips that it is given or, if one change is 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from vidi_tools.corpus import Corpus, Edit
 from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.errors import InvalidError, StaleError, UsageError, VidiError
+from vidi_tools.records.arguments import one_or_many
 from vidi_tools.records.cells import one_line, parse_event, parse_labels
 from vidi_tools.records.clips import Clip, Status, check_labels
 from vidi_tools.records.splits import FrozenClip, split_name
@@ -56,9 +57,9 @@ class Change:
         return tuple(sorted(labels))
 
 
-def _classes_in(typed_labels: Iterable[str], taxonomy: Taxonomy) -> set[str]:
+def _classes_in(typed_labels: Sequence[str], taxonomy: Taxonomy) -> set[str]:
     """Return the classes that some typed labels name. Each may join several with `;`."""
-    return {name for typed in typed_labels for name in parse_labels(taxonomy, typed)}
+    return {name for typed in one_or_many(typed_labels) for name in parse_labels(taxonomy, typed)}
 
 
 def _retime(clip: Clip, start: float | None, end: float | None) -> Clip:
@@ -78,7 +79,7 @@ def label(
     if not ids and only is None:
         raise UsageError("say which clips: give ids, or a filter such as --label or --video.")
     with corpus.edit() as edit:
-        named_clips = _clips_with_ids(corpus, [clip_id.lower() for clip_id in ids])
+        named_clips = _clips_with_ids(corpus, [clip_id.lower() for clip_id in one_or_many(ids)])
         named_ids = [clip.id for clip in named_clips]
         clips = (only or Filter()).select(corpus, named_ids or None)
         if not clips:
@@ -86,7 +87,7 @@ def label(
         return _apply_changes(edit, corpus.taxonomy, [(clip, change) for clip in clips])
 
 
-def change_each(corpus: Corpus, changes: Mapping[str, Change]) -> list[Clip]:
+def apply_changes_by_id(corpus: Corpus, changes: Mapping[str, Change]) -> list[Clip]:
     """Apply its own change to each clip, by id, and return the clips that were altered."""
     with corpus.edit() as edit:
         clips = _clips_with_ids(corpus, list(changes))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from vidi_tools.corpus import Edit
-from vidi_tools.corpus.store.text_files import find_key
+from vidi_tools.corpus.store.toml_keys import find_key
 from vidi_tools.errors import UsageError
 
 

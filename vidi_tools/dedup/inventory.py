@@ -27,7 +27,7 @@ class Inventory:
         all_clips = corpus.clips()
         wanted = [clip for clip in all_clips if clip.status != "rejected"]
         contents = content_keys(corpus, files_on_disk(corpus, wanted))
-        present = sorted((c for c in wanted if c.id in contents), key=lambda clip: clip.order)
+        present = sorted((c for c in wanted if c.id in contents), key=lambda clip: clip.sort_key)
         state = comparison_state(corpus, present, contents) if present else ComparisonState()
         return cls(all_clips, present, contents, state, len(wanted) - len(present))
 

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.store.new_clips import new_clip
+from vidi_tools.corpus.store.new_clips import add_new_clip
 from vidi_tools.discover.plan import VIDEOS_PER_QUERY, Search
 from vidi_tools.discover.scanner import ScannedVideo, VideoScanner
 from vidi_tools.errors import VidiError
@@ -143,7 +143,7 @@ class Searcher:
                     lang=search.lang,
                     query=hit.query,
                 )
-                clips.append(new_clip(edit, proposal))
+                clips.append(add_new_clip(edit, proposal))
         return clips
 
     def _record_failure(self, video: str, failure: SourceError) -> None:

@@ -9,7 +9,7 @@ from typing import BinaryIO, TypedDict
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import clip_file_name
-from vidi_tools.corpus.splits.selection import LoadedSplit
+from vidi_tools.corpus.splits.loading import LoadedSplit
 from vidi_tools.corpus.splits.settings import TRAIN
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.videos import youtube_id

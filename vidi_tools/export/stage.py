@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.splits.selection import load_split
+from vidi_tools.corpus.splits.loading import load_split
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.export.bundle import Bundle
 from vidi_tools.export.formats import (

@@ -1,8 +1,4 @@
-"""Put an export's files in a folder, replacing only what an earlier export put there.
-
-Each file is staged and then renamed, so a kill leaves none half written. That is done here and not
-by `fileio.atomic`, whose wait for the disk makes thousands of small files over 20 times as slow.
-"""
+"""Put an export's files in a folder, replacing only what an earlier export put there."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -12,6 +8,7 @@ from pathlib import Path
 from vidi_tools.errors import UsageError
 from vidi_tools.export.bundle import FileContent
 from vidi_tools.export.manifest import MANIFEST_FILE, Manifest, full_checksum, sampled_checksum
+from vidi_tools.fileio.atomic import atomic_file
 from vidi_tools.jobs import Progress
 
 # Every file is written under this one name and then renamed, so kills leave one stray file at most.
@@ -38,19 +35,17 @@ def write_folder(folder: Path, files: Mapping[str, FileContent], progress: Progr
     manifest.save()
     _delete_files(folder / name for name in stale)
 
-    staged = folder / _STAGING_FILE
     progress.start("exporting", len(files), "file")
     for name, content in files.items():
         target = folder / name
         if not _is_linked_already(content, target):
-            _stage(content, staged)
-            if name not in checksums:
-                # Its checksum is known only now, and must be on record before it is in place.
-                checksums[name] = sampled_checksum(staged)
-                manifest.add(name, checksums[name])
-                manifest.save()
-            target.parent.mkdir(parents=True, exist_ok=True)
-            staged.replace(target)
+            with atomic_file(target, folder / _STAGING_FILE, durable=False) as staged:
+                _stage(content, staged)
+                if name not in checksums:
+                    # Its checksum is known only now, and must be on record before it is in place.
+                    checksums[name] = sampled_checksum(staged)
+                    manifest.add(name, checksums[name])
+                    manifest.save()
         progress.advance()
     manifest.reset(checksums)
     manifest.save()

@@ -41,7 +41,7 @@ def plan_downloads(
     """
     on_disk = files_on_disk(corpus, clips)
     missing = [clip for clip in clips if clip.id not in on_disk]
-    missing.sort(key=lambda clip: clip.order)
+    missing.sort(key=lambda clip: clip.sort_key)
     history = _FailureHistory(corpus, missing, access_profile)
 
     clips_by_source: dict[str, list[Clip]] = defaultdict(list)

@@ -62,7 +62,7 @@ def _span_packets(audio: StreamReader, start: Fraction, end: Fraction) -> Iterat
     earliest_kept = seek_time - _PRE_ROLL_SECONDS
     for attempt in audio.seek_attempts(seek_time):
         timed_packets = (
-            _TimedPacket(packet.pts * audio.tick, packet)
+            _TimedPacket(packet.pts * audio.time_base, packet)
             for packet in attempt.packets
             if packet.pts is not None
         )
@@ -149,7 +149,7 @@ def _decode_span(audio: StreamReader, start: Fraction, end: Fraction) -> Iterato
         time = packet_time
         for frame in frames:
             if frame.pts is not None:
-                time = frame.pts * audio.tick
+                time = frame.pts * audio.time_base
             frame.pts = round((time - start) * frame.sample_rate)
             frame.time_base = Fraction(1, frame.sample_rate)
             time += frame.samples * frame.time_base

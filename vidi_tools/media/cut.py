@@ -22,7 +22,7 @@ from vidi_tools.media.encode import ENCODER_SETTINGS, encode_frames, open_encode
 from vidi_tools.media.picture import normalise_frames
 from vidi_tools.media.reader import MediaError, Packet, StreamReader, find_stream
 from vidi_tools.media.splice import Splice
-from vidi_tools.media.timing import as_fraction
+from vidi_tools.media.timing import exact_seconds
 from vidi_tools.media.video import Video
 
 __all__ = ["ENCODER_SETTINGS", "NoFramesError", "Track", "cut_clip"]
@@ -56,12 +56,12 @@ def cut_clip(video: Track, audio: Track | None, start: float, end: float, target
     """
     with Video(video.path) as source, ExitStack() as stack:
         # Where source time 0 falls on the video stream's clock, in seconds.
-        video_zero = source.origin * source.tick - video.starts_at
-        start_pts = ceil((video_zero + as_fraction(start)) / source.tick)
-        end_pts = ceil((video_zero + as_fraction(end)) / source.tick)
+        video_zero = source.first_pts * source.time_base - video.starts_at
+        start_pts = ceil((video_zero + exact_seconds(start)) / source.time_base)
+        end_pts = ceil((video_zero + exact_seconds(end)) / source.time_base)
 
         output = stack.enter_context(_create_mp4(target))
-        clip_video = _add_video_stream(output, source, max(start_pts, source.origin), end_pts)
+        clip_video = _add_video_stream(output, source, max(start_pts, source.first_pts), end_pts)
         if clip_video is None:
             raise NoFramesError(f"{video.path} has no frame from {start} s to {end} s.")
 
@@ -70,12 +70,12 @@ def cut_clip(video: Track, audio: Track | None, start: float, end: float, target
             reader = stack.enter_context(StreamReader((audio or video).path, "audio"))
             # How far the audio's clock is ahead of the video's. One file has one clock.
             clock_offset = _audio_zero(reader, audio) - video_zero if audio else Fraction(0)
-            audio_start = clip_video.first_pts * source.tick + clock_offset
+            audio_start = clip_video.first_pts * source.time_base + clock_offset
             # The last frame may be displayed until one frame past the end of the span.
-            audio_end = (end_pts + source.frame_interval) * source.tick + clock_offset
+            audio_end = (end_pts + source.frame_interval) * source.time_base + clock_offset
             audio_packets = add_audio_stream(output, reader, audio_start, audio_end)
 
-        video_packets = _shift_to_zero(clip_video, source.tick)
+        video_packets = _shift_to_zero(clip_video, source.time_base)
         for packet in _interleave(video_packets, audio_packets):
             with _as_disk_error(target):
                 output.mux(packet)
@@ -84,7 +84,7 @@ def cut_clip(video: Track, audio: Track | None, start: float, end: float, target
 def _audio_zero(reader: StreamReader, track: Track) -> Fraction:
     """Return where source time 0 falls on the clock of a separate audio track, in seconds."""
     first_pts: int = reader.stream.start_time or 0
-    return first_pts * reader.tick - track.starts_at
+    return first_pts * reader.time_base - track.starts_at
 
 
 def _add_video_stream(
@@ -94,7 +94,7 @@ def _add_video_stream(
     if splice := Splice.plan(video, start_pts, end_pts):
         stream, packets = splice.add_to(output)
         return _ClipVideo(stream, packets, splice.first_pts)
-    stream = output.add_stream("libx264", video.frame_rate, time_base=video.tick)
+    stream = output.add_stream("libx264", video.frame_rate, time_base=video.time_base)
     open_encoder(stream.codec_context, video)
     frames = normalise_frames(video, video.frames(start_pts, end_pts))
     packets = encode_frames(stream.codec_context, frames)

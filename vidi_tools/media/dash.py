@@ -18,7 +18,7 @@ from vidi_tools.media.fragments import (
     parse_sidx,
     without_edit_list,
 )
-from vidi_tools.media.timing import as_fraction
+from vidi_tools.media.timing import exact_seconds
 
 # A function that returns the bytes [first, stop) of a file, or fewer where the file ends.
 type ReadRange = Callable[[int, int], bytes]
@@ -57,17 +57,17 @@ class SegmentIndex:
         """The stream's length in seconds."""
         return float(self.times[-1])
 
-    def cover(self, start: float, end: float) -> FragmentRun:
+    def fragments_covering(self, start: float, end: float) -> FragmentRun:
         """Return the fewest fragments that hold the source times [start, end).
 
         If the stream ends before `start`, return its last fragment.
         """
         fragment_count = len(self.times) - 1
-        first = bisect_right(self.times, as_fraction(start), lo=1, hi=fragment_count) - 1
-        stop = bisect_left(self.times, as_fraction(end), lo=first + 1, hi=fragment_count)
+        first = bisect_right(self.times, exact_seconds(start), lo=1, hi=fragment_count) - 1
+        stop = bisect_left(self.times, exact_seconds(end), lo=first + 1, hi=fragment_count)
         return FragmentRun(self.offsets[first], self.offsets[stop], self.times[first])
 
-    def confirms(self, run: FragmentRun, read: ReadRange) -> bool:
+    def verify_run(self, run: FragmentRun, read: ReadRange) -> bool:
         """Return whether the fragments at both ends of a run begin when the index says they do."""
         # `read_index` has already checked the stream's first and last fragments.
         first_fragment = self.offsets[0]

@@ -20,7 +20,7 @@ def open_encoder(encoder: VideoCodecContext, video: Video, parameter_set_id: int
     frame = video.first_frame
     encoder.width, encoder.height = clip_size(video)
     encoder.pix_fmt = CLIP_PIXEL_FORMAT
-    encoder.time_base = video.tick
+    encoder.time_base = video.time_base
     encoder.framerate = video.frame_rate
     encoder.colorspace = clip_colorspace(frame)
     encoder.color_primaries = frame.color_primaries

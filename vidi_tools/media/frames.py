@@ -43,7 +43,7 @@ def frames_at(path: Path, times: Sequence[float], side: int) -> Iterator[NDArray
     """
     scaler = VideoReformatter()
     with Video(path) as video:
-        timestamps = [video.origin + int(Fraction(time) / video.tick) for time in times]
+        timestamps = [video.first_pts + int(Fraction(time) / video.time_base) for time in times]
         for frame in normalise_frames(video, _frames_on_screen(video, timestamps)):
             scale = side / min(frame.width, frame.height)
             scaled = scaler.reformat(
@@ -64,8 +64,10 @@ def _frames_on_screen(video: Video, timestamps: Sequence[int]) -> Iterator[Video
     upcoming = None
     position = None  # The timestamp up to which `frames` has been read.
     for timestamp in timestamps:
-        is_far_ahead = position is None or (timestamp - position) * video.tick > _MIN_SEEK_SECONDS
-        if is_far_ahead and timestamp > video.origin:
+        is_far_ahead = (
+            position is None or (timestamp - position) * video.time_base > _MIN_SEEK_SECONDS
+        )
+        if is_far_ahead and timestamp > video.first_pts:
             # Start early, as the frame that is on screen began before the timestamp.
             start = timestamp - 2 * video.frame_interval
             frames = video.frames_around(start, end=timestamps[-1] + 1)

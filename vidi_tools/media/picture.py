@@ -117,7 +117,7 @@ def _conversion_graph(video: Video, frame: VideoFrame) -> Graph:
         width, height = height, width
     input_format = (
         f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}"
-        f":time_base={video.tick}:colorspace={frame.colorspace}:range={frame.color_range}"
+        f":time_base={video.time_base}:colorspace={frame.colorspace}:range={frame.color_range}"
     )
     scaling = f"{width}:{height}:out_range=tv:out_color_matrix={clip_colorspace(frame)}"
     filters = [

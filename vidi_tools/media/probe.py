@@ -25,7 +25,7 @@ class MediaInfo:
     has_audio: bool
     frame_seconds: float  # The average time from one frame to the next.
 
-    def lasts(self, seconds: float) -> bool:
+    def has_duration(self, seconds: float) -> bool:
         """Return whether the duration is `seconds`, to within 0.3 s or two frames."""
         tolerance = max(_DURATION_TOLERANCE_SECONDS, 2 * self.frame_seconds)
         return abs(self.duration - seconds) <= tolerance

@@ -91,7 +91,7 @@ class StreamReader:
     container: InputContainer
     stream: Any
     decoder: Any  # The stream's codec context.
-    tick: Fraction  # The stream's time base, in seconds.
+    time_base: Fraction  # The stream's time base, in seconds.
 
     def __init__(self, path: Path, kind: StreamKind) -> None:
         self.path = path
@@ -116,7 +116,7 @@ class StreamReader:
         self.stream = stream
         self.decoder = stream.codec_context
         self.decoder.thread_count = 1
-        self.tick = rational_to_fraction(stream.time_base)
+        self.time_base = rational_to_fraction(stream.time_base)
         # Some containers index only their video, so audio is sought by way of it.
         self._seek_stream: Any = find_stream(self.container, "video") or stream
         for other in self.container.streams:
@@ -150,7 +150,7 @@ class StreamReader:
 
         A seek may land late or between keyframes, so callers take the first attempt that serves.
         """
-        stream_start = (self.stream.start_time or 0) * self.tick
+        stream_start = (self.stream.start_time or 0) * self.time_base
         seconds_back = 0
         while seconds - seconds_back > stream_start:
             yield SeekAttempt(self._seek(seconds - seconds_back), is_from_start=False)
@@ -168,7 +168,7 @@ class StreamReader:
             entry = entries[number]
             if entry.pos + entry.size <= file_size:
                 return
-            if entry.timestamp * self.tick < until:
+            if entry.timestamp * self.time_base < until:
                 raise damaged_error(self.path)
 
     def _seek(self, seconds: Fraction) -> Iterator[Packet]:

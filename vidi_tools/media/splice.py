@@ -173,7 +173,7 @@ class Splice:
 
 def _span_packets(video: Video, start: int, end: int) -> Iterator[Packet]:
     """Seek, and return a span's packets from the last keyframe displayed no later than `start`."""
-    for attempt in video.seek_attempts(start * video.tick):
+    for attempt in video.seek_attempts(start * video.time_base):
         packets = video.packets_before(attempt.packets, end)
         first = next(packets, None)
         if first is None:

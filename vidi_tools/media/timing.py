@@ -10,6 +10,6 @@ def rational_to_fraction(ratio: AVRational) -> Fraction:
     return Fraction(ratio.numerator, ratio.denominator)
 
 
-def as_fraction(seconds: float) -> Fraction:
+def exact_seconds(seconds: float) -> Fraction:
     """Return a time in seconds as an exact fraction, rounded to the millisecond."""
     return Fraction(round(seconds * 1000), 1000)

@@ -23,7 +23,7 @@ class Video(StreamReader):
     """A context manager that decodes a file's main video stream. An image has one frame."""
 
     first_frame: VideoFrame  # The first frame that is displayed.
-    origin: int  # The pts of that frame, which is source time 0.
+    first_pts: int  # The pts of that frame, which is source time 0.
     frame_rate: Fraction  # The average, in frames a second.
     frame_interval: int  # The average time from one frame to the next.
     has_display_times: bool  # Whether the packets' pts can be trusted. If not, dts stands in.
@@ -45,7 +45,7 @@ class Video(StreamReader):
         """Set the attributes above from the stream's header and first packets."""
         rate = self.stream.average_rate or self.stream.guessed_rate
         self.frame_rate = rational_to_fraction(rate) if rate else _DEFAULT_FRAME_RATE
-        self.frame_interval = max(1, round(1 / (self.frame_rate * self.tick)))
+        self.frame_interval = max(1, round(1 / (self.frame_rate * self.time_base)))
 
         packets = self.from_start()
         opening = list(islice(packets, _MAX_REORDERED_FRAMES))
@@ -60,7 +60,7 @@ class Video(StreamReader):
             cause = "is damaged, cut short, or past the limit of 16,000 by 16,000 pixels"
             raise MediaError(f"{self.path} {cause}. Get a new or smaller copy of it.")
         self.first_frame = frame
-        self.origin = frame.pts
+        self.first_pts = frame.pts
 
     def _records_display_times(self, opening: Sequence[Packet]) -> bool:
         """Return whether the stream's pts give the display order, judging by its first packets."""
@@ -126,7 +126,7 @@ class Video(StreamReader):
             yield packet
             if is_past_end:
                 return
-        self.raise_if_truncated(end * self.tick)
+        self.raise_if_truncated(end * self.time_base)
 
     def frames(self, start: int, end: int) -> Iterator[VideoFrame]:
         """Yield exactly the frames of [start, end), each with its `duration` in a clip set."""
@@ -148,7 +148,7 @@ class Video(StreamReader):
 
     def frames_around(self, start: int, end: int) -> Iterator[VideoFrame]:
         """Seek, and return the frames of [start, end) together with some before and after."""
-        for attempt in self.seek_attempts(start * self.tick):
+        for attempt in self.seek_attempts(start * self.time_base):
             frames = self.decode(self.packets_before(attempt.packets, end), start)
             first = next(frames, None)
             if first is None or first.pts is None:
@@ -174,14 +174,14 @@ class Video(StreamReader):
         The header's duration may be absent or wrong, so it only says where to start looking.
         """
         claimed_duration = Fraction(self.container.duration or 0, av.time_base)
-        claimed_end = self.origin * self.tick + claimed_duration
-        origin = self.origin if self.has_display_times else self._first_dts
+        claimed_end = self.first_pts * self.time_base + claimed_duration
+        origin = self.first_pts if self.has_display_times else self._first_dts
         for attempt in self.seek_attempts(claimed_end):
             try:
                 end = max(self._end_times(_from_first_keyframe(attempt.packets)))
             except ValueError:  # No readable packet: the seek went too far.
                 continue
-            return (end - origin) * self.tick
+            return (end - origin) * self.time_base
         raise damaged_error(self.path)
 
     def _end_times(self, packets: Iterable[Packet]) -> Iterator[int]:

@@ -6,7 +6,8 @@ import torch
 from numpy.typing import NDArray
 from torch.nn.functional import normalize
 
-from vidi_tools.models.hub import Weights, autocast
+from vidi_tools.models.devices import autocast
+from vidi_tools.models.hub import Weights
 
 _IMAGENET_MEAN = torch.tensor([0.485, 0.456, 0.406])[:, None, None]
 _IMAGENET_STD = torch.tensor([0.229, 0.224, 0.225])[:, None, None]
@@ -16,7 +17,7 @@ class Dino:
     """Embeds grey pictures. The model loads on first use, and threads may share it."""
 
     def __init__(self, weights: Weights, device: str | None = None) -> None:
-        self._model = weights.lazily("Dinov2Model", device)
+        self._model = weights.load_lazily("Dinov2Model", device)
 
     def __call__(self, pictures: NDArray[Any]) -> NDArray[Any]:
         """Return a vector of length 1 for each of (pictures, height, width), of levels 0 to 255."""

@@ -8,7 +8,8 @@ import torch
 from numpy.typing import NDArray
 
 from vidi_tools.media.frames import sample_frames
-from vidi_tools.models.hub import autocast, find_weights
+from vidi_tools.models.devices import autocast
+from vidi_tools.models.hub import find_weights
 from vidi_tools.models.pixels import preprocess
 
 
@@ -25,7 +26,7 @@ class FeatureExtractor:
         # A ViT classifier's files have no pooling layer, which would count as missing weights.
         is_vit = self._weights.config.get("model_type") == "vit"
         options = {"add_pooling_layer": False} if is_vit else {}
-        self._model = self._weights.lazily("AutoModel", device, **options)
+        self._model = self._weights.load_lazily("AutoModel", device, **options)
 
     def __call__(self, path: Path) -> NDArray[Any]:
         """Return a file's features, as (frames, features)."""

@@ -42,7 +42,7 @@ class ClassifierHead:
     bias: Tensor  # One for each class.
 
     @classmethod
-    def from_words(cls, encoder: Siglip, taxonomy: Taxonomy, classes: Sequence[str]) -> Self:
+    def zero_shot(cls, encoder: Siglip, taxonomy: Taxonomy, classes: Sequence[str]) -> Self:
         """Return the zero-shot head, which knows only the taxonomy's descriptions of `classes`."""
         prompt_groups = []
         owners = []

@@ -3,17 +3,14 @@
 import hashlib
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import torch
-
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.jobs import Lazy
+from vidi_tools.models.devices import pick_device
 
 TORCH_WEIGHTS_FILE = "pytorch_model.bin"
 _MODEL_FILE_PATTERNS = ["*.json", "*.safetensors", "*.model"]
@@ -86,7 +83,7 @@ class Weights:
             raise VidiError(f"{self.name} is another kind of model: it has no {min(missing_keys)}.")
         return model.eval()
 
-    def lazily(self, class_name: str, device: str | None, **options: Any) -> Lazy[Any]:
+    def load_lazily(self, class_name: str, device: str | None, **options: Any) -> Lazy[Any]:
         """Return a function that gives the model on a device, loading it once in each process.
 
         `class_name` names a class of transformers, which is slow to import.
@@ -182,35 +179,3 @@ def _download_snapshot(name: str) -> Path:
 
 def _holds_weights(folder: Path) -> bool:
     return any(folder.glob("*.safetensors")) or (folder / TORCH_WEIGHTS_FILE).exists()
-
-
-def pick_device(name: str | None = None) -> torch.device:
-    """Return the named device. By default, return the machine's accelerator, or else the CPU."""
-    best = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    try:
-        device = torch.device(name) if name else best
-    except RuntimeError:
-        raise UsageError(f"{name!r} is not a device. Use cpu, cuda, cuda:1 or mps.") from None
-    if device.type not in ("cpu", best.type):
-        raise UsageError(f"torch finds no {device.type} device here. Use --device {best.type}.")
-    return device
-
-
-def autocast(device: torch.device) -> torch.autocast:
-    """Return a context that computes in bfloat16 on a GPU that has it, and else changes nothing."""
-    has_bfloat16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16)
-
-
-@contextmanager
-def single_threaded_torch() -> Iterator[None]:
-    """Limit torch to one thread for each operation, within the block.
-
-    While several of our threads run a model, torch's own threads would only get in their way.
-    """
-    previous_count = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(previous_count)

@@ -10,7 +10,8 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoModelForObjectDetection, VitPoseForPoseEstimation
 
-from vidi_tools.models.hub import find_weights, pick_device
+from vidi_tools.models.devices import pick_device
+from vidi_tools.models.hub import find_weights
 from vidi_tools.models.pixels import preprocess
 
 _COCO_JOINTS = 17

@@ -18,7 +18,8 @@ from torch.nn.functional import normalize
 from vidi_tools import jobs
 from vidi_tools.corpus.local.cache import Cache
 from vidi_tools.media.frames import sample_frames
-from vidi_tools.models.hub import autocast, find_weights, single_threaded_torch
+from vidi_tools.models.devices import autocast, single_threaded_torch
+from vidi_tools.models.hub import find_weights
 from vidi_tools.models.pixels import resize_pictures
 
 type Vectors = NDArray[np.float32]  # One row for each item.
@@ -35,8 +36,8 @@ class Siglip:
         self.weights = find_weights(weights)
         self._root = root
         self._version = f"{Path(weights).name} {self.weights.revision[:12]}"
-        self._vision_model = self.weights.lazily("SiglipVisionModel", device)
-        self._text_model = self.weights.lazily("SiglipTextModel", device)
+        self._vision_model = self.weights.load_lazily("SiglipVisionModel", device)
+        self._text_model = self.weights.load_lazily("SiglipTextModel", device)
 
     def embed_pictures(self, pictures: Sequence[NDArray[Any]]) -> Vectors:
         """Return the embedding of each RGB picture. The pictures may have any size."""
@@ -61,7 +62,7 @@ class Siglip:
             pictures = sample_frames(path, lambda _: frames, side).pictures
             cache.save(key, self.embed_pictures(pictures))
 
-        cached_keys = cache.stored()
+        cached_keys = cache.stored_keys()
         uncached = [(key, path) for key, path in files.items() if key not in cached_keys]
         with single_threaded_torch():
             jobs.map_on_engine(embed_and_cache, uncached, progress, "embedding")
@@ -73,7 +74,7 @@ class Siglip:
         """Return the embedding of each text."""
         cache = Cache.named(self._root, f"texts {self._version}")
         keys = {text: _text_cache_key(text) for text in texts}
-        cached_keys = cache.stored()
+        cached_keys = cache.stored_keys()
         uncached = [text for text, key in keys.items() if key not in cached_keys]
         for batch in batched(uncached, _TEXT_BATCH_SIZE, strict=False):
             for text, embedding in zip(batch, self._run_text_model(batch), strict=True):

@@ -13,7 +13,7 @@ from vidi_tools.records.taxonomy import Taxonomy
 
 Depth = Literal["feet", "knee", "hip", "chest"]
 DEPTHS: tuple[Depth, ...] = get_args(Depth)
-SIDES = ("x", "y", "width", "height")  # the columns that give a box's position and size
+BOX_COLUMNS = ("x", "y", "width", "height")  # the columns that give a box's position and size
 ABOVE_KNEE = "above the knee"  # the positive class of the flood-level task
 
 # `1,200` and `1.200` are 1200 in some locales and 1.2 in others.
@@ -34,8 +34,8 @@ class Box(Row):
     """A row of annotations/boxes.csv: a person in an image, and how deep in water they stand."""
 
     table = "boxes"
-    pattern = "annotations/boxes.csv"
-    required = ("id", *SIDES, "depth")
+    file_pattern = "annotations/boxes.csv"
+    required_columns = ("id", *BOX_COLUMNS, "depth")
 
     id: str = Field(pattern=cells.ID_PATTERN, description="The clip id of the image.")
     x: float = Field(description="The left edge of the box, in pixels.")
@@ -48,13 +48,13 @@ class Box(Row):
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
         return {
             "id": cells.parse_reference,
-            **dict.fromkeys(SIDES, _parse_pixels),
+            **dict.fromkeys(BOX_COLUMNS, _parse_pixels),
             "depth": cells.choice_parser("depth", DEPTHS),
         }
 
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:
-        if any(values[column] is None for column in SIDES):
+        if any(values[column] is None for column in BOX_COLUMNS):
             raise InvalidError("box", "a box needs an x, a y, a width and a height.")
         if values["width"] <= 0 or values["height"] <= 0:
             raise InvalidError("box", "a box needs a width and a height above 0.")
@@ -62,7 +62,7 @@ class Box(Row):
 
     @property
     def key(self) -> str:
-        return " ".join(self.cell(column) for column in ("id", *SIDES))
+        return " ".join(self.cell(column) for column in ("id", *BOX_COLUMNS))
 
     @property
     def is_above_knee(self) -> bool:

@@ -80,7 +80,7 @@ class Span(Row):
         return cells.derive_id(self.video, self.start, self.end)
 
     @property
-    def order(self) -> tuple[Any, ...]:
+    def sort_key(self) -> tuple[Any, ...]:
         """The sort key: by source, start, end and id."""
         return self.video, self.start or 0, self.end or 0, self.id
 
@@ -90,9 +90,9 @@ class Clip(Span):
     """A row of annotations/clips/LANG.csv: a labelled span of a source, and its review status."""
 
     table = "clips"
-    pattern = "annotations/clips/**/*.csv"
-    required = ("video", "start", "end", "labels")
-    incidental = ("query", "reviewer")
+    file_pattern = "annotations/clips/**/*.csv"
+    required_columns = ("video", "start", "end", "labels")
+    incidental_columns = ("query", "reviewer")
     rare = ("event",)
 
     status: Status = "accepted"

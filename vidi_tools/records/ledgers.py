@@ -18,8 +18,8 @@ class Imported(Row):
     """
 
     table = "imported"
-    pattern = "annotations/imported.csv"
-    required = ("id", "labels")
+    file_pattern = "annotations/imported.csv"
+    required_columns = ("id", "labels")
 
     id: str = Field(pattern=cells.ID_PATTERN)
     labels: tuple[str, ...] = ()
@@ -35,8 +35,8 @@ class Known(Row):
     """A row of annotations/known.csv: an accepted warning, which `vidi check` no longer shows."""
 
     table = "known"
-    pattern = "annotations/known.csv"
-    required = ("rule", "subject")
+    file_pattern = "annotations/known.csv"
+    required_columns = ("rule", "subject")
 
     rule: str = Field(description="The rule that gave the warning.")
     subject: str = Field(description="What the warning is about, such as a clip id or a class.")

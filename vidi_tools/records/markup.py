@@ -11,7 +11,7 @@ _RESERVED_IN_MESSAGE = "[%\r\n]"
 _RESERVED_IN_PROPERTY = "[%\r\n:,]"
 
 
-def markdown(text: str) -> str:
+def escape_markdown(text: str) -> str:
     """Return `text` escaped for Markdown, so that it makes no link, tag, mention or table cell."""
     return re.sub(_MARKDOWN_SYNTAX, lambda match: f"&#{ord(match.group())};", one_line(text))
 

@@ -17,9 +17,9 @@ class Pair(Row):
     """A row of annotations/duplicates.csv: the ids of two clips that match, and a verdict."""
 
     table = "pairs"
-    pattern = "annotations/duplicates.csv"
-    required = ("a", "b")
-    incidental = ("score", "offset", "kind", "reviewer")
+    file_pattern = "annotations/duplicates.csv"
+    required_columns = ("a", "b")
+    incidental_columns = ("score", "offset", "kind", "reviewer")
 
     a: str = Field(pattern=cells.ID_PATTERN)
     b: str = Field(pattern=cells.ID_PATTERN)

@@ -44,9 +44,9 @@ class Patch(Row):
     """A row of annotations/sequences.csv: a square of ground, and whether an event flooded it."""
 
     table = "sequences"
-    pattern = "annotations/sequences.csv"
-    required = ("id", "event", "date", "crs", "x", "y", "labels")
-    incidental = ("scenes", "days_to_clear")
+    file_pattern = "annotations/sequences.csv"
+    required_columns = ("id", "event", "date", "crs", "x", "y", "labels")
+    incidental_columns = ("scenes", "days_to_clear")
 
     id: str = Field(pattern=cells.ID_PATTERN)
     event: str = Field(description="The code of a Copernicus EMS activation, or another name.")

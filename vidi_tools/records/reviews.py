@@ -19,8 +19,8 @@ class Review(Row):
     """
 
     table = "reviews"
-    pattern = "annotations/reviews.csv"
-    required = ("id", "reviewer")
+    file_pattern = "annotations/reviews.csv"
+    required_columns = ("id", "reviewer")
 
     id: str = Field(pattern=cells.ID_PATTERN)
     reviewer: str

@@ -36,11 +36,11 @@ class Row:
     # The table's name in vidi.db.
     table: ClassVar[str]
     # The glob pattern of the table's files, relative to the corpus folder.
-    pattern: ClassVar[str]
+    file_pattern: ClassVar[str]
     # The columns that a file must have. The first line that names them all is its header.
-    required: ClassVar[tuple[str, ...]]
+    required_columns: ClassVar[tuple[str, ...]]
     # The columns that vidi fills in. A difference in them between two branches is no conflict.
-    incidental: ClassVar[tuple[str, ...]] = ()
+    incidental_columns: ClassVar[tuple[str, ...]] = ()
     # The columns that a file is given only once one of its rows has a value for them.
     rare: ClassVar[tuple[str, ...]] = ()
 
@@ -75,17 +75,17 @@ class Row:
     @property
     def key(self) -> str:
         """The primary key, unique in the table. By default it is the first required column."""
-        return str(getattr(self, self.required[0]))
+        return str(getattr(self, self.required_columns[0]))
 
     @property
-    def order(self) -> tuple[Any, ...]:
+    def sort_key(self) -> tuple[Any, ...]:
         """The key by which the rows of a file are sorted."""
         return (self.key,)
 
     @property
     def target_file(self) -> str:
         """The file that the row is written to: the one that it came from, or else the default."""
-        return self.file or self.pattern
+        return self.file or self.file_pattern
 
     def replace(self, **changes: Any) -> Self:
         """Return a copy with some fields changed.

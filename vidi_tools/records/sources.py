@@ -18,9 +18,17 @@ class Source(Row):
     """A row of annotations/sources.csv: the metadata of one video, and whether it is gone."""
 
     table = "sources"
-    pattern = "annotations/sources.csv"
-    required = ("video",)
-    incidental = ("title", "channel", "licence", "duration", "since", "copied_from", "description")
+    file_pattern = "annotations/sources.csv"
+    required_columns = ("video",)
+    incidental_columns = (
+        "title",
+        "channel",
+        "licence",
+        "duration",
+        "since",
+        "copied_from",
+        "description",
+    )
     rare = ("description",)
 
     video: str

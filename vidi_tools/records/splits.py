@@ -22,8 +22,8 @@ class Placement(Row):
     """A row of annotations/splits/NAME.csv: the part to which the split assigns one unit."""
 
     table = "placements"
-    pattern = "annotations/splits/*.csv"
-    required = ("unit", "part")
+    file_pattern = "annotations/splits/*.csv"
+    required_columns = ("unit", "part")
 
     unit: str = Field(description="A source, or a clip's id.")
     part: str = Field(pattern=_PART_PATTERN)
@@ -43,8 +43,8 @@ class FrozenClip(Span):
     """A row of annotations/frozen/NAME.csv: a held-out clip as it was when the split was frozen."""
 
     table = "frozen"
-    pattern = "annotations/frozen/*.csv"
-    required = ("id", "video", "start", "end", "labels", "part")
+    file_pattern = "annotations/frozen/*.csv"
+    required_columns = ("id", "video", "start", "end", "labels", "part")
 
     part: str = Field(pattern=_PART_PATTERN)
 

@@ -78,7 +78,7 @@ class Taxonomy(BaseModel):
         """Return the class that `label` names, or None if it names none."""
         return self._class_of_label.get(normalise_name(label))
 
-    def current(self, label: str) -> str:
+    def current_name(self, label: str) -> str:
         """Return today's name for a label that was stored earlier, or the label if it has none."""
         return self.find(label) or label
 

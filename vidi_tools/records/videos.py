@@ -17,7 +17,7 @@ from urllib.parse import parse_qs, quote, urlsplit
 
 from vidi_tools.errors import InvalidError
 
-YOUTUBE = "https://youtu.be/"
+YOUTUBE_PREFIX = "https://youtu.be/"
 YOUTUBE_ID = re.compile(r"[A-Za-z0-9_-]{11}")
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 VIDEO_SUFFIXES = (
@@ -59,7 +59,7 @@ def parse_video(text: str) -> str:
     # Spreadsheets guard an id that starts with a dash with ', or turn it into a formula with =.
     typed = text.strip().lstrip("'=")
     if YOUTUBE_ID.fullmatch(typed):
-        return YOUTUBE + typed
+        return YOUTUBE_PREFIX + typed
     if _LOCAL_SOURCE.fullmatch(typed) or youtube_id(typed):
         return typed
     refuse_spreadsheet_damage(typed)
@@ -109,7 +109,7 @@ def _parse_youtube_link(link: str) -> str:
     if not YOUTUBE_ID.fullmatch(video_id):
         message = f"{_redact_url(link)!r} holds no 11-character video id. Copy it again."
         raise InvalidError("video", message)
-    return YOUTUBE + video_id
+    return YOUTUBE_PREFIX + video_id
 
 
 def _parse_url(text: str) -> str:
@@ -129,7 +129,7 @@ def _parse_url(text: str) -> str:
 
 def youtube_id(video: str) -> str | None:
     """Return the 11-character id of a YouTube source, or None for any other source."""
-    video_id = video.removeprefix(YOUTUBE)
+    video_id = video.removeprefix(YOUTUBE_PREFIX)
     had_prefix = video_id != video
     return video_id if had_prefix and YOUTUBE_ID.fullmatch(video_id) else None
 
@@ -173,7 +173,9 @@ def parse_span_name(name: str) -> NamedSpan | None:
     match = _SPAN_FILE_NAME.fullmatch(name)
     if not match:
         return None
-    return NamedSpan(video=YOUTUBE + match["id"], start=int(match["start"]), end=int(match["end"]))
+    return NamedSpan(
+        video=YOUTUBE_PREFIX + match["id"], start=int(match["start"]), end=int(match["end"])
+    )
 
 
 def link_to(video: str, start: float | None) -> str | None:

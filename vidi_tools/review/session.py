@@ -61,7 +61,7 @@ class ReviewSession:
             name = SECOND_PASS
         elif label:
             only = replace(only, labels=[label])
-        clips = sorted(only.select(self.corpus), key=lambda clip: clip.order)
+        clips = sorted(only.select(self.corpus), key=lambda clip: clip.sort_key)
         scope = QueueScope(self.corpus, {clip.id: clip for clip in clips}, self.reviewer)
         items = queue_items(name, scope)
         files = files_on_disk(self.corpus, clips)

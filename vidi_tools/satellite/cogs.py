@@ -43,7 +43,7 @@ _DARKEST_BANDS = ("B01", "B12")
 _OVERVIEW_SHAPE = (256, 256)  # pixels, for a whole tile
 
 # GDAL's options hold for one thread, so each function that runs in the pool sets them.
-_GDAL = {
+_GDAL_OPTIONS = {
     "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",  # or each file costs ten more requests
     # GDAL reads ahead. These keep what it has read until it is used, and make it look there.
     "CPL_VSIL_CURL_CACHE_SIZE": 128 * 2**20,  # bytes
@@ -123,13 +123,13 @@ class Tile:
 def _open_cog(url: str) -> _BandFile:
     # GDAL remembers a failure for as long as Python runs, so each try goes by a new name.
     unique_name = f"/vsicurl/{url}#{uuid.uuid4()}"
-    with rasterio.Env(**_GDAL):
+    with rasterio.Env(**_GDAL_OPTIONS):
         return rasterio.open(unique_name, driver="GTiff")
 
 
 def _read_overview(file: _BandFile) -> Raster:
     """Return a whole band at a low resolution."""
-    with rasterio.Env(**_GDAL):
+    with rasterio.Env(**_GDAL_OPTIONS):
         overview: Raster = file.read(1, out_shape=_OVERVIEW_SHAPE)
     return overview
 
@@ -161,7 +161,7 @@ def _sample_nearest(centres: _PixelCentres, file: _BandFile) -> Raster:
         return np.zeros((PATCH_PIXELS, PATCH_PIXELS), np.uint16)
 
     window = ((row_range.start, row_range.stop), (column_range.start, column_range.stop))
-    with rasterio.Env(**_GDAL):
+    with rasterio.Env(**_GDAL_OPTIONS):
         pixels: Raster = file.read(1, window=window, out_dtype=np.uint16)
     # A border of zeros stands for all that lies outside the tile.
     padded: Raster = np.pad(pixels, 1)

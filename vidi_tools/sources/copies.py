@@ -21,8 +21,8 @@ from vidi_tools.records.sources import Source
 from vidi_tools.records.videos import (
     IMAGE_SUFFIXES,
     VIDEO_SUFFIXES,
-    YOUTUBE,
     YOUTUBE_ID,
+    YOUTUBE_PREFIX,
     is_local,
     local_hash,
     parse_span_name,
@@ -99,7 +99,7 @@ class _CopyIndex:
         match = _WHOLE_VIDEO_NAME.fullmatch(path.stem)
         if match and path.suffix.lower() in VIDEO_SUFFIXES:
             video_id = match["bare"] or match["bracketed"]
-            self._whole_by_video[YOUTUBE + video_id].append(_Copy(path))
+            self._whole_by_video[YOUTUBE_PREFIX + video_id].append(_Copy(path))
 
     def copies_of(self, clip: Clip) -> list[_Copy]:
         """Return the copies that should hold a clip, the most faithful first."""
@@ -164,7 +164,7 @@ class _CopiedSource(OpenSource):
             return
 
         if copy.span:
-            has_right_length = media.lasts(self._expected_seconds(copy.span))
+            has_right_length = media.has_duration(self._expected_seconds(copy.span))
         else:
             has_right_length = self._could_be_whole_source(media.duration, clip)
         if not has_right_length:

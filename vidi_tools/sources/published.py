@@ -36,7 +36,7 @@ def read_pin(root: Path) -> Pin:
     return parse_toml(Pin, path.read_bytes(), layout.PIN)
 
 
-def download(client: Client, pin: Pin) -> Iterator[tuple[str, bytes]]:
+def download_pinned_files(client: Client, pin: Pin) -> Iterator[tuple[str, bytes]]:
     """Yield the name and the content of each pinned file, after checking its hash."""
     for name, expected_hash in pin.sha256.items():
         try:

@@ -113,7 +113,7 @@ class _FragmentDownloader:
         self._index = index
         self._path = path
         self._needed_by_clip = {
-            clip.media_key: index.cover(clip.start, clip.end)
+            clip.media_key: index.fragments_covering(clip.start, clip.end)
             for clip in clips
             if clip.start is not None and clip.end is not None
         }
@@ -135,7 +135,7 @@ class _FragmentDownloader:
         """Download a run of fragments. Return None if the index is wrong or ranges are refused."""
         path = self._path.with_suffix(f".{run.first}")
         try:
-            if not self._index.confirms(run, self._stream.read):
+            if not self._index.verify_run(run, self._stream.read):
                 return None
             self._stream.save_range(path, run.first, run.stop, header=self._index.header)
         except RangesUnsupportedError:  # A server may stop honouring them at any request.

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vidi_tools.records.clips import Clip
-from vidi_tools.records.videos import YOUTUBE, YOUTUBE_ID, youtube_id
+from vidi_tools.records.videos import YOUTUBE_ID, YOUTUBE_PREFIX, youtube_id
 from vidi_tools.sources.extraction import Extraction, extract_video, is_live
 from vidi_tools.sources.failures import SourceError
 from vidi_tools.sources.metadata import SourceFields
@@ -78,7 +78,7 @@ class YouTube(Provider):
             paced=True,
         )
         return [
-            SearchResult(YOUTUBE + entry["id"], entry.get("duration"), is_live(entry))
+            SearchResult(YOUTUBE_PREFIX + entry["id"], entry.get("duration"), is_live(entry))
             for entry in page["entries"]
             if _is_video(entry)
         ]

@@ -7,8 +7,8 @@ from pathlib import Path
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import files_on_disk
 from vidi_tools.corpus.splits.groups import find_groups
+from vidi_tools.corpus.splits.loading import accepted_in_order
 from vidi_tools.corpus.splits.parts import parts_by_unit, unit_of
-from vidi_tools.corpus.splits.selection import accepted_in_order
 from vidi_tools.corpus.splits.sequences import event_groups, frozen_sequence_faults
 from vidi_tools.corpus.splits.settings import SplitSettings
 from vidi_tools.errors import UsageError, VidiError

@@ -2,7 +2,7 @@
 
 from vidi_tools.corpus import Edit
 from vidi_tools.corpus.splits.frozen import frozen_checksum
-from vidi_tools.corpus.splits.parts import parts_of
+from vidi_tools.corpus.splits.parts import parts_by_clip
 from vidi_tools.corpus.splits.sequences import sequences_checksum
 from vidi_tools.corpus.splits.settings import TRAIN, frozen_file
 from vidi_tools.errors import VidiError
@@ -35,7 +35,7 @@ def freeze_split(edit: Edit, draft: SplitDraft) -> None:
 def _held_out_rows(draft: SplitDraft) -> list[FrozenClip]:
     """Return a row of the frozen list for each eligible clip that is not in training."""
     file = frozen_file(draft.name)
-    parts = parts_of(draft.eligible_clips, draft.units, frozen=())
+    parts = parts_by_clip(draft.eligible_clips, draft.units, frozen=())
     return [
         FrozenClip(**clip.values(*Span.columns()), part=parts[clip.id], file=file)
         for clip in draft.eligible_clips

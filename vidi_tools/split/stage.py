@@ -13,7 +13,7 @@ from vidi_tools.corpus.splits.balance import (
     measure_balance,
 )
 from vidi_tools.corpus.splits.frozen import frozen_faults, short_checksum
-from vidi_tools.corpus.splits.parts import parts_of
+from vidi_tools.corpus.splits.parts import parts_by_clip
 from vidi_tools.corpus.splits.settings import DEFAULT_SPLIT
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.splits import FrozenClip, Placement
@@ -131,7 +131,7 @@ def _summarise(
     sequences: SequenceSplit | None,
 ) -> SplitResult:
     """Measure the finished draft, and return the result of the run."""
-    parts = parts_of(draft.clips, draft.units, draft.frozen_clips)
+    parts = parts_by_clip(draft.clips, draft.units, draft.frozen_clips)
     fetched_clips = [clip for clip in draft.clips if clip.id in draft.files]
     balance = _measure(draft, draft.clips, parts)
     on_disk = _measure(draft, fetched_clips, parts)

@@ -27,7 +27,7 @@ class _ZeroShotModel(NamedTuple):
     head: ClassifierHead
 
 
-class ShotJudge:
+class SiglipShotRanker:
     """A function that ranks a video's shots with zero-shot SigLIP.
 
     The model is loaded for the first video that has shots to choose from. If it cannot be loaded,
@@ -68,7 +68,7 @@ class ShotJudge:
 
         try:
             encoder = Siglip(self._corpus.root, self._weights)
-            head = ClassifierHead.from_words(encoder, self._corpus.taxonomy, self._classes)
+            head = ClassifierHead.zero_shot(encoder, self._corpus.taxonomy, self._classes)
         except VidiError as error:
             self._progress.say(f"warning: shots are chosen by length and motion alone: {error}")
             return None

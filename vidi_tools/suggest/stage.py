@@ -78,7 +78,7 @@ def suggest(
     targets = np.array([_target_row(clip, classes) for clip in clips])
     group_of_video = find_groups(corpus.clips(), corpus.rows(Pair))
     groups = [group_of_video[clip.video] for clip in clips]
-    head = ClassifierHead.from_words(encoder, corpus.taxonomy, classes)
+    head = ClassifierHead.zero_shot(encoder, corpus.taxonomy, classes)
     scores = head.cross_validated_scores(embeddings, targets, groups)
 
     labelled_count = targets.any(axis=1).sum()
@@ -142,7 +142,7 @@ def _embed_clips_on_disk(
     """Embed the clips that are on disk and not rejected, one for each distinct source and span."""
     extras.require("models", "SigLIP 2")
     clips = [clip for clip in corpus.clips() if clip.status != "rejected"]
-    clips.sort(key=lambda clip: clip.order)
+    clips.sort(key=lambda clip: clip.sort_key)
     files = files_on_disk(corpus, clips)
     if not files:
         raise VidiError("no clip is on disk. Run `vidi fetch` first.")

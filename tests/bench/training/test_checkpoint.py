@@ -17,7 +17,7 @@ def test_a_killed_run_goes_on_to_the_same_weights(colours, weights, monkeypatch)
             if self.steps == 13:
                 raise KeyboardInterrupt
 
-    monkeypatch.setattr("vidi_tools.bench.loop._CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("vidi_tools.bench.training.loop._CHECKPOINT_SECONDS", 0)
     corpus = api.Corpus.open(colours.root)
     options = api.BenchOptions("timesformer", epochs=3, weights=str(weights["vit"]))
     run = Path(api.bench(corpus, options).run)

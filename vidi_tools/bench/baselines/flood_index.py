@@ -15,12 +15,12 @@ class FloodIndex(GridSearchBaseline):
 
     @staticmethod
     def extract_features(sequence: SequenceExample) -> Array:
-        from vidi_tools.bench.flood_features import new_water_shares
+        from vidi_tools.bench.features.water import new_water_shares
 
         return new_water_shares(sequence.scenes, sequence.patch.day)
 
     def candidates(self) -> dict[str, FitFunction]:
-        from vidi_tools.bench.flood_features import WATER_THRESHOLDS
+        from vidi_tools.bench.features.water import WATER_THRESHOLDS
 
         return {
             f"MNDWI over {threshold}": partial(_fit_share_threshold, column=column)

@@ -83,7 +83,7 @@ class Probe(ClipBaseline):
     def _zero_shot_head(self, classes: Sequence[str]) -> ClassifierHead:
         from vidi_tools.models.head import ClassifierHead
 
-        return ClassifierHead.from_words(self._encoder, self.context.taxonomy, classes)
+        return ClassifierHead.zero_shot(self._encoder, self.context.taxonomy, classes)
 
     def _correct_head(self, train: Sequence[Example], val: Sequence[Example]) -> float:
         """Replace the head with one that is fitted on `train`, and return its L2 penalty."""

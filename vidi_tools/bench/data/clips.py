@@ -5,7 +5,7 @@ from collections import Counter
 from vidi_tools.bench.data.examples import ClipData, Example
 from vidi_tools.bench.data.folds import resolve_folds
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.splits.selection import load_split
+from vidi_tools.corpus.splits.loading import load_split
 from vidi_tools.errors import VidiError
 
 

@@ -53,7 +53,7 @@ def cache_frames(
         cache.save(example.media_key, packed)
         return len(packed)
 
-    cached_keys = cache.stored()
+    cached_keys = cache.stored_keys()
     uncached = [example for example in examples if example.media_key not in cached_keys]
     bytes_written = sum(jobs.map_on_engine(decode, uncached, progress, "decoding"))
     if bytes_written:

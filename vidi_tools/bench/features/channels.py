@@ -16,7 +16,7 @@ from vidi_tools.bench.arrays import Array, Parameters
 from vidi_tools.bench.data.examples import Example
 from vidi_tools.bench.interface import RunContext
 from vidi_tools.corpus.local.cache import Cache
-from vidi_tools.models.hub import single_threaded_torch
+from vidi_tools.models.devices import single_threaded_torch
 
 # From a clip's file to its descriptors, with the shape (descriptors, dimensions).
 type Extractor = Callable[[Path], Array]
@@ -57,7 +57,7 @@ class Channel:
         def extract_into_cache(example: Example) -> None:
             cache.save(example.media_key, extract(example.path))
 
-        cached_keys = cache.stored()
+        cached_keys = cache.stored_keys()
         uncached = [example for example in examples if example.media_key not in cached_keys]
         with single_threaded_torch():
             jobs.map_on_engine(extract_into_cache, uncached, self._progress, cache.folder.name)

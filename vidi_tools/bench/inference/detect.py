@@ -18,7 +18,7 @@ from vidi_tools.bench.interface import SCORE_CEILINGS_NOTE
 from vidi_tools.bench.runs.trained import TrainedRun
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.settings import remember_folders
-from vidi_tools.corpus.store.new_clips import new_clip
+from vidi_tools.corpus.store.new_clips import add_new_clip
 from vidi_tools.errors import UsageError
 from vidi_tools.jobs import Progress
 from vidi_tools.media.probe import probe
@@ -32,7 +32,7 @@ _MAX_WINDOWS_ON_DISK = 60  # at one time
 
 
 @dataclass(frozen=True)
-class Incident:
+class DetectedIncident:
     """A stretch of consecutive windows whose scores for one class reach its threshold."""
 
     label: str
@@ -45,7 +45,7 @@ class Incident:
 class Detection:
     """What was found in one video."""
 
-    incidents: list[Incident]  # in the order of their starts
+    incidents: list[DetectedIncident]  # in the order of their starts
     picture: Path  # the plot of the scores over time
     proposed: int  # the number of clips that were added to the corpus
 
@@ -120,18 +120,22 @@ def _detection_thresholds(trained: TrainedRun) -> Array:
 
 def _merge_windows(
     label: str, spans: Sequence[Span], scores: Array, threshold: float
-) -> list[Incident]:
+) -> list[DetectedIncident]:
     """Return an incident for each stretch of consecutive windows that reach the threshold."""
     incidents = []
     for is_detected, stretch in groupby(range(len(spans)), lambda row: scores[row] >= threshold):
         if is_detected:
             rows = list(stretch)
             best_score = round(float(scores[rows].max()), 3)
-            incidents.append(Incident(label, spans[rows[0]].start, spans[rows[-1]].end, best_score))
+            incidents.append(
+                DetectedIncident(label, spans[rows[0]].start, spans[rows[-1]].end, best_score)
+            )
     return incidents
 
 
-def _propose_clips(corpus: Corpus, path: Path, source: str, incidents: Sequence[Incident]) -> int:
+def _propose_clips(
+    corpus: Corpus, path: Path, source: str, incidents: Sequence[DetectedIncident]
+) -> int:
     """Add the incidents to the corpus as proposed clips, and return how many were new.
 
     A span that the corpus already has stays as it is, even if it was rejected.
@@ -151,12 +155,14 @@ def _propose_clips(corpus: Corpus, path: Path, source: str, incidents: Sequence[
         new_spans = sorted(span for span in labels_of_span if span not in known_spans)
         for span in new_spans:
             labels = tuple(sorted(labels_of_span[span]))
-            new_clip(edit, Clip.of(video, span.start, span.end, labels=labels, status="proposed"))
+            add_new_clip(
+                edit, Clip.of(video, span.start, span.end, labels=labels, status="proposed")
+            )
         remember_folders(edit, corpus.root, {path.parent})
     return len(new_spans)
 
 
-def _clip_spans(incident: Incident) -> list[Span]:
+def _clip_spans(incident: DetectedIncident) -> list[Span]:
     """Return the incident in the fewest equal pieces that are each short enough for a clip."""
     _, max_clip_seconds = USUAL_LENGTH
     piece_count = math.ceil((incident.end - incident.start) / max_clip_seconds)

@@ -77,7 +77,7 @@ def explain(
     network = _fine_tuned_model(trained).network
     path = _find_file(corpus, clip)
     # The network has an output for each class that it was trained on, even if two have merged.
-    output_classes = [corpus.taxonomy.current(each) for each in trained.record["classes"]]
+    output_classes = [corpus.taxonomy.current_name(each) for each in trained.record["classes"]]
     candidates = _candidate_outputs(output_classes, label, corpus.taxonomy)
 
     frame_count = network.frame_count if network.frame_count > 1 else _SINGLE_FRAME_KEY_FRAMES

@@ -67,7 +67,7 @@ class Predictions:
 
 def current_classes(classes: Sequence[str], taxonomy: Taxonomy) -> list[str]:
     """Return the present names of some classes, in order. Merged classes give one name."""
-    return list(dict.fromkeys(taxonomy.current(name) for name in classes))
+    return list(dict.fromkeys(taxonomy.current_name(name) for name in classes))
 
 
 def merge_columns(scores: Array, classes: Sequence[str], taxonomy: Taxonomy) -> Array:
@@ -75,7 +75,7 @@ def merge_columns(scores: Array, classes: Sequence[str], taxonomy: Taxonomy) -> 
 
     `scores` has a column for each of `classes`. Merged classes get the maximum of their columns.
     """
-    column_names = np.array([taxonomy.current(name) for name in classes])
+    column_names = np.array([taxonomy.current_name(name) for name in classes])
     columns = [
         scores[:, column_names == name].max(axis=1) for name in current_classes(classes, taxonomy)
     ]

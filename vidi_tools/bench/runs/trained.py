@@ -81,7 +81,7 @@ class TrainedRun:
 
     def column_indices(self, names: Sequence[str]) -> list[int]:
         """Return the index in `classes` of each class, given by a present or a former name."""
-        return [self.classes.index(self._taxonomy.current(name)) for name in names]
+        return [self.classes.index(self._taxonomy.current_name(name)) for name in names]
 
     def stored_predictions(self, part: str) -> Predictions:
         """Return the stored predictions on `val` or `test`, with media keys in place of ids.

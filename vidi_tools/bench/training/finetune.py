@@ -37,7 +37,7 @@ class FineTunedBaseline(ClipBaseline):
     network: ClipNetwork  # set by `fit` or `load`
 
     def __init__(self, context: RunContext) -> None:
-        from vidi_tools.models.hub import pick_device
+        from vidi_tools.models.devices import pick_device
 
         super().__init__(context)
         self._device = pick_device(context.options.device)

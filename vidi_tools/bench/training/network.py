@@ -14,16 +14,17 @@ from vidi_tools.bench.data.frames import FrameDataset
 from vidi_tools.bench.data.labels import multi_hot
 from vidi_tools.bench.evaluation.metrics import top_k_hits
 from vidi_tools.bench.interface import RunContext
-from vidi_tools.bench.loop import Trainer, ValidationScore
 from vidi_tools.bench.runs.folder import CHECKPOINT_FILE
 from vidi_tools.bench.training import distributed
 from vidi_tools.bench.training.augmentation import to_network_input
 from vidi_tools.bench.training.batches import load_batches
 from vidi_tools.bench.training.checkpoint import EpochRecord
+from vidi_tools.bench.training.loop import Trainer, ValidationScore
 from vidi_tools.bench.training.recipe import Recipe
 from vidi_tools.fileio.atomic import atomic_file
 from vidi_tools.models.backbones import Blueprint, Classifier
-from vidi_tools.models.hub import Weights, autocast
+from vidi_tools.models.devices import autocast
+from vidi_tools.models.hub import Weights
 
 # Off CUDA, the most tokens times their width in one forward pass. That takes about 3 GB.
 _MAX_CPU_ACTIVATIONS = 3200 * 768

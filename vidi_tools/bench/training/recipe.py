@@ -61,7 +61,7 @@ class Recipe:
             return optim.Adam(parameters, **settings)
         return optim.SGD(parameters, momentum=_MOMENTUM, nesterov=True, **settings)
 
-    def factor(self, epoch: int, val_losses: Sequence[float]) -> float:
+    def learning_rate_factor(self, epoch: int, val_losses: Sequence[float]) -> float:
         """Return the factor on the learning rate in an epoch, which counts from 0.
 
         `val_losses` are the validation losses of the earlier epochs. torch's scheduler is replayed

@@ -34,7 +34,7 @@ class Cache:
         folder_name = re.sub(r"[^\w.-]+", "-", name)
         return cls(root / _CACHES_FOLDER / folder_name)
 
-    def stored(self) -> set[str]:
+    def stored_keys(self) -> set[str]:
         """Return the keys that have an array."""
         if not self.folder.is_dir():
             return set()

@@ -21,7 +21,7 @@ from vidi_tools.records.clips import STATUSES, Clip
 from vidi_tools.records.pairs import Pair
 from vidi_tools.records.splits import FrozenClip, Placement
 from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy, normalise_name
-from vidi_tools.records.videos import YOUTUBE, local_video, parse_video, short_name
+from vidi_tools.records.videos import YOUTUBE_PREFIX, local_video, parse_video, short_name
 
 NO_PART = "none"  # what filters and counts call the clips that are in no part of a split
 _MAX_CLASSES_IN_MESSAGE = 50
@@ -166,7 +166,7 @@ def _possible_sources(corpus: Corpus, short_names: Set[str]) -> list[str]:
     """Return the canonical names of all the sources with these short names, among others."""
     names = set()
     for name in short_names:
-        as_youtube_id = YOUTUBE + name
+        as_youtube_id = YOUTUBE_PREFIX + name
         as_file_name = local_video(content_hash=None, name=name)
         names.update([name, as_youtube_id, as_file_name])
     # The ties lead from `local:NAME` to each `local:HASH/NAME`.

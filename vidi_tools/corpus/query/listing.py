@@ -42,7 +42,7 @@ class ListedClip:
 def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
     """Return the clips that match `only`, or all clips, sorted by source and time."""
     only = only or Filter()
-    clips = sorted(only.select(corpus), key=lambda clip: clip.order)
+    clips = sorted(only.select(corpus), key=lambda clip: clip.sort_key)
     if only == Filter():
         groups = find_groups(clips, corpus.rows(Pair))
     else:

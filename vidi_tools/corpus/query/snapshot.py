@@ -13,7 +13,7 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from vidi_tools.corpus.splits.groups import find_groups
-from vidi_tools.corpus.splits.parts import parts_of, rows_of_split
+from vidi_tools.corpus.splits.parts import parts_by_clip, rows_of_split
 from vidi_tools.corpus.splits.settings import SplitSettings, settings_file
 from vidi_tools.corpus.store import layout
 from vidi_tools.corpus.store.tables import ParsedTable, is_table_file, parse_table
@@ -118,7 +118,7 @@ class Snapshot:
             split = PurePosixPath(file).stem
             part_of_unit = {row.unit: row.part for row in parsed.rows}
             frozen_in_split = rows_of_split(split, frozen_clips)
-            parts_by_split[split] = parts_of(self.accepted, part_of_unit, frozen_in_split)
+            parts_by_split[split] = parts_by_clip(self.accepted, part_of_unit, frozen_in_split)
         return parts_by_split
 
     def _parse_taxonomy(self) -> Taxonomy | None:

@@ -49,7 +49,7 @@ def unit_of(clip: Span, units: Container[str]) -> str:
     return clip.id if clip.id in units else clip.video
 
 
-def parts_of(
+def parts_by_clip(
     clips: Iterable[Clip], units: Mapping[str, str], frozen: Iterable[FrozenClip]
 ) -> dict[str, str]:
     """Return the part of each accepted clip that has one, by clip id.
@@ -83,7 +83,7 @@ def stored_parts(
     # One row of each file shows that its split is frozen, even if none of these clips is.
     frozen += corpus.index.rows(FrozenClip, _FIRST_ROW_OF_EACH_FROZEN_FILE)
     part_of_unit = parts_by_unit(rows_of_split(name, placements))
-    return parts_of(clips, part_of_unit, rows_of_split(name, frozen))
+    return parts_by_clip(clips, part_of_unit, rows_of_split(name, frozen))
 
 
 def infer_settings(
@@ -100,7 +100,7 @@ def infer_settings(
     ]
     if fold_numbers and "ratios" not in given:
         inferred["folds"] = max(MIN_FOLDS, *fold_numbers)
-    parts = parts_of(clips, parts_by_unit(rows), frozen=())
+    parts = parts_by_clip(clips, parts_by_unit(rows), frozen=())
     if find_leaks((clip.video, parts[clip.id]) for clip in clips if clip.id in parts):
         inferred["by"] = "clip"
     return SplitSettings.model_validate({**inferred, **given})

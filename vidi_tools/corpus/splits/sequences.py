@@ -36,7 +36,7 @@ class _GridCell(NamedTuple):
     row: float
 
 
-def placed_patches(corpus: Corpus, split: str) -> dict[str, str]:
+def stored_patch_parts(corpus: Corpus, split: str) -> dict[str, str]:
     """Return the part of each labelled patch that has one, by id. Raises an error on a leak."""
     parts = parts_by_unit(rows_of_split(split, corpus.rows(Placement)))
     if not parts and split != DEFAULT_SPLIT:

@@ -6,7 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from vidi_tools.corpus.store.corpus import Corpus, Edit
+from vidi_tools.corpus.store.corpus import Corpus
+from vidi_tools.corpus.store.edit import Edit
 from vidi_tools.corpus.store.text_files import parse_toml, read_toml
 
 DEFAULT_SPLIT = "default"

@@ -15,8 +15,6 @@ from vidi_tools.records.row import Row
 from vidi_tools.records.sources import Source
 from vidi_tools.records.taxonomy import Taxonomy
 
-__all__ = ["Corpus", "Edit"]
-
 
 class Corpus:
     """An open corpus folder. Every read sees its text files as they are now.

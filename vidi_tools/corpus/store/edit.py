@@ -150,7 +150,7 @@ class Edit:
                 row.key not in original or original[row.key].target_file != name for row in rows
             )
             if has_new_rows:
-                rows.sort(key=lambda row: row.order)
+                rows.sort(key=lambda row: row.sort_key)
             contents[name] = format_table(model, rows, self._loader.index.heading(name))
         return contents
 

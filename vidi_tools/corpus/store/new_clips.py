@@ -4,7 +4,7 @@ from vidi_tools.corpus.store.edit import Edit
 from vidi_tools.records.clips import Clip
 
 
-def new_clip(edit: Edit, clip: Clip) -> Clip:
+def add_new_clip(edit: Edit, clip: Clip) -> Clip:
     """Add a clip, unless it is already there, and return the clip as the corpus has it.
 
     An id is derived from a span and survives retiming, so a clip that was moved away from this

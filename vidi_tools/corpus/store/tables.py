@@ -20,8 +20,8 @@ from vidi_tools.records.cells import parse_text
 from vidi_tools.records.row import Row
 from vidi_tools.records.taxonomy import Taxonomy
 
-# What the wildcards of `Row.pattern` match. A name that starts with . or ~$ is a hidden file or
-# the lock file of a spreadsheet program.
+# What the wildcards of `Row.file_pattern` match. A name that starts with . or ~$ is a hidden file
+# or the lock file of a spreadsheet program.
 _ANY_FOLDERS = "(.*/)?"
 _ANY_CSV_FILE = r"(?!\.|~\$)[^/]*\.(?i:csv)"
 
@@ -48,7 +48,7 @@ class ParsedTable[R: Row]:
 
 def is_table_file(model: type[Row], name: str) -> bool:
     """Return whether the file `name` belongs to a table. An editor's hidden files do not."""
-    regex = re.escape(model.pattern)
+    regex = re.escape(model.file_pattern)
     regex = regex.replace(re.escape("**/"), _ANY_FOLDERS)
     regex = regex.replace(re.escape("*.csv"), _ANY_CSV_FILE)
     return bool(re.fullmatch(regex, name))
@@ -56,7 +56,7 @@ def is_table_file(model: type[Row], name: str) -> bool:
 
 def table_files(root: Path, model: type[Row]) -> list[str]:
     """Return the sorted names of the files that hold a table in the corpus at `root`."""
-    paths = root.glob(model.pattern.replace("*.csv", "*"))  # This finds `tr.CSV` too.
+    paths = root.glob(model.file_pattern.replace("*.csv", "*"))  # This finds `tr.CSV` too.
     names = [path.relative_to(root).as_posix() for path in paths if path.is_file()]
     return sorted(name for name in names if is_table_file(model, name))
 
@@ -68,7 +68,7 @@ def parse_table[R: Row](
     if not data.strip():
         return ParsedTable()
     try:
-        sheet = read_sheet(data, name, model.columns(), model.required)
+        sheet = read_sheet(data, name, model.columns(), model.required_columns)
     except InvalidError as fault:
         return ParsedTable(faults=[fault])
     parser = _RowParser(model, sheet, taxonomy)

@@ -15,21 +15,8 @@ from vidi_tools.corpus.store.decoding import (
     decode_text,
     describe_content,
 )
-from vidi_tools.corpus.store.toml_keys import find_key, line_of
+from vidi_tools.corpus.store.toml_keys import line_of
 from vidi_tools.errors import InvalidError, VidiError
-
-__all__ = [
-    "CONFLICT_MARKER",
-    "MAX_FILE_BYTES",
-    "decode_text",
-    "find_key",
-    "line_of",
-    "parse_toml",
-    "read_annotation_file",
-    "read_if_exists",
-    "read_json",
-    "read_toml",
-]
 
 _MEBIBYTE = 2**20
 

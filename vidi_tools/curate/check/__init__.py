@@ -2,7 +2,3 @@
 
 `stage` runs the rules, which have one module for each subject. `repair` and `merging` are `--fix`.
 """
-
-from vidi_tools.curate.check.stage import CheckResult, check
-
-__all__ = ["CheckResult", "check"]

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from vidi_tools.corpus.query.snapshot import Snapshot
 from vidi_tools.corpus.store import layout
+from vidi_tools.corpus.store.decoding import decode_text
 from vidi_tools.corpus.store.team_settings import CheckSettings
-from vidi_tools.corpus.store.text_files import decode_text, line_of
+from vidi_tools.corpus.store.toml_keys import line_of
 from vidi_tools.curate.check.findings import Finding
 from vidi_tools.records.taxonomy import NEGATIVE
 

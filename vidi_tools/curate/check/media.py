@@ -104,6 +104,6 @@ def _check_length(
         expected_seconds = end - start
         if 0 < expected_seconds - media.duration <= END_TOLERANCE:
             return  # The source, whose length is unknown, may end a little before the clip does.
-    if not media.lasts(expected_seconds):
+    if not media.has_duration(expected_seconds):
         lengths = f"lasts {media.duration:.2f} s, not {expected_seconds:g} s"
         yield _Defect("media-length", f"{lengths}. {_FETCH_AGAIN}")

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from vidi_tools.corpus.store.conflicts import CONFLICT_MARKER
 from vidi_tools.corpus.store.tables import (
     FileHeading,
     ParsedTable,
@@ -16,7 +17,6 @@ from vidi_tools.corpus.store.tables import (
     format_table,
     parse_table,
 )
-from vidi_tools.corpus.store.text_files import CONFLICT_MARKER
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.ledgers import Imported
 from vidi_tools.records.row import Row
@@ -78,7 +78,7 @@ def merge_file[R: Row](
         column for column in model.columns() if any(row.cell(column) for row in all_rows)
     ]
     heading = _merge_headings(ours.heading, theirs.heading, used_columns)
-    table = format_table(model, sorted(merged.settled, key=lambda row: row.order), heading)
+    table = format_table(model, sorted(merged.settled, key=lambda row: row.sort_key), heading)
     conflicts = [_format_conflict(row, heading, has_base=has_base) for row in merged.disputed]
     return table.decode() + "".join(sorted(conflicts))
 
@@ -187,7 +187,7 @@ def _superseded_cell(
 
     If it is neither side's text, or is None, the two sides disagree.
     """
-    if column in ours.incidental or (column == "lang" and _are_proposals(ours, theirs)):
+    if column in ours.incidental_columns or (column == "lang" and _are_proposals(ours, theirs)):
         # vidi filled these in, so either will do. A blank gives way, or else the greater text.
         cells = (ours.cell(column), theirs.cell(column))
         return "" if "" in cells else max(cells)

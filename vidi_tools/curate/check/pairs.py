@@ -34,4 +34,4 @@ def _check_giant_groups(snapshot: Snapshot) -> Iterator[Finding]:
             f"pairs join {video_count} videos and {clip_count} clips to {short_name(group)}. "
             "Deny wrong ones."
         )
-        yield Finding(Pair.pattern, 1, "giant-group", message, subject=group)
+        yield Finding(Pair.file_pattern, 1, "giant-group", message, subject=group)

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from vidi_tools.corpus import Corpus, Edit
 from vidi_tools.corpus.store import layout
+from vidi_tools.corpus.store.conflicts import CONFLICT_MARKER
+from vidi_tools.corpus.store.decoding import decode_text
 from vidi_tools.corpus.store.git import git
 from vidi_tools.corpus.store.tables import (
     FileHeading,
@@ -20,7 +22,6 @@ from vidi_tools.corpus.store.tables import (
     parse_table,
     table_files,
 )
-from vidi_tools.corpus.store.text_files import CONFLICT_MARKER, decode_text
 from vidi_tools.curate.check.merging import merge_file, merge_row
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.row import Row
@@ -77,7 +78,7 @@ class _TableRepairer:
         for row in _drop_repeats(all_rows):
             rows_by_file[row.file].append(row)
         for name, parsed in faultless.items():
-            rows = sorted(rows_by_file[name], key=lambda row: row.order)
+            rows = sorted(rows_by_file[name], key=lambda row: row.sort_key)
             self._edit.write(name, format_table(model, rows, parsed.heading).decode())
 
     def _resolve_conflicts(self, model: type[Row], name: str, text: str) -> str:

@@ -166,8 +166,9 @@ def _leaking_placements(snapshot: Snapshot, split: _Split) -> list[list[Placemen
         if placement := placements.get(unit_of(clip, placements)):
             first_placements.setdefault((snapshot.groups[clip.video], placement.part), placement)
     leaks = []
+    position = {key: number for number, key in enumerate(first_placements)}
     for group, parts in find_leaks(first_placements).items():
-        train_first = sorted(parts, key=lambda part: (part != TRAIN, part))
+        train_first = sorted(parts, key=lambda part: (part != TRAIN, position[group, part]))
         leaks.append([first_placements[group, part] for part in train_first])
     return leaks
 

@@ -6,7 +6,8 @@ from pathlib import PurePosixPath
 
 from vidi_tools.corpus.query.snapshot import Snapshot
 from vidi_tools.corpus.store import layout
-from vidi_tools.corpus.store.text_files import decode_text, line_of
+from vidi_tools.corpus.store.decoding import decode_text
+from vidi_tools.corpus.store.toml_keys import line_of
 from vidi_tools.curate.check.findings import Finding
 from vidi_tools.curate.classes import clean_class_name
 from vidi_tools.records.cells import LANG_PATTERN

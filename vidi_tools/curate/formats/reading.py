@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vidi_tools.corpus.store import layout
-from vidi_tools.corpus.store.text_files import decode_text, read_annotation_file
+from vidi_tools.corpus.store.decoding import decode_text
+from vidi_tools.corpus.store.text_files import read_annotation_file
 from vidi_tools.curate.formats import via3
 from vidi_tools.curate.formats.class_folders import read_class_folders
 from vidi_tools.curate.formats.entry import Entry, ReadItem, ReadOptions

@@ -5,7 +5,7 @@ from typing import Any
 
 from vidi_tools.curate.formats.entry import Entry, Origin, ReadItem, Remark, as_text
 from vidi_tools.curate.formats.via_boxes import box_entry, deepest_depth
-from vidi_tools.records.boxes import SIDES
+from vidi_tools.records.boxes import BOX_COLUMNS
 from vidi_tools.records.taxonomy import normalise_name
 
 _LABEL_ATTRIBUTES = ("label", "labels", "class")
@@ -40,4 +40,4 @@ def _read_region(region: Any, source: str, origin: Origin) -> Entry | Remark:
     depth = deepest_depth(region["region_attributes"].values())
     if shape["name"] != "rect" or not depth:
         return Remark("left out: a region that is no box with a depth")
-    return box_entry(origin, source, [shape[side] for side in SIDES], depth)
+    return box_entry(origin, source, [shape[side] for side in BOX_COLUMNS], depth)

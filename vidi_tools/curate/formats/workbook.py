@@ -8,7 +8,7 @@ from datetime import time, timedelta
 from typing import Any
 
 from vidi_tools.corpus.store.csv_sheets import Line, find_table, no_header_error
-from vidi_tools.corpus.store.text_files import MAX_FILE_BYTES
+from vidi_tools.corpus.store.decoding import MAX_FILE_BYTES
 from vidi_tools.curate.formats.entry import ReadItem, as_text
 from vidi_tools.curate.formats.tabular import COLUMNS, REQUIRED_COLUMNS, read_rows
 from vidi_tools.errors import InvalidError

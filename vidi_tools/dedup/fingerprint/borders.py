@@ -119,7 +119,7 @@ def _vertical_edges(frames: Array) -> Array:
     difference: Array = np.abs(frames[:, :, 2:] - frames[:, :, :-2])
     gradient: Array = np.pad(difference.mean(0), ((0, 0), (4, 4)), "edge")
     beside: Array = np.minimum(gradient[:, :-6], gradient[:, 6:])
-    return gradient[:, 3:-3] > 2.5 * beside + 1
+    return np.asarray(gradient[:, 3:-3] > 2.5 * beside + 1)
 
 
 def _likely_sides(edges: Array) -> list[tuple[int, int]]:

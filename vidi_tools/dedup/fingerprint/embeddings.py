@@ -35,11 +35,11 @@ def embedder(method: str, device: str | None = None) -> Iterator[Embed]:
     if method == PLAIN:
         yield embed_plainly
         return
-    from vidi_tools.models import dino, hub
+    from vidi_tools.models import devices, dino, hub
 
     model = dino.Dino(hub.find_weights(method), device)
     top = PICTURE_SIDE // 16  # From below the logos to above the tickers.
-    with hub.single_threaded_torch():
+    with devices.single_threaded_torch():
         yield lambda pictures: model(pictures[:, top : top + _CROP_SIDE])
 
 

@@ -63,7 +63,7 @@ def fingerprint_segment(samples: Sequence[Sample], embed: Embed) -> tuple[Segmen
     gain = 255 / max(float(thumbnails.max()) - darkest, _MIN_LEVEL_RANGE)
 
     def stretch(pictures: Array) -> Array:
-        return ((pictures - darkest) * gain).clip(0, 255)
+        return np.asarray(((pictures - darkest) * gain).clip(0, 255))
 
     squares = [resize(frames[key], (PICTURE_SIDE, PICTURE_SIDE)) for key in key_frames]
     vectors = embed(stretch(np.stack(squares)))

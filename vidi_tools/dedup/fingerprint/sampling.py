@@ -41,10 +41,10 @@ def sample_segments(video: Video) -> Iterator[list[Sample]]:
 
 def _sample_at_double_rate(video: Video) -> Iterator[Sample]:
     """Yield the mean frame of each tenth of a second. A tenth with no frame repeats the last."""
-    tenths_per_tick = float(video.tick * 2 * FRAME_RATE)
+    tenths_per_tick = float(video.time_base * 2 * FRAME_RATE)
 
     def tenth_of(frame: VideoFrame) -> int:
-        return int(((frame.pts or 0) - video.origin) * tenths_per_tick + 1e-6)
+        return int(((frame.pts or 0) - video.first_pts) * tenths_per_tick + 1e-6)
 
     sample = None
     next_tenth = next_still = 0

@@ -47,8 +47,8 @@ class FingerprintStore:
 
     def missing(self, contents: Iterable[str]) -> set[str]:
         """Return those content keys that have no fingerprint."""
-        with_segments = {name[:-2] for name in self._segments.stored() if name.endswith("-0")}
-        return set(contents) - (with_segments & self._search_keys.stored())
+        with_segments = {name[:-2] for name in self._segments.stored_keys() if name.endswith("-0")}
+        return set(contents) - (with_segments & self._search_keys.stored_keys())
 
     def save(self, content: str, fingerprint: Iterable[tuple[Segment, Embeddings]]) -> None:
         """Store a clip's segments as they come, and last its search keys, which mark it as done."""

@@ -113,7 +113,7 @@ def _match_descriptors(a: View, b: View) -> tuple[Array, Array]:
 def _unit_descriptors(view: View) -> Array:
     descriptors = view.descriptors.astype(np.float32)
     lengths: Array = np.linalg.norm(descriptors, axis=1, keepdims=True)
-    return descriptors / (lengths + 1e-6)
+    return np.asarray(descriptors / (lengths + 1e-6))
 
 
 def _fit_similarity(points_a: Array, points_b: Array) -> _Similarity | None:
@@ -186,7 +186,7 @@ def _detail(picture: Array, zoom: float) -> Array:
     fine, coarse = (_blur(picture, sigma * zoom**0.5) for sigma in _DETAIL_BLURS)
     detail: Array = fine - coarse
     contrast: Array = cv2.blur(abs(detail), (9, 9))
-    return detail / (contrast + _FAINT_CONTRAST)
+    return np.asarray(detail / (contrast + _FAINT_CONTRAST))
 
 
 def _blur(picture: Array, sigma: float) -> Array:

@@ -141,7 +141,7 @@ def _local_detail(picture: Array) -> Array:
     pixels = picture.astype(np.float32)
     detail: Array = cv2.GaussianBlur(pixels, (5, 5), 1) - cv2.blur(pixels, (7, 7))
     contrast: Array = cv2.blur(np.abs(detail), (11, 11))
-    return detail / (contrast + _FAINT_CONTRAST)
+    return np.asarray(detail / (contrast + _FAINT_CONTRAST))
 
 
 def edge_maps(frames: Array, region: Region) -> Array:
@@ -157,7 +157,7 @@ def edge_maps(frames: Array, region: Region) -> Array:
     detail: Array = fine_y @ pixels @ fine_x.T - coarse_y @ pixels @ coarse_x.T
     magnitude: Array = np.abs(detail)
     contrast: Array = _blur_matrix(grid[0]) @ magnitude @ _blur_matrix(grid[1]).T
-    return detail / (contrast + _FAINT_CONTRAST)
+    return np.asarray(detail / (contrast + _FAINT_CONTRAST))
 
 
 def _resamplers(ends: Array, steps: int, size: int) -> Array:

@@ -8,7 +8,7 @@ from itertools import chain
 from vidi_tools.corpus.store.team_settings import Dataset
 from vidi_tools.export.bundle import Bundle, duration_seconds
 from vidi_tools.records.clips import Clip
-from vidi_tools.records.markup import markdown, markdown_table
+from vidi_tools.records.markup import escape_markdown, markdown_table
 
 type ClipsByPart = Mapping[str, Sequence[Clip]]
 
@@ -51,8 +51,8 @@ def dataset_card(bundle: Bundle, dataset: Dataset, clips_by_part: ClipsByPart) -
     languages = Counter(clip.lang or "und" for clip in clips)
     return _CARD.format(
         front_matter=_front_matter(dataset, clips, parts=list(clips_by_part)),
-        name=markdown(dataset.name),
-        description=markdown(dataset.description),
+        name=escape_markdown(dataset.name),
+        description=escape_markdown(dataset.description),
         clips=len(clips),
         sources=len({clip.video for clip in clips}),
         hours=sum(map(duration_seconds, clips)) / 3600,
@@ -85,7 +85,7 @@ def _class_table(classes: Sequence[str], clips_by_part: ClipsByPart) -> str:
     rows = []
     for label in classes:
         cells = [counts[label] for counts in counts_of_parts]
-        rows.append([markdown(label), *cells])
+        rows.append([escape_markdown(label), *cells])
     totals = [len(clips) for clips in clips_by_part.values()]
     rows.append(["**Clips**", *totals])
     return markdown_table(["Class", *clips_by_part], rows)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from vidi_tools.corpus.splits.selection import LoadedSplit
+from vidi_tools.corpus.splits.loading import LoadedSplit
 from vidi_tools.corpus.store.tables import as_csv
 from vidi_tools.export.bundle import HAS_NO_PART, Bundle, is_image
 from vidi_tools.export.formats.kinetics_layout import (

@@ -2,7 +2,7 @@
 
 from vidi_tools import extras
 from vidi_tools.corpus.local.scenes import scenes_of
-from vidi_tools.corpus.splits.sequences import placed_patches
+from vidi_tools.corpus.splits.sequences import stored_patch_parts
 from vidi_tools.export.bundle import LISTED_WITHOUT_MEDIA, Bundle, json_lines
 from vidi_tools.records.patches import Patch
 
@@ -12,7 +12,7 @@ def add_files(bundle: Bundle) -> None:
 
     With no media there is no scene to describe, so there is no catalogue either.
     """
-    parts = placed_patches(bundle.corpus, bundle.split_name)
+    parts = stored_patch_parts(bundle.corpus, bundle.split_name)
     patches = sorted(bundle.corpus.rows(Patch), key=lambda patch: patch.id)
     bundle.count = len(patches)
     bundle.files["sequences.jsonl"] = json_lines(

@@ -27,12 +27,12 @@ def read_thumbnails(video: Video, strict: bool) -> Iterator[Thumbnail]:
     """Yield a thumbnail of each frame. With `strict`, raise MediaError at a corrupt frame."""
     scaler = VideoReformatter()
     # Integers keep the times exact, and are much quicker than a Fraction for every frame.
-    ms_numerator, ms_denominator = (video.tick * 1000).as_integer_ratio()
+    ms_numerator, ms_denominator = (video.time_base * 1000).as_integer_ratio()
     for frame in video.decode(video.from_start()):
         if frame.is_corrupt and strict:
             raise damaged_error(video.path)
         assert frame.pts is not None
-        start_ticks = frame.pts - video.origin
+        start_ticks = frame.pts - video.first_pts
         if start_ticks < 0:
             continue
         end_ticks = start_ticks + video.frame_interval

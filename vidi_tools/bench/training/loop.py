@@ -28,7 +28,7 @@ from vidi_tools.bench.training.checkpoint import (
 from vidi_tools.bench.training.recipe import Recipe
 from vidi_tools.errors import VidiError
 from vidi_tools.jobs import Progress
-from vidi_tools.models.hub import autocast
+from vidi_tools.models.devices import autocast
 
 if TYPE_CHECKING:
     from vidi_tools.bench.data.frames import FrameDataset
@@ -46,17 +46,17 @@ class ValidationScore(NamedTuple):
 class Trainer:
     """Trains a network on a device, by a recipe.
 
-    `at_once` is the micro-batch size: the most clips in one forward pass. Gradients are accumulated
+    `micro_batch_size` is the most clips in one forward pass. Gradients are accumulated
     over a batch's micro-batches, and the size is halved whenever the device runs out of memory.
     """
 
     def __init__(
-        self, network: nn.Module, recipe: Recipe, device: torch.device, at_once: int
+        self, network: nn.Module, recipe: Recipe, device: torch.device, micro_batch_size: int
     ) -> None:
         self.network = network.to(device)
         self.recipe = recipe
         self.device = device
-        self.at_once = at_once
+        self.micro_batch_size = micro_batch_size
         on_cuda = device.type == "cuda"
         self.optimiser = recipe.make_optimiser(network.parameters(), on_cuda)
         self._forward: Callable[[Tensor], Tensor] = network
@@ -147,8 +147,8 @@ class Trainer:
         """Compute the gradients of these clips' share of the batch's mean loss, and return it."""
         self.optimiser.zero_grad()
         total_loss = targets.new_zeros(())
-        for start in range(0, len(targets), self.at_once):
-            micro_batch = slice(start, start + self.at_once)
+        for start in range(0, len(targets), self.micro_batch_size):
+            micro_batch = slice(start, start + self.micro_batch_size)
             inputs = augment(pixels[micro_batch], draws[micro_batch], self.recipe.flips)
             with autocast(self.device):
                 logits = self._forward(inputs)
@@ -158,9 +158,9 @@ class Trainer:
         return total_loss
 
     def _halve_micro_batch(self) -> None:
-        if self.at_once == 1:
+        if self.micro_batch_size == 1:
             raise VidiError("one clip does not fit on the device. Use fewer --frames.") from None
-        self.at_once //= 2
+        self.micro_batch_size //= 2
 
     def _synchronise(self, loss: Tensor) -> None:
         """Sum the loss and the gradients over all processes, and average batch norm's statistics.
@@ -176,7 +176,7 @@ class Trainer:
 
     def _set_learning_rate(self, epoch: int, history: list[EpochRecord]) -> None:
         val_losses = [record["val_loss"] for record in history]
-        factor = self.recipe.factor(epoch, val_losses)
+        factor = self.recipe.learning_rate_factor(epoch, val_losses)
         self.optimiser.param_groups[0]["lr"] = self.recipe.rate * factor
 
     def _shuffled_batches(

@@ -6,11 +6,11 @@ from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
 from vidi_tools.fileio.atomic import atomic_file
 from vidi_tools.media.cut import Track, cut_clip
 from vidi_tools.media.probe import MediaError
-from vidi_tools.media.timing import as_fraction
+from vidi_tools.media.timing import exact_seconds
 from vidi_tools.records.clips import Clip
 
 
-def narrow(root: Path, before: Clip, after: Clip) -> bool:
+def cut_trimmed_clip(root: Path, before: Clip, after: Clip) -> bool:
     """Cut the file of the clip `after` from that of `before`, and return whether it now exists.
 
     That fails if the new span reaches outside the old one, or if the old file cannot be read. Each
@@ -25,7 +25,7 @@ def narrow(root: Path, before: Clip, after: Clip) -> bool:
     if not before.start <= after.start < after.end <= before.end:
         return False
 
-    track = Track(old_file, starts_at=as_fraction(before.start))
+    track = Track(old_file, starts_at=exact_seconds(before.start))
     try:
         with atomic_file(new_file) as staged_file:
             cut_clip(track, None, after.start, after.end, staged_file)

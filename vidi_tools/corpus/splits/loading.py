@@ -68,4 +68,4 @@ def load_split(corpus: Corpus, name: str, needs_split: bool = True) -> LoadedSpl
 def accepted_in_order(clips: Iterable[Clip]) -> list[Clip]:
     """Return the accepted clips sorted by source and time, so that row order does not matter."""
     accepted = (clip for clip in clips if clip.status == "accepted")
-    return sorted(accepted, key=lambda clip: clip.order)
+    return sorted(accepted, key=lambda clip: clip.sort_key)
