@@ -271,3 +271,13 @@ def test_real_surveillance_clips_are_grouped_by_camera(tmp_path, shared):
     vidi("dedup", "--plain")
     groups = {(video_of[clip["video"]], clip["group"]) for clip in vidi.clips()}
     assert len(groups) == len({group for _, group in groups}) == 3
+
+
+def test_a_pair_that_a_person_typed_is_never_rewritten_or_deleted(vidi, original, tmp_path):
+    fill(vidi, original, film(tmp_path / "later.mp4", 1, moment=1))
+    first, second = vidi.clips()
+    typed = f"a,b\n{first['id']},{second['id']}\n"
+    (table := vidi.root / "annotations/duplicates.csv").write_text(typed)
+    vidi("dedup", "--plain")
+    film(tmp_path / "other.mp4", 2).copy(second["file"])
+    assert "Compared 1 new clip" in vidi("dedup", "--plain").stderr and table.read_text() == typed

@@ -18,7 +18,7 @@ from vidi_tools.dedup.fingerprint.embeddings import embedder, method_version
 from vidi_tools.dedup.fingerprint.extract import fingerprint_file
 from vidi_tools.dedup.fingerprint.store import FingerprintStore
 from vidi_tools.dedup.inventory import Inventory
-from vidi_tools.dedup.matching import Clips, Matcher
+from vidi_tools.dedup.matching import Matcher, SearchSet
 from vidi_tools.dedup.verification.pairs import Match
 from vidi_tools.media.probe import MediaError
 from vidi_tools.records.clips import Clip
@@ -27,15 +27,19 @@ from vidi_tools.records.pairs import Pair
 _CLIPS_PER_SAVE = 1000  # A killed run loses the matching of this many at most.
 
 
-class Outcome(NamedTuple):
+class ComparisonResult(NamedTuple):
     compared: int  # clips
     unreadable: list[str]  # clip ids
 
 
 def compare(
     corpus: Corpus, inventory: Inventory, method: str, device: str | None, progress: jobs.Progress
-) -> Outcome:
-    """Compare the clips that are new to `method` with all that are on disk."""
+) -> ComparisonResult:
+    """Compare the clips that are new to `method` with all that are on disk.
+
+    This saves the pairs that it finds, and deletes those that a replaced file no longer supports.
+    Clips that are absent now will count as new when they are back.
+    """
     store = FingerprintStore.open(corpus.root, method_version(method))
     contents = inventory.contents
     missing = store.missing(contents.values())
@@ -50,11 +54,11 @@ def compare(
     new_ids = {clip.id for clip in inventory.new_clips(method)}
     new = [number for number, clip in enumerate(clips) if clip.id in new_ids]
     if not new:
-        return Outcome(0, unreadable)
+        return ComparisonResult(0, unreadable)
 
     expire_absent(corpus, clips)
     suspect = _pairs_of_replaced_files(corpus, clips, inventory.state.replaced)
-    matcher = Matcher(store, _describe(corpus, inventory, clips, suspect), progress)
+    matcher = Matcher(store, _search_set(corpus, inventory, clips, suspect), progress)
     for batch in batched(new, _CLIPS_PER_SAVE, strict=False):
         matches = matcher.match(batch, recheck=suspect.values())
         _save_pairs(corpus, clips, matches, suspect.keys())
@@ -65,7 +69,7 @@ def compare(
             for clip in (clips[number] for number in batch)
         }
         record_comparisons(corpus, comparisons)
-    return Outcome(len(new), unreadable)
+    return ComparisonResult(len(new), unreadable)
 
 
 def _fingerprint(
@@ -80,7 +84,7 @@ def _fingerprint(
         return set()
     with embedder(method, device) as embed:
 
-        def is_saved(file: tuple[str, Path]) -> bool:
+        def fingerprint_and_save(file: tuple[str, Path]) -> bool:
             content, path = file
             try:
                 store.save(content, fingerprint_file(path, embed))
@@ -88,17 +92,19 @@ def _fingerprint(
                 return False
             return True
 
-        saved = jobs.map_on_engine(is_saved, list(paths.items()), progress, "fingerprinting")
+        saved = jobs.map_on_engine(
+            fingerprint_and_save, list(paths.items()), progress, "fingerprinting"
+        )
     return {content for content, succeeded in zip(paths, saved, strict=True) if not succeeded}
 
 
-def _describe(
+def _search_set(
     corpus: Corpus, inventory: Inventory, clips: Sequence[Clip], suspect: Mapping[str, object]
-) -> Clips:
+) -> SearchSet:
     """Return the clips as the matcher takes them. The `suspect` pairs group nothing."""
     pairs = [pair for pair in corpus.rows(Pair) if pair.key not in suspect]
     groups = find_groups(inventory.all_clips, pairs)
-    return Clips(
+    return SearchSet(
         contents=[inventory.contents[clip.id] for clip in clips],
         sources=_as_numbers(clip.video for clip in clips),
         groups=_as_numbers(groups[clip.video] for clip in clips),
@@ -148,11 +154,12 @@ def _save_pairs(
             ids = clips[match.a].id, clips[match.b].id
             if not existing.issuperset(ids):
                 continue
-            pair = Pair(a=min(ids), b=max(ids))
-            pair = pairs.get(pair.key, pair)
+            new_pair = Pair(a=min(ids), b=max(ids))
+            pair = pairs.get(new_pair.key, new_pair)
             refuted.discard(pair.key)
-            is_now_copy = pair.kind == "scene" and match.kind == "copy"
-            if pair.score is None or is_now_copy or pair.key in suspect:
+            # A typed row is left without a score, which is how it is known to be a person's.
+            is_now_copy = pair.score is not None and pair.kind == "scene" and match.kind == "copy"
+            if pair is new_pair or is_now_copy or pair.key in suspect:
                 offset = match.offset if pair.a == ids[0] else -match.offset / match.speed
                 offset = round(offset, 1) or 0.0  # not -0.0
                 edit.put(pair.replace(kind=match.kind, score=round(match.score, 2), offset=offset))

@@ -1,7 +1,8 @@
 """Verify the candidates of new clips, the likeliest first, for as long as that finds matches.
 
-Every segment has the same allowance of failed verifications. So the work grows linearly with the
-footage, and a clip's chance of being matched does not depend on how many others are new.
+A *segment* is up to 64 s of a clip, and a *candidate* is two frames that look alike. Every segment
+has the same *allowance* of failed verifications. So the work grows linearly with the footage, and a
+clip's chance of being matched does not depend on how many others are new.
 """
 
 from collections import Counter, defaultdict
@@ -23,7 +24,8 @@ from vidi_tools.dedup.verification.pairs import Match, StoredClip, verify
 # How many candidates of one segment may turn out to be no copy.
 _KEYPOINT_ALLOWANCE = 6
 _EMBEDDING_ALLOWANCE = 12
-_SCENE_COST = 2  # Another moment from the camera uses up this much of the second allowance.
+_BEYOND_GROUP_ALLOWANCE = 3
+_SCENE_COST = 2  # A `scene` match uses up this much of `_EMBEDDING_ALLOWANCE`. A copy is free.
 _CROWDED = 3  # A clip with this many matches may have had others pushed off its shortlist.
 _MAX_FAMILY = 30  # Up to this many copies of one clip are all compared with each other.
 _TASKS_PER_BATCH = 40, 200  # Fewer are not worth a process, and more would stall the progress bar.
@@ -40,7 +42,7 @@ class _Task(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Clips:
+class SearchSet:
     """The clips to search among. Each is known by its position in these sequences."""
 
     contents: Sequence[str]  # the content keys of their files
@@ -51,7 +53,7 @@ class Clips:
 class Matcher:
     """Finds the matches of new clips among all the clips that it was given."""
 
-    def __init__(self, store: FingerprintStore, clips: Clips, progress: jobs.Progress) -> None:
+    def __init__(self, store: FingerprintStore, clips: SearchSet, progress: jobs.Progress) -> None:
         self._store = store
         self._clips = clips
         self._progress = progress
@@ -72,13 +74,16 @@ class Matcher:
 
     def _search(self, clips: Sequence[int], owners: Array) -> None:
         shortlists = self._retriever.shortlists(clips, owners)
-        self._work_down([each.by_keypoints for each in shortlists], _KEYPOINT_ALLOWANCE, 1)
-        self._work_down(
+        self._verify_shortlists([each.by_keypoints for each in shortlists], _KEYPOINT_ALLOWANCE)
+        self._verify_shortlists(
             [each.by_embeddings for each in shortlists], _EMBEDDING_ALLOWANCE, _SCENE_COST
         )
 
     def _compare_families(self) -> None:
-        """Compare the copies of each clip with each other: two edits may be too unlike to meet."""
+        """Compare the copies of each clip, its *family*, with each other.
+
+        Two edits of one clip may differ too much for retrieval to pair them.
+        """
         copies_of = defaultdict(list)
         for match in self._matches.values():
             if match.kind == "copy":
@@ -102,11 +107,14 @@ class Matcher:
         """
         matches_of = Counter(clip for pair in self._matches for clip in pair)
         crowded = [clip for clip in clips if matches_of[clip] >= _CROWDED]
-        grown = self._merge_groups()
-        while crowded := [clip for clip in crowded if self._groups[clip] in grown]:
+        self._merge_groups()
+        while crowded:
             shortlists = self._retriever.shortlists(crowded, self._groups)
-            self._work_down([each.by_keypoints for each in shortlists], _CROWDED, 1)
+            self._verify_shortlists(
+                [each.by_keypoints for each in shortlists], _BEYOND_GROUP_ALLOWANCE
+            )
             grown = self._merge_groups()
+            crowded = [clip for clip in crowded if self._groups[clip] in grown]
 
     def _merge_groups(self) -> set[int]:
         """Merge the groups that the matches join, and return the numbers of those that grew."""
@@ -129,7 +137,9 @@ class Matcher:
         self._groups = parents[self._groups]
         return {root(group) for group in merged}
 
-    def _work_down(self, lists: Sequence[list[Candidate]], allowance: int, scene_cost: int) -> None:
+    def _verify_shortlists(
+        self, lists: Sequence[list[Candidate]], allowance: int, scene_cost: int = 1
+    ) -> None:
         """Verify each list's candidates in rounds, until its allowance is spent."""
         for round_number in count():
             # One match settles two long clips, so their many segments are tried a few at a time.
@@ -137,7 +147,7 @@ class Matcher:
             in_round = Counter[_ClipPair]()
             chosen = {}
             for candidates in lists:
-                for candidate in self._unverified(candidates, allowance, scene_cost):
+                for candidate in self._within_allowance(candidates, allowance, scene_cost):
                     pair = _clip_pair(candidate)
                     if in_round[pair] < per_pair and _attempt(candidate) not in chosen:
                         chosen[_attempt(candidate)] = candidate
@@ -146,7 +156,7 @@ class Matcher:
                 return
             self._verify(list(chosen.values()))
 
-    def _unverified(
+    def _within_allowance(
         self, candidates: Sequence[Candidate], allowance: int, scene_cost: int
     ) -> Iterator[Candidate]:
         """Yield the candidates that the allowance covers even if they all fail."""
@@ -192,7 +202,7 @@ def _clip_pair(candidate: Candidate) -> _ClipPair:
 
 
 def _attempt(candidate: Candidate) -> frozenset[object]:
-    """Return a key that is equal for candidates that would be verified in the same way."""
+    """Return a key for two segments and the search that paired them. Each key is verified once."""
     segments = candidate.a[:2], candidate.b[:2]
     return frozenset((*segments, "keypoints" if candidate.similarity is None else "embeddings"))
 

@@ -6,6 +6,7 @@ away, and they must then be found again.
 """
 
 import json
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -48,20 +49,21 @@ def comparison_state(
     corpus: Corpus, clips: Iterable[Clip], contents: Mapping[str, str]
 ) -> ComparisonState:
     """Return the state of the clips that are in `contents`, which gives content keys by clip id."""
-    ids = {clip.media_key: clip.id for clip in clips if clip.id in contents}
+    present = [(clip.media_key, clip.id) for clip in clips if clip.id in contents]
+    ids = dict(present)
+    entries = corpus.index.state(_TABLE)
     paired = {frozenset((pair.a, pair.b)) for pair in corpus.rows(Pair)}
     state = ComparisonState()
-    methods: dict[str, str] = {}  # so that a million clips share one string
-    for media_key, entry in corpus.index.state(_TABLE).items():
-        if (clip_id := ids.get(media_key)) is None:
+    for media_key, clip_id in present:
+        if media_key not in entries:
             continue
-        comparison = Comparison(*json.loads(entry))
+        comparison = Comparison(*json.loads(entries[media_key]))
         partner_ids = (ids[partner] for partner in comparison.partners if partner in ids)
-        has_its_pairs = all({clip_id, partner} in paired for partner in partner_ids)
+        has_its_pairs = all({ids[media_key], partner} in paired for partner in partner_ids)
         if comparison.content != contents[clip_id]:
             state.replaced.add(clip_id)
         elif comparison.version == _VERSION and has_its_pairs:
-            state.methods[clip_id] = methods.setdefault(comparison.method, comparison.method)
+            state.methods[clip_id] = sys.intern(comparison.method)  # one string for a million clips
     return state
 
 

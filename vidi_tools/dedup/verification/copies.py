@@ -17,6 +17,7 @@ from vidi_tools.dedup.verification.overlay import IDENTITY, MIRROR, Overlay, mat
 from vidi_tools.dedup.verification.timeline import Timeline, at_half_steps, best_timeline, changes
 
 type Kind = Literal["copy", "scene"]
+_CLOSENESS = {None: 0, "scene": 1, "copy": 2}
 
 # Correlations that decide a match.
 _SAME_STRUCTURE = 0.85
@@ -45,6 +46,7 @@ class Fit:
     is_still: bool  # Nothing moves, so `motion` says nothing.
     widespread: float  # the structure that half of the picture reaches
     background: float  # the same for the median frames, from which all that moves is gone
+    is_warped: bool = False  # `overlay` is then of warped thumbnails, not the stored ones.
 
     @property
     def merit(self) -> float:
@@ -68,6 +70,10 @@ class Fit:
         if looks_alike or self.has_fixed_camera:
             return "scene"
         return None
+
+    def outranks(self, other: Fit) -> bool:
+        """Return whether this is the closer kind of match, or has more merit within one kind."""
+        return (_CLOSENESS[self.kind], self.merit) > (_CLOSENESS[other.kind], other.merit)
 
 
 def fit_aligned(a: Array, b: Array, overlay: Overlay) -> Fit | None:

@@ -1,7 +1,10 @@
 """Decide whether two views show the same place, from their keypoints and then from their pixels.
 
 Keypoints that agree on one zoom, rotation and shift show that two frames share *something*. That
-may be only a logo or a watermark, so the pictures must also agree over much of their overlap.
+may be only a logo or a watermark, so the pictures must also agree over much of their overlap,
+unless the camera has moved and the keypoints are spread over the picture.
+
+A *view* is a key frame's small picture with its keypoints. Coordinates *in shares* run from 0 to 1.
 """
 
 from dataclasses import dataclass
@@ -14,7 +17,7 @@ import numpy as np
 from vidi_tools.dedup.arrays import Array, unit_rows
 from vidi_tools.dedup.fingerprint.keypoints import MARGIN_SHARE, View
 
-_RATIO_TEST = 0.85  # A match is this much nearer than the next best, or is dropped.
+_RATIO_TEST = 0.85  # A match's distance must be below this share of the next best's.
 _RANSAC_TOLERANCE = 1.3  # pixels of a view's picture
 _MIN_INLIERS = 6  # Unrelated frames reach 3.
 _MAX_ZOOM = 5.0
@@ -24,12 +27,15 @@ _SAME_SPOT = 0.02  # shares of the screen
 _DETAIL_BLURS = 1.3, 3.5  # pixels; the detail that is compared lies between these two scales
 _FAINT_CONTRAST = 0.7  # grey levels
 _WINDOW = (17, 17)  # pixels over which the detail is correlated
-_MIN_OVERLAP = 0.2  # of the picture that shows less
+_MIN_OVERLAP = 0.2  # as a share of the narrower view
 _MIN_LAYOUT_CORRELATION = 0.3
 # A logo stays in its spot on the screen, so views that match in place must agree more widely.
 _MIN_MEDIAN_IF_MOVED = 0.3
+# Repeated shapes, such as tiles or windows, can by chance give inliers in one small patch.
+_SMALL_PATCH = 0.2  # of the width and of the height
+_MIN_MEDIAN_IF_ONE_PATCH = 0.55
 _MIN_MEAN_IN_PLACE = 0.39
-_CORRELATION_CAP = 0.6  # for that mean, so that a logo's perfect match cannot carry it
+_CORRELATION_CAP = 0.6  # before that mean is taken, so that a logo cannot carry it
 # Where the camera has moved, so many keypoints over so much of each side are proof enough.
 _WIDESPREAD_INLIERS = 15
 _WIDESPREAD_SIDE = 0.25
@@ -44,7 +50,7 @@ class Alignment:
     agreement: float  # the median correlation of the pictures' detail, up to 1
 
 
-class _Similarity(NamedTuple):
+class _KeypointFit(NamedTuple):
     """A zoom, rotation and shift between two pictures, and the matches that it explains."""
 
     matrix: Array  # 2 by 3, in pixels
@@ -56,8 +62,8 @@ def align_views(a: View, b: View, mirrored: bool = False) -> Alignment | None:
 
     With `mirrored`, `a` is tried flipped left to right.
     """
-    flipped = a.mirrored() if mirrored else a
-    points_a, points_b = _match_descriptors(flipped, b)
+    view_a = a.mirrored() if mirrored else a
+    points_a, points_b = _match_descriptors(view_a, b)
     # A logo that both views bear may win the first fit, which leaves the second for the scene.
     for _ in range(2):
         fit = _fit_similarity(points_a, points_b)
@@ -69,13 +75,15 @@ def align_views(a: View, b: View, mirrored: bool = False) -> Alignment | None:
             transform = transform @ _FLIP
         in_frames: Array = box_to_frame(b.box) @ transform @ np.linalg.inv(box_to_frame(a.box))
         is_in_place = _is_identity(transform) or _is_identity(in_frames)
-        correlations = _local_correlations(flipped.picture, b.picture, fit.matrix)
+        correlations = _local_correlations(view_a.picture, b.picture, fit.matrix)
         median = float(np.median(correlations))
         if is_in_place:
             agrees = float(correlations.clip(0, _CORRELATION_CAP).mean()) > _MIN_MEAN_IN_PLACE
         else:
             spots = points_a[fit.is_inlier, :2] / a.picture.shape[::-1]
-            agrees = median > _MIN_MEDIAN_IF_MOVED or _is_widespread(spots)
+            is_one_patch = np.ptp(spots, axis=0).max() < _SMALL_PATCH
+            needed = _MIN_MEDIAN_IF_ONE_PATCH if is_one_patch else _MIN_MEDIAN_IF_MOVED
+            agrees = median > needed or _is_widespread(spots)
         if agrees:
             return Alignment(in_frames, max(median, 0))
         points_a, points_b = points_a[~fit.is_inlier], points_b[~fit.is_inlier]
@@ -104,7 +112,7 @@ def _match_descriptors(a: View, b: View) -> tuple[Array, Array]:
     best = cosines[rows, nearest]
     is_mutual = best >= cosines.max(0)[nearest]
     cosines[rows, nearest] = 0
-    # Between unit vectors, the squared distance is twice 1 less the cosine.
+    # For unit vectors, the squared distance is 2 * (1 - cosine).
     is_clear = 1 - best < _RATIO_TEST**2 * (1 - cosines.max(1))
     kept = is_mutual & is_clear
     return a.points[kept], b.points[nearest[kept]]
@@ -116,11 +124,11 @@ def _unit_descriptors(view: View) -> Array:
     return np.asarray(descriptors / (lengths + 1e-6))
 
 
-def _fit_similarity(points_a: Array, points_b: Array) -> _Similarity | None:
+def _fit_similarity(points_a: Array, points_b: Array) -> _KeypointFit | None:
     """Return the zoom, rotation and shift that enough matched points agree on, by RANSAC."""
     if len(points_a) < _MIN_INLIERS:
         return None
-    similarity, fits = cv2.estimateAffinePartial2D(
+    similarity, ransac_inliers = cv2.estimateAffinePartial2D(
         points_a[:, :2].copy(),
         points_b[:, :2].copy(),
         ransacReprojThreshold=_RANSAC_TOLERANCE,
@@ -134,12 +142,12 @@ def _fit_similarity(points_a: Array, points_b: Array) -> _Similarity | None:
     rotation = degrees(atan2(similarity[1, 0], similarity[0, 0]))
     size_error: Array = np.log2(points_b[:, 2] / points_a[:, 2] / zoom)
     angle_error: Array = (points_b[:, 3] - points_a[:, 3] - rotation + 180) % 360 - 180
-    is_inlier = fits[:, 0] > 0
+    is_inlier = ransac_inliers[:, 0] > 0
     is_inlier &= abs(size_error) < _MAX_SIZE_ERROR
     is_inlier &= abs(angle_error) < _MAX_ANGLE_ERROR
     # SIFT can give one spot several keypoints, which count once.
     spots = set(map(tuple, points_a[is_inlier, :2].round().tolist()))
-    return _Similarity(similarity, is_inlier) if len(spots) >= _MIN_INLIERS else None
+    return _KeypointFit(similarity, is_inlier) if len(spots) >= _MIN_INLIERS else None
 
 
 def _is_identity(transform: Array) -> bool:

@@ -1,6 +1,10 @@
-"""Verify one pair of clips, by keypoints and by thumbnails, and say how they are related."""
+"""Verify one pair of clips, by keypoints and by thumbnails, and say how they are related.
 
-from dataclasses import dataclass
+An *alignment* is what the keypoints say of how two frames overlap. An *overlay* is a zoom and shift
+between two segments' thumbnails, and a *fit* is how well they agree under one.
+"""
+
+from dataclasses import dataclass, replace
 from math import atan2, degrees
 from typing import NamedTuple
 
@@ -28,8 +32,9 @@ from vidi_tools.dedup.verification.geometry import (
 from vidi_tools.dedup.verification.overlay import IDENTITY, Overlay, Region, edge_maps
 from vidi_tools.dedup.verification.timeline import strongest_delay
 
-_UPRIGHT = 1.5  # degrees; an overlay cannot express more rotation
-_INSET_ZOOM = 1.9  # nor much more zoom
+# Beyond this rotation or zoom an overlay will not do, and the thumbnails are warped instead.
+_MAX_OVERLAY_DEGREES = 1.5
+_MAX_OVERLAY_ZOOM = 1.9
 _SETTLED_STRUCTURE = 0.8  # With this much, a search would find no better overlay.
 _VERY_SIMILAR = 0.8  # Embeddings with this cosine earn a thorough search.
 
@@ -43,13 +48,13 @@ class StoredClip(NamedTuple):
 
 @dataclass(frozen=True)
 class Match:
-    """Two clips are related. Clip `b` starts `offset` seconds into clip `a`."""
+    """How two clips are related. Clip `b` starts `offset` seconds into clip `a`."""
 
     a: int  # the clips' numbers, as in `Place`
     b: int
     kind: Kind
-    score: float
-    offset: float
+    score: float  # a correlation, up to 1: of the thumbnails, or else of the two views
+    offset: float  # 0 if only the views matched
     speed: float  # seconds of `a` for each second of `b`
 
 
@@ -74,20 +79,24 @@ def verify(
         frames = candidate.a.frame, candidate.b.frame
         thorough = (candidate.similarity or 0) > _VERY_SIMILAR
         searched = fit_unaligned(segment_a.thumbnails, segment_b.thumbnails, frames, thorough)
-        if searched and searched.kind and not (fit and fit.kind and fit.merit > searched.merit):
+        if searched and searched.kind and (not fit or searched.outranks(fit)):
             fit = searched
     if not (alignment or (fit and fit.kind)):
         return None
     located = _Located(fit, candidate.a, candidate.b) if fit else None
-    is_long = max(a.segment_count, b.segment_count) > 1
-    if located and is_long and (located.fit.kind != "copy" or located.fit.has_fixed_camera):
-        elsewhere = _find_copy_elsewhere(store, candidate, a, b, located.fit.overlay)
-        if elsewhere and elsewhere.fit.merit > located.fit.merit:
+    if fit and max(a.segment_count, b.segment_count) > 1 and _may_be_misplaced(fit):
+        elsewhere = _find_copy_elsewhere(store, candidate, a, b, fit.overlay)
+        if elsewhere and elsewhere.fit.outranks(fit):
             located = elsewhere
     if located and located.fit.kind:
         return _as_match(located, located.fit.kind)
     agreement = alignment.agreement if alignment else 0
     return Match(candidate.a.clip, candidate.b.clip, "scene", agreement, offset=0, speed=1)
+
+
+def _may_be_misplaced(fit: Fit) -> bool:
+    """Return whether two long clips may share footage in other segments than this fit's."""
+    return not fit.is_warped and (fit.kind != "copy" or fit.has_fixed_camera)
 
 
 def _align(a: Segment, b: Segment, candidate: Candidate) -> Alignment | None:
@@ -104,15 +113,21 @@ def _fit_with(a: Segment, b: Segment, alignment: Alignment) -> Fit | None:
     in_pixels: Array = shares_to_pixels(b.thumbnails[0]) @ transform
     rotation = abs(degrees(atan2(in_pixels[1, 0], abs(in_pixels[0, 0]))))
     zoom = float(abs(np.linalg.det(transform))) ** 0.5
-    if rotation < _UPRIGHT and transform[1, 1] > 0 and 1 / _INSET_ZOOM < zoom < _INSET_ZOOM:
+    if (
+        rotation < _MAX_OVERLAY_DEGREES
+        and transform[1, 1] > 0
+        and 1 / _MAX_OVERLAY_ZOOM < zoom < _MAX_OVERLAY_ZOOM
+    ):
         overlay = Overlay((transform[1, 1], transform[0, 0]), (transform[1, 2], transform[0, 2]))
         return fit_aligned(a.thumbnails, b.thumbnails, overlay)
     # A rotated copy or an inset: cut the narrower clip's field of view out of the wider clip.
     if zoom < 1:
         narrow, wide = _cut_out(a.thumbnails, b.thumbnails, transform)
-        return fit_aligned(narrow, wide, IDENTITY)
-    narrow, wide = _cut_out(b.thumbnails, a.thumbnails, np.linalg.inv(transform))
-    return fit_aligned(wide, narrow, IDENTITY)
+        fit = fit_aligned(narrow, wide, IDENTITY)
+    else:
+        narrow, wide = _cut_out(b.thumbnails, a.thumbnails, np.linalg.inv(transform))
+        fit = fit_aligned(wide, narrow, IDENTITY)
+    return replace(fit, is_warped=True) if fit else None
 
 
 def _cut_out(narrow: Array, wide: Array, transform: Array) -> tuple[Array, Array]:
