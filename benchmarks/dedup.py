@@ -142,6 +142,27 @@ def cameras(folder: Path, options: argparse.Namespace) -> None:
         print_row(name, sum(pair in together for pair in neighbours), joined, f"{cost.wall:.0f}")
 
 
+def moments(folder: Path, options: argparse.Namespace) -> None:
+    """The first and the last 2 s of each real video of 7 s or more, as if from two sources."""
+    scene_of = {}
+    for copy in make_copies(options.keep / "copies", options.half):
+        with av.open(str(copy.path)) as container:
+            seconds = container.duration / 10**6
+        for start in (0, seconds - 2) if copy.kind == "original" and seconds >= 7 else ():
+            path = folder / f"{copy.scene}-at-{start:.0f}.mp4"
+            ffmpeg("-ss", start, "-i", copy.path, "-t", 2, "-preset", "ultrafast", path)
+            scene_of[path] = copy.scene
+    corpus = add_files(api.init(folder / "moments"), scene_of)
+    print_row("method", f"of {len(scene_of) // 2} videos, grouped", "false groups", "not grouped")
+    for name, flags in METHODS.items():
+        forget_comparisons(corpus)
+        measure_vidi(corpus.root, "dedup", *flags)
+        members = {(c.group, scene_of[folder / c.video]) for c in api.list_clips(corpus)}
+        apart = [scene for scene, groups in Counter(s for _, s in members).items() if groups > 1]
+        false = sum(scenes > 1 for scenes in Counter(group for group, _ in members).values())
+        print_row(name, len(scene_of) // 2 - len(apart), false, ", ".join(sorted(apart)))
+
+
 def speed(folder: Path, options: argparse.Namespace) -> None:
     """The whole command on every core, on real clips of 8 s at 720p."""
     corpus = api.init(folder / "speed")
@@ -188,12 +209,11 @@ def long(folder: Path, options: argparse.Namespace) -> None:
 def crowd(folder: Path, options: argparse.Namespace) -> None:
     """The edited copies again, as new clips in a corpus of real distractors."""
     kept = options.keep / "distractors"
-    distractors.fingerprint_crops(kept, options.keep / "copies", options.clips)
+    distractors.fingerprint_crops(kept, options.keep / "copies", options.distinct)
     corpus = api.init(folder / "crowd")
     distractors.add_stub_clips(corpus, options.clips)
     old = [clip.media_key for clip in corpus.clips()]
-    (corpus.root / ".vidi").mkdir(exist_ok=True)
-    (corpus.root / ".vidi/cache").symlink_to(kept / ".vidi/cache")
+    distractors.repeat_fingerprints(kept, corpus.root, options.clips)
     copies = make_copies(options.keep / "copies", options.half)
     add_files(corpus, (copy.path for copy in copies))
     print_row("method", *EDITS, "first twelve", "false pairs", "offset within 0.5 s")
@@ -211,20 +231,15 @@ def million(folder: Path, options: argparse.Namespace) -> None:
     measure_vidi(donor.root, "dedup")
     corpus = api.init(folder / "million")
     distractors.add_stub_clips(corpus, 1_000_000)
-    for cache in (donor.root / ".vidi/cache").iterdir():
-        target = corpus.root / ".vidi/cache" / cache.name
-        target.mkdir(parents=True)
-        real_files = sorted(cache.iterdir())
-        for number in range(1_000_000):
-            real_file = real_files[number % len(real_files)]
-            name = distractors.stub_key(number) + real_file.name[len(distractors.stub_key(0)) :]
-            (target / name).hardlink_to(real_file)
+    distractors.repeat_fingerprints(donor.root, corpus.root, 1_000_000)
     add_files(corpus, [c.path for c in make_copies(options.keep / "copies", "report")][:32])
     cost = measure_vidi(corpus.root, "dedup")
     print(f"32 new clips among a million: {cost.wall:.0f} s and {cost.megabytes:.0f} MB")
 
 
-PARTS = {part.__name__: part for part in (edited, real, cameras, speed, long, crowd, million)}
+PARTS = {
+    part.__name__: part for part in (edited, real, cameras, moments, speed, long, crowd, million)
+}
 
 
 def main() -> None:
@@ -234,6 +249,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the generated inputs")
     parser.add_argument("--ours", action="store_true", help="leave out the peers")
     parser.add_argument("--clips", type=int, default=50_000, help="the number of distractors")
+    parser.add_argument("--distinct", type=int, default=5_000, help="and of their fingerprints")
     parser.add_argument("--minutes", type=int, nargs="+", default=[2, 10, 20, 60])
     options = parser.parse_args()
     skip_without_data()

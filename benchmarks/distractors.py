@@ -2,6 +2,7 @@
 
 A distractor's file is a stub of a few bytes. Its fingerprint is a true one, of a random crop of a
 real picture: a photograph, or a frame of footage that the reported copies do not come from.
+Fingerprints take time to make, so several distractors may share one.
 """
 
 import functools
@@ -48,6 +49,18 @@ def add_stub_clips(corpus: api.Corpus, count: int) -> None:
         (corpus.root / CLIPS_FOLDER / clip_file_name(clip)).write_bytes(stub(number))
         comparisons[clip.media_key] = Comparison(DEFAULT_WEIGHTS, stub_key(number), [])
     record_comparisons(corpus, comparisons)
+
+
+def repeat_fingerprints(donor: Path, root: Path, count: int) -> None:
+    """Give each of the first `count` stubs one of the fingerprints in the corpus `donor`."""
+    key_length = len(stub_key(0))
+    for cache in (donor / ".vidi/cache").iterdir():
+        target = root / ".vidi/cache" / cache.name
+        target.mkdir(parents=True)
+        originals = sorted(cache.glob("*.npy"))
+        for number in range(count):
+            original = originals[number % len(originals)]
+            (target / (stub_key(number) + original.name[key_length:])).hardlink_to(original)
 
 
 def fingerprint_crops(root: Path, copies_folder: Path, count: int) -> None:
