@@ -17,10 +17,10 @@ _MAX_RANKED_SHOTS = 16  # that a model gets to choose from
 
 
 class ShotRanker(Protocol):
-    """A model that ranks shots by what they show. The API takes it from the suggest stage."""
+    """A model that ranks shots by what they show. `suggest.shots.SiglipShotRanker` is one."""
 
     def __call__(
-        self, video: Path, spans: Sequence[TimeSpan], labels: Sequence[str], /
+        self, video_file: Path, spans: Sequence[TimeSpan], labels: Sequence[str], /
     ) -> Sequence[tuple[float, float]]:
         """Return the spans that are worth proposing, the likeliest to show `labels` first."""
 
@@ -42,7 +42,10 @@ class VideoScanner:
         self._ranker = ranker
 
     def scan(self, video: str, labels: Sequence[str]) -> ScannedVideo:
-        """Download a video's preview and choose its spans for `labels`, or raise `SourceError`."""
+        """Download a video's preview and choose its spans for `labels`, or raise `SourceError`.
+
+        `video` is the source's link, `https://youtu.be/ID`.
+        """
         from vidi_tools.media.probe import MediaError, probe
 
         with tempfile.TemporaryDirectory(dir=self._scratch) as folder:

@@ -43,7 +43,11 @@ class ClipMaker:
         self._cutting_pool.shutdown(wait=False, cancel_futures=True)
 
     def make_clips(self, clips: Sequence[Clip]) -> Iterator[Event]:
-        """Yield what is learned of one source, and a `ClipMade` or `ClipFailed` for each clip."""
+        """Make the clips of one source, and yield the events as they happen.
+
+        Those are a `SourceOpened` if the source has metadata, and a `ClipMade` or a `ClipFailed`
+        for each distinct span.
+        """
         remaining = {clip.media_key: clip for clip in clips}
         remaining_at_refresh: int | None = None
         while remaining:
@@ -80,9 +84,8 @@ class ClipMaker:
         try:
             for clip in clips:
                 candidates = source.footage_for(clip)
-                if (
-                    clip.start is None
-                ):  # An image is only copied, so it need not queue for the pool.
+                # An image is only copied, so it need not queue for the pool.
+                if clip.start is None:
                     yield self._make_clip(clip, candidates)
                 else:
                     cuts.append(self._cutting_pool.submit(self._make_clip, clip, candidates))

@@ -19,7 +19,7 @@ def flush_to_disk(path: Path) -> None:
 
 
 def write_durably(path: Path, data: bytes) -> None:
-    """Write a file, and wait until its content is on the disk."""
+    """Write a file, and wait until its content is on the disk. This alone is not atomic."""
     path.write_bytes(data)
     flush_to_disk(path)
 
@@ -54,7 +54,7 @@ def write_atomically(path: Path, data: bytes) -> None:
 def write_user_file(path: Path, data: bytes, *suffixes: str) -> None:
     """Write to a path that a user typed, if it ends in one of `suffixes`.
 
-    The suffix is checked so that a mistyped name cannot replace labels or footage.
+    The suffix is checked so that a mistyped name cannot replace a CSV file or a video.
     """
     if path.suffix.lower() not in suffixes:
         raise UsageError(f"{path}: give a name that ends in {suffixes[0]}.")

@@ -8,7 +8,8 @@ EMSR332, and publishes a *product* for each area that it maps. A product has the
 - image footprint: the ground that each satellite image shows, and any that was "Not Analysed";
 - source: a table of those images, with their dates and whether they are from after the event.
 
-Plain GeoJSON is read as a product that has only the first layer.
+Plain GeoJSON is read as a product that has only the first layer. None of its ground then counts as
+mapped, so it gives no negatives unless a file of the mapped area comes with it.
 """
 
 import re

@@ -62,7 +62,7 @@ class LocalFiles(Provider):
         return OpenVideo(clip.video, WholeFile(path))
 
     def find(self, video: str) -> Path:
-        """Return the file that has a local source's name and content, or raise `SourceError`."""
+        """Return the file of a source written `local:HASH/NAME`, or raise `SourceError`."""
         same_name = self._paths_by_name.get(short_name(video))
         if not same_name:
             raise SourceError(

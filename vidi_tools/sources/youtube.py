@@ -67,9 +67,8 @@ class YouTube(Provider):
         """Return the videos on the first page of results, with YouTube's interface in `lang`."""
         arguments = {
             "lang": [_interface_language(lang)],
-            "raise_incomplete_data": [
-                "true"
-            ],  # Or a broken page looks like the end of the results.
+            # Without this, a broken page looks like the end of the results.
+            "raise_incomplete_data": ["true"],
         }
         page = self._client.extract_info(
             f"ytsearch{_RESULTS_PER_SEARCH}:{query}",

@@ -69,7 +69,7 @@ def _looks_complete(clip: Clip, path: Path, size: int, recorded_size: int | None
 def fetch_failures(corpus: Corpus, clips: Iterable[Clip]) -> dict[str, str]:
     """Return why each clip could not be fetched, by clip id, for the clips with a known reason.
 
-    What sources.csv says of the source comes first, and then what failed on this machine alone.
+    A reason from sources.csv (gone, or too short) wins over one recorded on this machine.
     """
     clips = list(clips)
     local_failures = corpus.index.state("failures")
@@ -81,7 +81,7 @@ def fetch_failures(corpus: Corpus, clips: Iterable[Clip]) -> dict[str, str]:
             reasons[clip.id] = source.gone
         elif source and source.is_short_for(clip):
             reasons[clip.id] = "short"
-        elif local_failures:  # A media key takes a hash, so it is not computed in vain.
+        elif local_failures:  # Skip hashing the media key when nothing has failed.
             reason = local_failures.get(clip.media_key)
             if reason:
                 reasons[clip.id] = reason

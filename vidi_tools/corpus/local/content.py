@@ -23,7 +23,10 @@ def content_key(path: Path) -> str:
 
 
 def content_keys(corpus: Corpus, files: Mapping[str, Path]) -> dict[str, str]:
-    """Return the content key of each of some files in clips/, under the same keys as `files`."""
+    """Return the content key of each of some files in clips/, under the same keys as `files`.
+
+    Files that are new or have changed are hashed, and their keys are saved in vidi.db.
+    """
     keys = {}
     for batch in batched(files.items(), _FILES_PER_BATCH, strict=False):
         entries = _current_entries(corpus, [path for _, path in batch])

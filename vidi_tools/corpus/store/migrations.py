@@ -52,7 +52,7 @@ def key_by_content(db: Database) -> None:
 
 
 def upgrade(connection: sqlite3.Connection) -> None:
-    """Bring a new or older database up to date. The caller must hold the lock."""
+    """Bring a new or older database up to date. The caller must be in `Index.locked()`."""
     db = Database(connection)
     _MIGRATIONS.apply(db)
     _create_empty_index(db)
@@ -68,6 +68,7 @@ def _create_empty_index(db: Database) -> None:
         columns = ", ".join(f'"{name}"' for name in model.field_names())
         db.execute(f"DROP TABLE IF EXISTS {model.table}")
         db.execute(f"CREATE TABLE {model.table} ({columns}, key TEXT PRIMARY KEY)")
+    # A tie is a name, such as an event or a file's hash, that may put sources in one group.
     db.table("ties").create({"video": str, "tie": str}, pk=("video", "tie"), replace=True)
     for table, indexed_columns in _INDEXED_COLUMNS.items():
         for column in indexed_columns:
