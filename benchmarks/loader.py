@@ -15,10 +15,12 @@ import torch
 from benchmarks.common import skip_without_data
 from benchmarks.dedup import hd_corpus
 from vidi_tools import api
+from vidi_tools.bench.baselines.timesformer import TimeSformer
 from vidi_tools.bench.data.examples import Example
 from vidi_tools.bench.data.frame_cache import cache_frames
 from vidi_tools.bench.data.frames import FrameDataset
 from vidi_tools.bench.training.augmentation import DRAWS_PER_CLIP, augment
+from vidi_tools.corpus.local.content import content_key
 
 FRAMES = 8
 CROP_PIXELS = 224
@@ -39,7 +41,7 @@ def load_with_decord(path, rng):
 
 def load_and_augment(dataset, number):
     pixels, _ = dataset[number, number]
-    return augment(pixels[None], torch.rand(1, DRAWS_PER_CLIP), flips=True)
+    return augment(pixels[None], torch.rand(1, DRAWS_PER_CLIP), TimeSformer.video_recipe)
 
 
 def build_dataset(folder, examples):
@@ -67,7 +69,15 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         clips = api.list_clips(hd_corpus(folder))
-        examples = [Example(id=clip.id, media_key=clip.id, path=Path(clip.file)) for clip in clips]
+        examples = [
+            Example(
+                id=clip.id,
+                media_key=clip.id,
+                path=Path(clip.file),
+                content=content_key(Path(clip.file)),
+            )
+            for clip in clips
+        ]
         dataset = build_dataset(folder, examples)
         # Each loader takes a clip's number, which is also the seed of its crop.
         loaders = {

@@ -18,7 +18,8 @@ from playwright.sync_api import sync_playwright
 from benchmarks.common import VIDI, print_row
 from tests.footage import make_video
 from vidi_tools import api
-from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
+from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name, files_on_disk
+from vidi_tools.corpus.local.content import content_keys
 from vidi_tools.corpus.local.suggestions import Suggestion, store_suggestions
 
 CORPUS_SIZES = (500, 50_000)  # clips
@@ -61,7 +62,12 @@ def build_corpus(folder, clip_count, video):
     for clip in clips:
         os.link(video, folder / CLIPS_FOLDER / clip_file_name(clip))
     scores = {"flooded": 0.62, "storm surge": 0.21, "heavy rainfall": 0.09, "none": 0.04}
-    store_suggestions(corpus, {clip.media_key: Suggestion("made up", scores) for clip in clips})
+    # As after `vidi suggest`, the content of every file is known.
+    contents = content_keys(corpus, files_on_disk(corpus, clips))
+    suggestions = {
+        clip.media_key: Suggestion("made up", scores, contents[clip.id]) for clip in clips
+    }
+    store_suggestions(corpus, suggestions)
     return corpus
 
 

@@ -14,8 +14,10 @@ import numpy as np
 
 from benchmarks.common import DATA, print_row, skip_without_data
 from vidi_tools import api
+from vidi_tools.corpus.local.content import content_key
 from vidi_tools.corpus.local.suggestions import Suggestion
 from vidi_tools.models import SIGLIP, SIGLIP_FRAMES
+from vidi_tools.models.caching import KeyedFile
 from vidi_tools.models.head import ClassifierHead
 from vidi_tools.models.siglip import Siglip
 from vidi_tools.records.taxonomy import NEGATIVE, Incident
@@ -46,10 +48,11 @@ def load_examples(encoder, folder_name, classes):
         entries = [entry for entry in csv.DictReader(file) if not entry.get("same_scene_as")]
     # Sort by label, so that the even and the odd entries get an equal share of each.
     entries.sort(key=lambda entry: entry["labels"])
-    files = {}
+    files = []
     targets = []
-    for number, entry in enumerate(entries):
-        files[f"{folder_name}{number}"] = folder / entry["file"]
+    for entry in entries:
+        path = folder / entry["file"]
+        files.append(KeyedFile(content_key(path), path))
         labels = entry["labels"].split(";")
         targets.append([name in labels for name in classes])
     embeddings = encoder.clips(files, SIGLIP_FRAMES, api.Progress())
@@ -101,8 +104,7 @@ def is_flagged_wrong(scores, targets, classes):
     doubt = Suggestion("", ranked).doubt(labels)
     if doubt is None:
         return False
-    kind, _, _ = doubt
-    return kind == "wrong"
+    return doubt.kind == "wrong"
 
 
 def print_audit_accuracy(head, examples, classes):

@@ -10,9 +10,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tests.bench.replacing import replace_footage
 from tests.conftest import new_corpus
 from tests.footage import frame_numbers, make_video
 from vidi_tools import api
+from vidi_tools.corpus.local.content import content_key
 from vidi_tools.corpus.local.suggestions import Suggestion, store_suggestions
 
 TITLE = "<img src=x onerror=alert(1)> فيضان 洪水"
@@ -28,8 +30,10 @@ def corpus_template(tmp_path_factory):
     vidi.load(*rows, header="video,start,end,labels,status")
     vidi("fetch")
     corpus = api.Corpus.open(vidi.root)
-    scores = Suggestion("test", {"flooded": 0.7, "storm surge": 0.29, "fog": 0.01})
-    store_suggestions(corpus, {clip.media_key: scores for clip in corpus.clips()})
+    scores = {"flooded": 0.7, "storm surge": 0.29, "fog": 0.01}
+    for clip in vidi.clips():
+        file = Path(clip["file"])
+        store_suggestions(corpus, {file.stem: Suggestion("test", scores, content_key(file))})
     ids = [clip["id"] for clip in vidi.clips()]
     (vidi.root / "annotations/duplicates.csv").write_text(
         f"a,b,score,offset\n{ids[4]},{ids[5]},0.9,0.5\n"
@@ -148,6 +152,28 @@ def test_a_stale_edit_is_refused_and_shown(vidi, serve, visit):
     expect(first.locator(".choice[aria-pressed=true] b")).to_have_text(["tornado"])
     press(first, "Enter", then="3 of 4")
     assert statuses_and_labels(vidi)[:2] == [("rejected", "fog"), ("accepted", "tornado")]
+
+
+def test_a_replaced_file_is_shown_without_what_was_derived_from_the_old_one(vidi, serve, visit):
+    def shown_widths():
+        page.wait_for_function("() => document.querySelector('video')?.videoWidth > 0")
+        strip = page.locator("img[src^=strip]")
+        expect(strip).not_to_have_js_property("naturalWidth", 0)
+        video_width = page.locator("video").evaluate("video => video.videoWidth")
+        return video_width, strip.evaluate("picture => picture.naturalWidth")
+
+    page = visit(serve())
+    _, old_strip_width = shown_widths()
+    expect(page.locator(".choice", has_text="storm surge")).to_have_count(1)
+    proposed, *_, doubted = vidi.clips()
+    replace_footage(proposed["file"], "wildfire")
+    replace_footage(doubted["file"], "wildfire", same_size=False)
+    page.reload()
+    video_width, strip_width = shown_widths()
+    assert video_width == 56 and strip_width != old_strip_width
+    expect(page.locator(".choice", has_text="storm surge")).to_have_count(0)
+    page.click("text=Audits")
+    expect(page.locator("#place")).to_have_text("1 of 1")
 
 
 def test_the_grid_the_audits_and_the_pairs(vidi, serve, visit):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests import networks, scenes
+from tests.bench.replacing import replace_footage
 from tests.standin import Video, dash_streams
 from vidi_tools import api
 from vidi_tools.corpus.local.suggestions import Suggestion
@@ -53,7 +54,8 @@ def test_an_audit_finds_a_planted_error_first(colour_corpus, weights):
 
 def test_a_second_likely_incident_makes_a_label_incomplete():
     suggestion = Suggestion("m", {"on fire": 0.5, "with smoke": 0.45, "none": 0.05})
-    assert suggestion.doubt(["on fire"])[:2] == ("incomplete", "with smoke")
+    doubt = suggestion.doubt(["on fire"])
+    assert (doubt.kind, doubt.label) == ("incomplete", "with smoke")
     assert suggestion.doubt(["on fire", "with smoke"]) is None
 
 
@@ -120,3 +122,17 @@ def test_without_the_models_extra_the_api_gives_the_install_line(tmp_path, monke
         api.suggest(corpus)
     with pytest.raises(api.VidiError, match=install_line):
         api.find(corpus, "a flood")
+
+
+def test_suggest_and_find_see_a_replaced_file(colours, weights, texts_mean_colours):
+    def verdicts():
+        lines = colours.json("suggest", "--json", "--weights", weights)
+        [line] = [line for line in lines if line["id"] == clip["id"]]
+        found = colours.json("find", "forest fire", "--top", 21, "--json", "--weights", weights)
+        scores = {each["id"]: each["score"] for each in found}
+        return line["suggestions"][0]["label"], scores.get(clip["id"], 0) > 0.9
+
+    clip = colours.clips("--label", "flooded")[0]
+    assert verdicts() == ("flooded", False)
+    replace_footage(clip["file"], "wildfire")
+    assert verdicts() == ("wildfire", True)

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 type InputKind = Literal["clips", "sequences", "runs"]
 # The content of a run's notes.json. Each baseline chooses its own keys.
 type Notes = dict[str, Any]
+# Hyperparameters by name, as values that JSON can hold.
+type Settings = dict[str, Any]
 # The note in which a softmax model gives the highest score that each class can be expected to get.
 # Detection scales its default thresholds by it.
 SCORE_CEILINGS_NOTE = "sure"
@@ -52,6 +54,8 @@ class Baseline[Item](ABC):
 
     name: ClassVar[str]  # as in `vidi bench NAME`
     summary: ClassVar[str]  # one line for `vidi bench --help`
+    # Raise it when a change to the code would give another result, so that runs are made anew.
+    version: ClassVar[int] = 1
     input_kind: ClassVar[InputKind]
     required_extras: ClassVar[tuple[str, ...]]  # the optional installs that it needs
 
@@ -120,6 +124,16 @@ class ClipBaseline(Baseline[Example]):
         """Raise UsageError if the options, before defaults are filled in, do not suit it."""
         if not cls.default_weights and (options.weights or options.frames):
             raise UsageError(f"`{cls.name}` has no network, so it takes no --weights or --frames.")
+
+    @classmethod
+    def training_settings(cls, options: BenchOptions, data: ClipData) -> Settings:
+        """Return the hyperparameters of a run on `data`. They are hashed into its folder's name."""
+        return {}
+
+    @classmethod
+    def feature_versions(cls) -> dict[str, int]:
+        """Return the version of each method whose cached output the model reads, by its name."""
+        return {}
 
     @classmethod
     def other_inputs(cls, corpus: Corpus, classes: Sequence[str]) -> list[object]:

@@ -50,6 +50,33 @@ def print_flood_result(result: api.FloodResult, as_json: bool) -> None:
         click.echo("All are of one event, so this says little of another.")
 
 
+def print_comparison(comparison: api.Comparison, as_json: bool) -> None:
+    """Print how two runs differ, and what the comparison had to leave out or take on trust."""
+    if as_json:
+        click.echo(json.dumps(asdict(comparison)))
+        return
+    clips = format_count(comparison.clips, "shared test clip")
+    low, high = comparison.interval
+    verdict = "is unlikely to be chance" if comparison.is_significant else "could be chance"
+    click.echo(f"Top-1 on {clips}: A {comparison.a:.1f}, B {comparison.b:.1f}.")
+    click.echo(
+        f"The difference, {comparison.difference:+.1f} ({low:+.1f} to {high:+.1f}), {verdict}: "
+        f"p = {comparison.p:.3f}."
+    )
+    if comparison.replaced_clips:
+        replaced = format_count(comparison.replaced_clips, "clip")
+        click.echo(f"Left out {replaced} of which the two runs scored different files.")
+    _print_unverified(comparison.unverified_runs)
+
+
+def _print_unverified(run_names: Sequence[str]) -> None:
+    for name in run_names:
+        click.echo(
+            f"{name} did not record its clips' content, so only their files' times were checked. "
+            "Train it again to be sure."
+        )
+
+
 def _print_breakdowns(result: api.BenchResult) -> None:
     """Print a table of the metrics by class, and one by language."""
     class_rows = [
@@ -125,6 +152,7 @@ def _print_caveats(result: api.BenchResult) -> None:
             f"This split is by clip and leaks: {result.leak:.0f}% of the test clips "
             "have their video in training."
         )
+    _print_unverified(result.unverified_runs)
 
 
 def _print_paper_comparison(result: api.BenchResult, summary: api.SeedSummary) -> None:

@@ -12,6 +12,8 @@ from vidi_tools.models.devices import autocast
 from vidi_tools.models.hub import find_weights
 from vidi_tools.models.pixels import preprocess
 
+VERSION = 1  # of the features; see `corpus.local.cache`
+
 
 class FeatureExtractor:
     """A frozen image model that turns a video or an image into features. Threads may share it."""
@@ -21,7 +23,7 @@ class FeatureExtractor:
         self._weights = find_weights(name)
         self._frames = frames
         self.name = Path(name).name
-        # All that the features depend on besides the file, for the name of a cache.
+        # The settings that the features depend on, for the name of a cache.
         self.mark = f"{self.name} {self._weights.revision[:12]} {frames}"
         # A ViT classifier's files have no pooling layer, which would count as missing weights.
         is_vit = self._weights.config.get("model_type") == "vit"

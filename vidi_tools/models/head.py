@@ -18,6 +18,7 @@ from torch.nn.functional import cross_entropy, normalize
 from vidi_tools.models.siglip import Siglip, Vectors
 from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
 
+VERSION = 1  # Raise it when the same embeddings and labels would give other scores.
 L2_PENALTY = 0.3
 _BIAS_PENALTY_FACTOR = 3  # The bias is penalised this many times as much as the weights.
 _FEATURE_SCALE = 5  # Centred embeddings are multiplied by this while the correction is fitted.

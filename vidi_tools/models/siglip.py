@@ -4,7 +4,7 @@ The dot product of two embeddings is their cosine similarity. Those of clips and
 """
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import batched
 from pathlib import Path
@@ -18,12 +18,14 @@ from torch.nn.functional import normalize
 from vidi_tools import jobs
 from vidi_tools.corpus.local.cache import Cache
 from vidi_tools.media.frames import sample_frames
+from vidi_tools.models.caching import KeyedFile, fill_cache
 from vidi_tools.models.devices import autocast, single_threaded_torch
 from vidi_tools.models.hub import find_weights
 from vidi_tools.models.pixels import resize_pictures
 
 type Vectors = NDArray[np.float32]  # One row for each item.
 
+VERSION = 1  # of the embeddings of clips and texts; see `corpus.local.cache`
 _TEXT_TOKENS = 64  # The model was trained with every text padded to this length.
 _TEXT_BATCH_SIZE = 32
 
@@ -35,7 +37,7 @@ class Siglip:
         """Find the model `weights`. Its caches are those of the corpus folder `root`."""
         self.weights = find_weights(weights)
         self._root = root
-        self._version = f"{Path(weights).name} {self.weights.revision[:12]}"
+        self._weights_mark = f"{Path(weights).name} {self.weights.revision[:12]}"
         self._vision_model = self.weights.load_lazily("SiglipVisionModel", device)
         self._text_model = self.weights.load_lazily("SiglipTextModel", device)
 
@@ -49,30 +51,23 @@ class Siglip:
             embeddings = model(pixels).pooler_output.float()
             return normalize(embeddings).cpu().numpy()
 
-    def clips(self, files: Mapping[str, Path], frames: int, progress: jobs.Progress) -> Vectors:
-        """Return the embedding of each file: the mean of those of `frames` evenly spaced frames.
+    def clips(self, files: Sequence[KeyedFile], frames: int, progress: jobs.Progress) -> Vectors:
+        """Return the embedding of each file: the mean of those of `frames` evenly spaced frames."""
+        cache = Cache.for_method(self._root, "embeddings", VERSION, self._weights_mark, frames)
 
-        The keys of `files` name the files in the cache.
-        """
-        cache = Cache.named(self._root, f"embeddings {self._version} {frames}")
-
-        def embed_and_cache(item: tuple[str, Path]) -> None:
-            key, path = item
+        def embed_frames(path: Path) -> Vectors:
             side = self._vision_model().config.image_size
-            pictures = sample_frames(path, lambda _: frames, side).pictures
-            cache.save(key, self.embed_pictures(pictures))
+            return self.embed_pictures(sample_frames(path, lambda _: frames, side).pictures)
 
-        cached_keys = cache.stored_keys()
-        uncached = [(key, path) for key, path in files.items() if key not in cached_keys]
         with single_threaded_torch():
-            jobs.map_on_engine(embed_and_cache, uncached, progress, "embedding")
-        means = np.stack([cache.load(key).mean(axis=0) for key in files])
+            fill_cache(cache, files, embed_frames, progress, "embedding")
+        means = np.stack([cache.load(file.content).mean(axis=0) for file in files])
         lengths = np.linalg.norm(means, axis=1, keepdims=True)
         return np.asarray(means / lengths)
 
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
         """Return the embedding of each text."""
-        cache = Cache.named(self._root, f"texts {self._version}")
+        cache = Cache.for_method(self._root, "texts", VERSION, self._weights_mark)
         keys = {text: _text_cache_key(text) for text in texts}
         cached_keys = cache.stored_keys()
         uncached = [text for text, key in keys.items() if key not in cached_keys]

@@ -3,11 +3,7 @@
 from functools import lru_cache
 from pathlib import Path
 
-import cv2
-import numpy as np
-
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER
-from vidi_tools.media.frames import sample_frames
 
 _FILMSTRIP_FRAMES = 8
 _FILMSTRIP_SHORT_SIDE_PIXELS = 72
@@ -24,9 +20,32 @@ def find_media_file(root: Path, name: str) -> Path | None:
     return path if path.parent == folder and path.is_file() else None
 
 
-@lru_cache(maxsize=_CACHED_FILMSTRIPS)
+def media_address(path: Path) -> str | None:
+    """Return a relative URL for a clip's file, or None if there is no such file.
+
+    The URL changes with the file, so a browser cannot show what it has kept of an earlier one.
+    """
+    return f"{path.name}?stamp={_stamp(path)}" if path.is_file() else None
+
+
 def filmstrip_jpeg(path: Path) -> bytes:
     """Return a JPEG picture of evenly spaced frames of a clip, side by side."""
+    return _draw_filmstrip(path, _stamp(path))
+
+
+def _stamp(path: Path) -> str:
+    """Return a text that changes whenever a file is written or replaced, without reading it."""
+    status = path.stat()
+    return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}-{status.st_ino}"
+
+
+@lru_cache(maxsize=_CACHED_FILMSTRIPS)
+def _draw_filmstrip(path: Path, _stamp_in_cache_key: str) -> bytes:
+    import cv2
+    import numpy as np
+
+    from vidi_tools.media.frames import sample_frames
+
     _duration, frames = sample_frames(
         path, lambda _duration: _FILMSTRIP_FRAMES, _FILMSTRIP_SHORT_SIDE_PIXELS
     )

@@ -49,7 +49,7 @@ class BlindClipView(TypedDict):
     start: float | None  # None for an image
     end: float | None
     version: str
-    media: str | None  # the name of its file, or None while that is not on disk
+    media: str | None  # its file's name and stamp, as a relative URL; None while not on disk
     failure: str | None  # why the file could not be fetched
     suggestions: list[tuple[str, float]]  # the model's best classes with their scores
     labels: list[str]  # empty in a second pass

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.local.suggestions import stored_suggestions
+from vidi_tools.corpus.local.suggestions import current_suggestions, stored_suggestions
 from vidi_tools.errors import UsageError
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair
@@ -52,9 +52,10 @@ def _audits(scope: QueueScope) -> list[QueueItem]:
         suggestion = suggestions.get(clip.media_key)
         doubt = suggestion.doubt(clip.labels) if suggestion else None
         if doubt:
-            _kind, _missed_class, strength = doubt
-            strengths[clip.id] = strength
-    clip_ids = sorted(strengths, key=lambda clip_id: (-strengths[clip_id], clip_id))
+            strengths[clip.id] = doubt.score
+    doubted = [scope.clips[clip_id] for clip_id in strengths]
+    still_doubted = current_suggestions(scope.corpus, doubted, suggestions)
+    clip_ids = sorted(still_doubted, key=lambda clip_id: (-strengths[clip_id], clip_id))
     return [[clip_id] for clip_id in clip_ids]
 
 

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name, fetch_failures
-from vidi_tools.corpus.local.suggestions import stored_suggestions
+from vidi_tools.corpus.local.suggestions import current_suggestions, stored_suggestions
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair
 from vidi_tools.records.reviews import Review
 from vidi_tools.records.sources import Source
 from vidi_tools.records.videos import link_to, short_name
+from vidi_tools.review.media import media_address
 from vidi_tools.review.messages import BlindClipView, ClipView, PairView, SecondVerdictView
 
 _SUGGESTIONS_SHOWN = 5
@@ -18,19 +19,21 @@ _SUGGESTIONS_SHOWN = 5
 def blind_clip_views(corpus: Corpus, clips: Sequence[Clip]) -> dict[str, BlindClipView]:
     """Return each clip's media and suggestions, but none of its labels, by clip id."""
     folder = corpus.root / CLIPS_FOLDER
-    missing = {clip.id: clip for clip in clips if not (folder / clip_file_name(clip)).is_file()}
+    addresses = {clip.id: media_address(folder / clip_file_name(clip)) for clip in clips}
+    missing = {clip.id: clip for clip in clips if addresses[clip.id] is None}
     failures = fetch_failures(corpus, missing.values()) if missing else {}
-    suggestions = stored_suggestions(corpus, [clip.media_key for clip in clips])
+    stored = stored_suggestions(corpus, [clip.media_key for clip in clips])
+    suggestions = current_suggestions(corpus, clips, stored)
     views = {}
     for clip in clips:
-        suggestion = suggestions.get(clip.media_key)
+        suggestion = suggestions.get(clip.id)
         ranked_classes = list(suggestion.scores.items()) if suggestion else []
         views[clip.id] = BlindClipView(
             id=clip.id,
             start=clip.start,
             end=clip.end,
             version=clip.version,
-            media=None if clip.id in missing else clip_file_name(clip),
+            media=addresses[clip.id],
             failure=failures.get(clip.id),
             suggestions=ranked_classes[:_SUGGESTIONS_SHOWN],
             labels=[],

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from vidi_tools import extras, models
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import files_on_disk
+from vidi_tools.corpus.local.content import content_keys
 from vidi_tools.corpus.local.suggestions import Suggestion, store_suggestions
 from vidi_tools.corpus.splits.groups import find_groups
 from vidi_tools.errors import VidiError
@@ -50,10 +51,11 @@ class TextMatch(NamedTuple):
 
 
 class _EmbeddedClips(NamedTuple):
-    """Clips, their embeddings in the same order, and the encoder that made those."""
+    """Clips with their content keys and embeddings in the same order, and the encoder."""
 
     encoder: Siglip
     clips: list[Clip]
+    contents: list[str]
     embeddings: Vectors
 
 
@@ -69,7 +71,7 @@ def suggest(
     labels of its own group. No label is changed. `weights` is a SigLIP model's name on the Hugging
     Face Hub, or its folder. Raise VidiError without the `models` extra, or if no clip is on disk.
     """
-    encoder, clips, embeddings = _embed_clips_on_disk(corpus, weights, device, progress)
+    encoder, clips, contents, embeddings = _embed_clips_on_disk(corpus, weights, device, progress)
     import numpy as np
 
     from vidi_tools.models.head import ClassifierHead
@@ -84,8 +86,8 @@ def suggest(
     labelled_count = targets.any(axis=1).sum()
     model_name = f"{Path(encoder.weights.name).name}, {labelled_count} labelled clips"
     results = [
-        Suggested(clip, Suggestion(model_name, _rank_classes(classes, clip_scores)))
-        for clip, clip_scores in zip(clips, scores, strict=True)
+        Suggested(clip, Suggestion(model_name, _rank_classes(classes, clip_scores), content))
+        for clip, content, clip_scores in zip(clips, contents, scores, strict=True)
     ]
     store_suggestions(corpus, {result.clip.media_key: result.suggestion for result in results})
     return results
@@ -113,8 +115,7 @@ def audit_labels(results: Iterable[Suggested]) -> list[DoubtedClip]:
         if result.clip.status != "accepted":
             continue
         if doubt := result.suggestion.doubt(result.clip.labels):
-            kind, _, strength = doubt
-            doubted.append(DoubtedClip(result, kind, strength))
+            doubted.append(DoubtedClip(result, doubt.kind, doubt.score))
     return sorted(doubted, key=lambda doubted_clip: doubted_clip.strength, reverse=True)
 
 
@@ -129,10 +130,12 @@ def find(
 
     Raise VidiError without the `models` extra, or if no clip is on disk.
     """
-    encoder, clips, embeddings = _embed_clips_on_disk(corpus, weights, device, progress)
-    (text_embedding,) = encoder.embed_texts([text])
-    similarities = (embeddings @ text_embedding).tolist()
-    matches = [TextMatch(clip, score) for clip, score in zip(clips, similarities, strict=True)]
+    embedded = _embed_clips_on_disk(corpus, weights, device, progress)
+    (text_embedding,) = embedded.encoder.embed_texts([text])
+    similarities = (embedded.embeddings @ text_embedding).tolist()
+    matches = [
+        TextMatch(clip, score) for clip, score in zip(embedded.clips, similarities, strict=True)
+    ]
     return sorted(matches, key=lambda match: match.score, reverse=True)
 
 
@@ -146,10 +149,13 @@ def _embed_clips_on_disk(
     files = files_on_disk(corpus, clips)
     if not files:
         raise VidiError("no clip is on disk. Run `vidi fetch` first.")
+    from vidi_tools.models.caching import KeyedFile
     from vidi_tools.models.siglip import Siglip
 
     encoder = Siglip(corpus.root, weights or models.SIGLIP, device)
     clips_by_key = {clip.media_key: clip for clip in clips if clip.id in files}
-    files_by_key = {key: files[clip.id] for key, clip in clips_by_key.items()}
-    embeddings = encoder.clips(files_by_key, models.SIGLIP_FRAMES, progress or Progress())
-    return _EmbeddedClips(encoder, list(clips_by_key.values()), embeddings)
+    clips = list(clips_by_key.values())
+    contents = content_keys(corpus, files)
+    keyed_files = [KeyedFile(contents[clip.id], files[clip.id]) for clip in clips]
+    embeddings = encoder.clips(keyed_files, models.SIGLIP_FRAMES, progress or Progress())
+    return _EmbeddedClips(encoder, clips, [file.content for file in keyed_files], embeddings)

@@ -25,6 +25,17 @@ def test_each_baseline_beats_always_answering_flooded(floods, model):
     assert (result["f1"], result["always_flooded"], result["test_sequences"]) == (100, 66.67, 6)
 
 
+def test_a_replaced_scene_makes_a_new_run(floods):
+    [before] = floods.json("bench", "flood-index", "--json")
+    scene = min(floods.root.glob("sequences/*/*.tif"))
+    content = scene.read_bytes()
+    assert b"B01" in content
+    scene.write_bytes(content.replace(b"B01", b"b01", 1))  # The size stays.
+    [after] = floods.json("bench", "flood-index", "--json")
+    scene.write_bytes(content)
+    assert after["run"] != before["run"]
+
+
 def test_they_import_nothing_of_the_models_extra(floods):
     program = (
         "import sys; from pathlib import Path; from vidi_tools import api;"

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from tests.bench.long_videos import write_long_video
-from vidi_tools.bench.data.windows import Span, window_labels, window_spans
+from vidi_tools.bench.data.windows import Span, cut_windows, window_labels, window_spans
 from vidi_tools.records.clips import Clip
 
 
@@ -27,6 +27,15 @@ def test_write_long_videos_train_in_windows_whose_unlabelled_rest_is_negative(
         "wildfire": 2,
     }
     assert result["top1"] == 100
+
+
+def test_windows_are_cut_again_from_a_replaced_video_that_is_known_only_by_name(tmp_path):
+    def window_content(label):
+        path = write_long_video(tmp_path / "long.mp4", (label, 2))
+        [window] = cut_windows(path, "long.mp4", [Span(0, 1)], tmp_path / "windows")
+        return window.content
+
+    assert window_content("fog") != window_content("wildfire")
 
 
 def test_a_window_is_positive_when_80_percent_of_it_is_labelled():

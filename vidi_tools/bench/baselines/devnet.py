@@ -22,6 +22,7 @@ class DevNet(FineTunedBaseline):
 
     name = "devnet"
     summary = "Fine-tune a CNN that is pooled over key frames."
+    version = 1
     default_weights = ("microsoft/resnet-18",)
     default_frames = 8
     max_training_clips = MAX_KERNEL_CLIPS

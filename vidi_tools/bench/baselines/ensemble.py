@@ -13,6 +13,7 @@ class Ensemble(LateFusionBaseline):
 
     name = "ensemble"
     summary = "SVMs on several pretrained networks, and their fusions."
+    version = 1
     default_weights = (
         "microsoft/resnet-50",
         "facebook/dinov2-small",
@@ -22,6 +23,12 @@ class Ensemble(LateFusionBaseline):
 
     svm_resamples = 5
     has_early_fusion = True
+
+    @classmethod
+    def feature_versions(cls) -> dict[str, int]:
+        from vidi_tools.models import features
+
+        return {"features": features.VERSION}
 
     def make_channels(self) -> dict[str, Channel]:
         from vidi_tools.bench.features.channels import Channel
@@ -34,5 +41,7 @@ class Ensemble(LateFusionBaseline):
             name = extractor.name
             if name in channels:  # Two folders can have the same last name.
                 name = f"{name} {position}"
-            channels[name] = Channel(self.context, f"features {extractor.mark}", extractor)
+            channels[name] = Channel(
+                self.context, self.cache("features", extractor.mark), extractor
+            )
         return channels

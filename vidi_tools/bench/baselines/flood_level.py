@@ -12,7 +12,7 @@ from vidi_tools import models
 from vidi_tools.bench.arrays import Array
 from vidi_tools.bench.baselines.probe import Probe
 from vidi_tools.bench.data.examples import ClipData, Example
-from vidi_tools.bench.interface import ClipBaseline, Notes, RunContext
+from vidi_tools.bench.interface import ClipBaseline, Notes, RunContext, Settings
 from vidi_tools.bench.options import BenchOptions
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.jobs import Progress
@@ -30,6 +30,7 @@ class FloodLevel(ClipBaseline):
 
     name = "flood-level"
     summary = "Is someone standing in water above the knee?"
+    version = 1
     options = ()
     default_weights = (models.SIGLIP, "hustvl/yolos-small", "usyd-community/vitpose-base-simple")
     default_frames = 1
@@ -54,6 +55,24 @@ class FloodLevel(ClipBaseline):
             raise UsageError(
                 "--weights takes a SigLIP, a detector and a ViTPose, with commas between."
             )
+
+    @classmethod
+    def training_settings(cls, options: BenchOptions, data: ClipData) -> Settings:
+        return {
+            **Probe.training_settings(options, data),
+            "probe_version": Probe.version,
+            "flood_threshold": _FLOOD_THRESHOLD,
+        }
+
+    @classmethod
+    def feature_versions(cls) -> dict[str, int]:
+        return Probe.feature_versions()
+
+    @classmethod
+    def other_inputs(cls, corpus: Corpus, classes: Sequence[str]) -> list[object]:
+        from vidi_tools.records.patches import FLOODED
+
+        return Probe.other_inputs(corpus, [corpus.taxonomy.resolve(FLOODED), NEGATIVE])
 
     def __init__(self, context: RunContext) -> None:
         from vidi_tools.models.pose import PoseEstimator

@@ -15,6 +15,7 @@ class FloodTexture(GridSearchBaseline):
 
     name = "flood-texture"
     summary = "Random trees on how a sequence's texture changes."
+    version = 1
 
     @staticmethod
     def extract_features(sequence: SequenceExample) -> Array:

@@ -19,6 +19,7 @@ class FusedRuns(ClipBaseline):
 
     name = "fuse"
     summary = "Fuse finished runs, with weights that are learnt on validation."
+    version = 1
     input_kind = "runs"
 
     def fit(self, train: Sequence[Example], val: Sequence[Example]) -> Notes:

@@ -15,6 +15,13 @@ class Fusion(LateFusionBaseline):
 
     name = "fusion"
     summary = "Stills, motion and sound: each alone, and fused."
+    version = 1
+
+    @classmethod
+    def feature_versions(cls) -> dict[str, int]:
+        from vidi_tools.bench.features import mfcc, sift, trajectories
+
+        return {"sift": sift.VERSION, "trajectories": trajectories.VERSION, "mfcc": mfcc.VERSION}
 
     def make_channels(self) -> dict[str, Channel]:
         from vidi_tools.bench.features import trajectories
@@ -24,13 +31,13 @@ class Fusion(LateFusionBaseline):
         from vidi_tools.bench.features.sift import dense_sift
 
         return {
-            "stills": BagOfWordsChannel(self.context, cache_name="sift", extract=dense_sift),
+            "stills": BagOfWordsChannel(self.context, self.cache("sift"), dense_sift),
             "motion": FisherChannel(
                 self.context,
-                cache_name="trajectories",
-                extract=trajectories.dense_trajectories,
+                self.cache("trajectories"),
+                trajectories.dense_trajectories,
                 column_blocks=[trajectories.HOG_HOF_COLUMNS, trajectories.MBH_COLUMNS],
                 pca_dimensions=_MOTION_PCA_DIMENSIONS,
             ),
-            "sound": FisherChannel(self.context, cache_name="mfcc", extract=mfcc),
+            "sound": FisherChannel(self.context, self.cache("mfcc"), mfcc),
         }

@@ -9,9 +9,15 @@ from typing import TYPE_CHECKING
 
 from vidi_tools import models
 from vidi_tools.bench.arrays import Array
-from vidi_tools.bench.data.examples import Example
-from vidi_tools.bench.interface import SCORE_CEILINGS_NOTE, ClipBaseline, Notes, RunContext
-from vidi_tools.bench.options import TASK_OPTIONS
+from vidi_tools.bench.data.examples import ClipData, Example
+from vidi_tools.bench.interface import (
+    SCORE_CEILINGS_NOTE,
+    ClipBaseline,
+    Notes,
+    RunContext,
+    Settings,
+)
+from vidi_tools.bench.options import TASK_OPTIONS, BenchOptions
 from vidi_tools.fileio.atomic import atomic_file
 from vidi_tools.records.taxonomy import NEGATIVE
 
@@ -25,6 +31,7 @@ class Probe(ClipBaseline):
 
     name = "probe"
     summary = "Fit a small head on a frozen SigLIP 2. Quick on a laptop."
+    version = 1
     options = (*TASK_OPTIONS, "zero_shot")
     default_weights = (models.SIGLIP,)
     default_frames = models.SIGLIP_FRAMES
@@ -32,9 +39,25 @@ class Probe(ClipBaseline):
     is_quick = True
 
     @classmethod
+    def training_settings(cls, options: BenchOptions, data: ClipData) -> Settings:
+        from vidi_tools.models import head
+
+        return {"head_version": head.VERSION, "l2_penalty": head.L2_PENALTY}
+
+    @classmethod
+    def feature_versions(cls) -> dict[str, int]:
+        from vidi_tools.models import siglip
+
+        return {"embeddings": siglip.VERSION}
+
+    @classmethod
     def other_inputs(cls, corpus: Corpus, classes: Sequence[str]) -> list[object]:
-        """Return the classes' entries in the taxonomy, from whose descriptions the head starts."""
-        return [corpus.taxonomy.classes.get(name) for name in classes]
+        """Return what the taxonomy says of the classes, since the head starts from those texts."""
+        taxonomy = corpus.taxonomy
+        return [
+            taxonomy.ordinary if name == NEGATIVE else taxonomy.classes.get(name)
+            for name in classes
+        ]
 
     def __init__(self, context: RunContext) -> None:
         from vidi_tools.models.siglip import Siglip
@@ -107,12 +130,10 @@ class Probe(ClipBaseline):
         return best_penalty
 
     def _embed(self, examples: Sequence[Example]) -> Array:
-        """Return a unit vector for each example. Examples of the same footage are embedded once."""
-        files = {example.media_key: example.path for example in examples}
+        """Return a unit vector for each example."""
+        files = [example.file for example in examples]
         frame_count = self.context.options.frames or 1
-        embeddings = self._encoder.clips(files, frame_count, self.context.progress)
-        row_of_key = {key: row for row, key in enumerate(files)}
-        return embeddings[[row_of_key[example.media_key] for example in examples]]
+        return self._encoder.clips(files, frame_count, self.context.progress)
 
 
 def _ranking(scores: Array, targets: Array) -> tuple[float, float]:

@@ -9,6 +9,7 @@ class ResNet18(FineTunedBaseline):
 
     name = "resnet18"
     summary = "Fine-tune ResNet-18 on middle frames."
+    version = 1
     default_weights = ("microsoft/resnet-18",)
     default_frames = 1
 

@@ -21,6 +21,7 @@ class Text(ClipBaseline):
 
     name = "text"
     summary = "A bag of words on titles and descriptions."
+    version = 1
     reads_text = True
 
     @classmethod

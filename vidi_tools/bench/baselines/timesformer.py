@@ -11,6 +11,7 @@ class TimeSformer(FineTunedBaseline):
 
     name = "timesformer"
     summary = "Fine-tune TimeSformer, as in the paper."
+    version = 1
     default_weights = (_KINETICS_WEIGHTS,)
     weights_notice = f"{_KINETICS_WEIGHTS} is for non-commercial use only (CC BY-NC 4.0)."
     weights_hint = "Or start from a ViT: --weights google/vit-base-patch16-224"

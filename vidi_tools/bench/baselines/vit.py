@@ -13,6 +13,7 @@ class Vit(FineTunedBaseline):
 
     name = "vit"
     summary = "Fine-tune ViT-B/16 on middle frames."
+    version = 1
     default_weights = ("google/vit-base-patch16-384",)
     default_frames = 1
 

@@ -5,6 +5,7 @@ from collections import Counter
 from vidi_tools.bench.data.examples import ClipData, Example
 from vidi_tools.bench.data.folds import resolve_folds
 from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.local.content import content_keys
 from vidi_tools.corpus.splits.loading import load_split
 from vidi_tools.errors import VidiError
 
@@ -14,7 +15,8 @@ def load_clips(corpus: Corpus, split_name: str, fold: int | None) -> ClipData:
     split = load_split(corpus, split_name)
     part_of_clip = resolve_folds(split.parts, fold)
     clips = [clip for clip in split.clips if clip.id in part_of_clip]
-    files = split.files
+    files = {clip.id: split.files[clip.id] for clip in clips if clip.id in split.files}
+    contents = content_keys(corpus, files)
     group_of_video = split.groups
     text_of_video = {
         video: f"{source.title} {source.description}".strip()
@@ -29,6 +31,7 @@ def load_clips(corpus: Corpus, split_name: str, fold: int | None) -> ClipData:
             id=clip.id,
             media_key=clip.media_key,
             path=files[clip.id],
+            content=contents[clip.id],
             labels=clip.labels,
             group=group_of_video[clip.video],
             lang=clip.lang or "und",

@@ -8,6 +8,7 @@ from vidi_tools.records.taxonomy import NEGATIVE
 
 if TYPE_CHECKING:
     from vidi_tools.corpus.local.scenes import Scene
+    from vidi_tools.models.caching import KeyedFile
     from vidi_tools.records.patches import Patch
 
 
@@ -16,8 +17,9 @@ class Example:
     """A clip on disk, or a new file that is to be labelled."""
 
     id: str
-    media_key: str  # names the footage in caches; unlike the id, it changes on retiming
+    media_key: str  # names the source and span; unlike the id, it changes on retiming
     path: Path
+    content: str  # the file's content key, under which all that is derived from it is kept
     labels: tuple[str, ...] = ()  # in the task at hand
     group: str = ""  # the set of related videos that a split keeps together
     lang: str = ""
@@ -25,6 +27,13 @@ class Example:
     video: str = ""
     text: str = ""  # the video's title and description
     original_labels: tuple[str, ...] = ()  # in the corpus, before a binary task replaced them
+
+    @property
+    def file(self) -> KeyedFile:
+        """The example's file, as the caches take it."""
+        from vidi_tools.models.caching import KeyedFile
+
+        return KeyedFile(self.content, self.path)
 
     def with_binary_label(self, target: str, is_positive: bool) -> Self:
         """Return the example with the single label `target` if it is positive, or else `none`."""

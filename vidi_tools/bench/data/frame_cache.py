@@ -16,7 +16,9 @@ from vidi_tools.bench.arrays import Array
 from vidi_tools.bench.data.examples import Example
 from vidi_tools.corpus.local.cache import Cache
 from vidi_tools.media.frames import sample_frames
+from vidi_tools.models.caching import fill_cache
 
+VERSION = 1  # of the stored frames; see `corpus.local.cache`
 MAX_STORED_FRAMES = 129  # per clip
 _MIN_STORED_FRAMES = 17
 _STORED_FPS = 4
@@ -39,7 +41,7 @@ def cache_frames(
     shorter_side = crop_size * 8 // 7  # 256 for 224, which leaves room for random crops
     min_stored = max(_MIN_STORED_FRAMES, 2 * frame_count + 1)
     variant = "middle" if frame_count == 1 else min_stored
-    cache = Cache.named(corpus_root, f"frames {shorter_side} {variant}")
+    cache = Cache.for_method(corpus_root, "frames", VERSION, shorter_side, variant)
 
     def frames_to_store(seconds: float) -> int:
         if frame_count == 1:
@@ -47,15 +49,12 @@ def cache_frames(
         odd_count = int(seconds * _STORED_FPS) | 1  # With an odd count, one frame is the middle.
         return max(min(odd_count, MAX_STORED_FRAMES), min_stored)
 
-    def decode(example: Example) -> int:
-        duration, frames = sample_frames(example.path, frames_to_store, shorter_side)
-        packed = _pack(duration, frames)
-        cache.save(example.media_key, packed)
-        return len(packed)
+    def decode(path: Path) -> Array:
+        duration, frames = sample_frames(path, frames_to_store, shorter_side)
+        return _pack(duration, frames)
 
-    cached_keys = cache.stored_keys()
-    uncached = [example for example in examples if example.media_key not in cached_keys]
-    bytes_written = sum(jobs.map_on_engine(decode, uncached, progress, "decoding"))
+    files = [example.file for example in examples]
+    bytes_written = fill_cache(cache, files, decode, progress, "decoding")
     if bytes_written:
         progress.say(f"Stored {bytes_written / 1e6:,.0f} MB of frames in {cache.folder}.")
     return cache
@@ -76,8 +75,8 @@ def _pack(duration: float, frames: Sequence[Array]) -> Array:
 class CachedClip:
     """A clip in the frame cache. Only the frames that are asked for are read from disk."""
 
-    def __init__(self, cache: Cache, media_key: str) -> None:
-        self._packed = cache.load(media_key, lazily=True)
+    def __init__(self, cache: Cache, content: str) -> None:
+        self._packed = cache.load(content, lazily=True)
         offsets_start = 2 * _HEADER_DTYPE.itemsize
         milliseconds, frame_count = self._packed[:offsets_start].view(_HEADER_DTYPE).tolist()
         self._milliseconds: int = milliseconds

@@ -65,7 +65,7 @@ class FrameDataset(Dataset[tuple[torch.Tensor, torch.Tensor]]):
         number, seed = index
         # The seed may be a negative hash, which numpy would refuse.
         rng = None if seed is None else np.random.default_rng(seed % 2**63)
-        clip = CachedClip(self.cache, self.examples[number].media_key)
+        clip = CachedClip(self.cache, self.examples[number].content)
         times = sample_times(clip.duration, self.frame_count, self.sampling, rng)
         frames = clip.frames_at(times)
         crops = self._random_crop(frames, rng) if rng else self._fixed_crops(frames)

@@ -12,6 +12,8 @@ from vidi_tools import jobs
 from vidi_tools.bench.arrays import Array
 from vidi_tools.bench.data.examples import ClipData, Example
 from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.local.cache import Cache
+from vidi_tools.corpus.local.content import content_key
 from vidi_tools.corpus.local.settings import local_folders
 from vidi_tools.errors import UsageError
 from vidi_tools.fileio.atomic import atomic_file
@@ -21,14 +23,14 @@ from vidi_tools.records.cells import derive_id
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.taxonomy import NEGATIVE
 from vidi_tools.records.times import floor_time
-from vidi_tools.records.videos import is_local
-from vidi_tools.sources.local import LocalFiles
+from vidi_tools.records.videos import is_local, local_hash
+from vidi_tools.sources.local import LocalFiles, content_hash
 
+_VERSION = 1  # of the windows' files; see `corpus.local.cache`
 _WINDOW_SECONDS = 5
 _MIN_TAIL_SECONDS = 1  # A shorter remainder at the end of a video gets no window.
 _MIN_COVERAGE = 0.8  # the share of a window that decides its label
 _COVERAGE_SAMPLES = 1000  # the moments of a window at which coverage is measured
-_CACHE_FOLDER = ".vidi/cache/windows"
 
 
 class Span(NamedTuple):
@@ -57,14 +59,16 @@ def cut_windows(path: Path, video: str, spans: Sequence[Span], folder: Path) -> 
 
     `path` is the video's file and `video` its name in the corpus. Existing files are kept.
     """
+    # A local video's name has a hash of its content, unless it was imported without its file.
+    video_hash = local_hash(video) or content_hash(path)
 
     def cut(span: Span) -> Example:
         key = derive_id(video, span.start, span.end)
-        target = folder / f"{key}.mp4"
+        target = folder / f"{derive_id(video_hash, span.start, span.end)}.mp4"
         if not target.exists():
             with atomic_file(target) as staged:
                 cut_clip(Track(path), None, span.start, span.end, staged)
-        return Example(id=key, media_key=key, path=target)
+        return Example(id=key, media_key=key, path=target, content=content_key(target))
 
     folder.mkdir(parents=True, exist_ok=True)
     return jobs.map_on_engine(cut, spans, jobs.Progress(), "cutting")
@@ -112,7 +116,7 @@ class _WindowCutter:
 
     def __init__(self, corpus: Corpus) -> None:
         self._local_files = LocalFiles(local_folders(corpus.root))
-        self._folder = corpus.root / _CACHE_FOLDER
+        self._folder = Cache.for_method(corpus.root, "windows", _VERSION).folder
         self._clip_by_id = {clip.id: clip for clip in corpus.clips()}
         self._accepted_clips: dict[str, list[Clip]] = defaultdict(list)
         for clip in self._clip_by_id.values():
@@ -157,6 +161,7 @@ class _WindowCutter:
                 id=cut.id,
                 media_key=cut.media_key,
                 path=cut.path,
+                content=cut.content,
                 labels=labels[span],
                 original_labels=labels[span],
             )

@@ -28,13 +28,12 @@ def evaluate_run(
     predictions = Predictions.for_examples(test, trained.classes, trained.scores(test))
     output.save_predictions("test", predictions)
 
-    # Training clips that were added later do not count as used.
-    trained_ids = set(trained.record["clips"]["train"])
-    train = [example for example in data.parts["train"] if example.id in trained_ids]
+    # Training clips that were added or replaced later do not count as used.
+    train = trained.used_in_training(data.parts["train"])
     return finish_run(
         output,
         trained.options,
         replace(data, parts=data.parts | {"train": train}),
-        validation=trained.validation_predictions(),
+        validation=trained.validation_predictions(corpus),
         variant_scores={},
     )

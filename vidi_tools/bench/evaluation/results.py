@@ -1,6 +1,6 @@
 """Finish a run: score its stored test predictions, draw its plots, and write result.json."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TypedDict
 
@@ -45,6 +45,7 @@ class BenchResult(Metrics):
     threshold: float | None  # the target's, if validation could choose one
     f1: float | None  # the target's, at that threshold or else at 0.5
     variants: dict[str, VariantMetrics]
+    unverified_runs: Sequence[str] = ()  # a fusion's members that did not record their content
 
 
 def finish_run(
@@ -54,6 +55,7 @@ def finish_run(
     *,
     validation: Predictions | None,
     variant_scores: VariantScores,
+    unverified_runs: Sequence[str] = (),
 ) -> BenchResult:
     """Score the run's stored test predictions, write its plots and its result, and return that.
 
@@ -91,6 +93,7 @@ def finish_run(
         threshold=class_thresholds(validation).get(target) if target else None,
         f1=_target_f1(test, validation, target),
         variants=variants,
+        unverified_runs=list(unverified_runs),
     )
     run.write_json("result", asdict(result))
     return result

@@ -11,11 +11,11 @@ from typing import ClassVar, Literal
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from vidi_tools import jobs
 from vidi_tools.bench.arrays import Array, Parameters
 from vidi_tools.bench.data.examples import Example
 from vidi_tools.bench.interface import RunContext
 from vidi_tools.corpus.local.cache import Cache
+from vidi_tools.models.caching import fill_cache
 from vidi_tools.models.devices import single_threaded_torch
 
 # From a clip's file to its descriptors, with the shape (descriptors, dimensions).
@@ -33,10 +33,10 @@ class Channel:
 
     kernel: ClassVar[Literal["linear", "chi2"]] = "linear"  # the SVM kernel that suits its vectors
 
-    def __init__(self, context: RunContext, cache_name: str, extract: Extractor) -> None:
+    def __init__(self, context: RunContext, cache: Cache, extract: Extractor) -> None:
         self.seed = context.options.seed
         self._progress = context.progress
-        self._cache = Cache.named(context.corpus_root, cache_name)
+        self._cache = cache
         self._extract = extract
 
     def fit_codebook(self, examples: Sequence[Example]) -> Parameters:
@@ -50,19 +50,12 @@ class Channel:
 
     def descriptors(self, examples: Sequence[Example]) -> Iterator[Array]:
         """Extract what the cache lacks, and then yield the descriptors of one clip at a time."""
-        # The worker may be sent to Ray, so it must not refer to `self`, which holds a progress bar.
         cache = self._cache
-        extract = self._extract
-
-        def extract_into_cache(example: Example) -> None:
-            cache.save(example.media_key, extract(example.path))
-
-        cached_keys = cache.stored_keys()
-        uncached = [example for example in examples if example.media_key not in cached_keys]
+        files = [example.file for example in examples]
         with single_threaded_torch():
-            jobs.map_on_engine(extract_into_cache, uncached, self._progress, cache.folder.name)
+            fill_cache(cache, files, self._extract, self._progress, cache.folder.name)
         for example in examples:
-            yield cache.load(example.media_key).astype(np.float32)
+            yield cache.load(example.content).astype(np.float32)
 
     def sample_descriptors(self, examples: Sequence[Example]) -> Array:
         """Return random descriptors to learn a codebook from, up to the same number per clip."""

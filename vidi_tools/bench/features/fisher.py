@@ -17,6 +17,7 @@ from vidi_tools.bench.arrays import Array, Parameters
 from vidi_tools.bench.data.examples import Example
 from vidi_tools.bench.features.channels import Channel, Extractor
 from vidi_tools.bench.interface import RunContext
+from vidi_tools.corpus.local.cache import Cache
 
 _MAX_GAUSSIANS = 256
 _DESCRIPTORS_PER_GAUSSIAN = 200  # A small sample gets fewer Gaussians.
@@ -31,14 +32,14 @@ class FisherChannel(Channel):
     def __init__(
         self,
         context: RunContext,
-        cache_name: str,
+        cache: Cache,
         extract: Extractor,
         *,
         column_blocks: Sequence[slice] = (slice(None),),
         pca_dimensions: int | None = None,
     ) -> None:
         """`pca_dimensions` is the size to which each block is first reduced, if any."""
-        super().__init__(context, cache_name, extract)
+        super().__init__(context, cache, extract)
         self._column_blocks = column_blocks
         self._pca_dimensions = pca_dimensions
 

@@ -10,6 +10,7 @@ from transformers import audio_utils
 from vidi_tools.bench.arrays import Array
 from vidi_tools.media.frames import read_audio
 
+VERSION = 1  # of the descriptors; see `corpus.local.cache`
 _MAX_SECONDS = 60  # The rest of a clip is ignored, which bounds the memory.
 _SAMPLE_RATE = 16_000  # Hz
 _MIN_SAMPLES = _SAMPLE_RATE // 5  # 0.2 s

@@ -9,6 +9,7 @@ import numpy as np
 from vidi_tools.bench.arrays import Array
 from vidi_tools.media.frames import sample_frames
 
+VERSION = 1  # of the descriptors; see `corpus.local.cache`
 _KEY_FRAMES = 4
 _SHORTER_SIDE_PIXELS = 144
 _GRID_STEP_PIXELS = 12

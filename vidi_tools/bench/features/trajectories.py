@@ -16,6 +16,7 @@ from vidi_tools.bench.arrays import Array
 from vidi_tools.media.frames import frames_at
 from vidi_tools.media.probe import probe
 
+VERSION = 1  # of the descriptors; see `corpus.local.cache`
 _MAX_SECONDS = 60  # The rest of a clip is ignored, which bounds the memory.
 _MAX_TRAJECTORIES = 1500  # per clip
 _SHORTER_SIDE_PIXELS = 120

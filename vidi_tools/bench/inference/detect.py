@@ -76,7 +76,7 @@ def detect(
     source = local_video(content_hash(path), path.name)
     spans = window_spans(media.duration)
     scores = _score_windows(trained, path, source, spans, progress or Progress())
-    thresholds = _detection_thresholds(trained)
+    thresholds = _detection_thresholds(corpus, trained)
 
     incidents = []
     for column, label in enumerate(trained.classes):
@@ -104,7 +104,7 @@ def _score_windows(
     return np.vstack(scores)
 
 
-def _detection_thresholds(trained: TrainedRun) -> Array:
+def _detection_thresholds(corpus: Corpus, trained: TrainedRun) -> Array:
     """Return a threshold for each of the run's classes.
 
     It is the one with the best F1 on validation. For a class that validation cannot decide, it is
@@ -113,7 +113,8 @@ def _detection_thresholds(trained: TrainedRun) -> Array:
     notes = trained.run.read_json("notes")
     ceilings = notes.get(SCORE_CEILINGS_NOTE, [1] * len(trained.record["classes"]))
     [thresholds] = trained.to_current_columns(DEFAULT_THRESHOLD * np.array([ceilings]))
-    for label, threshold in class_thresholds(trained.validation_predictions()).items():
+    validation = trained.validation_predictions(corpus)
+    for label, threshold in class_thresholds(validation).items():
         thresholds[trained.classes.index(label)] = threshold
     return np.asarray(thresholds)
 

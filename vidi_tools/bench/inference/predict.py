@@ -6,8 +6,8 @@ from pathlib import Path
 from vidi_tools.bench.data.examples import Example
 from vidi_tools.bench.runs.trained import TrainedRun
 from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.local.content import content_key
 from vidi_tools.jobs import Progress
-from vidi_tools.sources.local import content_hash
 
 
 def predict(
@@ -33,4 +33,4 @@ def predict(
 
 def _as_example(path: Path) -> Example:
     """Return a file as an example, which the caches know by its content."""
-    return Example(id=str(path), media_key=f"file-{content_hash(path)}", path=path.resolve())
+    return Example(id=str(path), media_key="", path=path.resolve(), content=content_key(path))

@@ -30,8 +30,8 @@ if TYPE_CHECKING:
 def bench(corpus: Corpus, options: BenchOptions, progress: Progress | None = None) -> BenchResult:
     """Train the baseline `options.model` on a split, and return its result on the test clips.
 
-    The same options and clips always get the same folder under runs/. Calling this again returns
-    the stored result, or goes on with a run that was interrupted.
+    The same options, recipe and clips, with the same files, always get the same folder under runs/.
+    Calling this again returns the stored result, or goes on with a run that was interrupted.
     """
     import filelock
 
@@ -137,7 +137,7 @@ def _find_weights(
 
 
 def _stored_result(run: Run, data: ClipData) -> BenchResult | None:
-    """Return the result of a finished run, unless the sizes of the split's parts have changed.
+    """Return the result of a finished run, unless the split's sizes or its leak have changed.
 
     Clips that are not on disk do not affect a run's folder, but its result counts them.
     """
@@ -145,7 +145,7 @@ def _stored_result(run: Run, data: ClipData) -> BenchResult | None:
     if not stored:
         return None
     counts_then = {part: expected for part, (_, expected) in stored["clips"].items()}
-    if counts_then != data.expected_counts:
+    if counts_then != data.expected_counts or stored["leak"] != round(data.leak_percent, 2):
         return None
     return BenchResult(**stored | {"run": str(run.folder)})  # The corpus may have been moved.
 

@@ -19,8 +19,8 @@ from vidi_tools.bench.evaluation.results import BenchResult, finish_run
 from vidi_tools.bench.options import BenchOptions
 from vidi_tools.bench.runs.folder import Run
 from vidi_tools.bench.runs.predictions import Predictions
-from vidi_tools.bench.runs.record import RunRecord, retimed_media_keys
-from vidi_tools.bench.runs.trained import TrainedRun
+from vidi_tools.bench.runs.record import RunRecord, content_keys_by_part, retimed_media_keys
+from vidi_tools.bench.runs.trained import TrainedRun, unverified_names
 from vidi_tools.bench.training.score_fusion import fuse_scores, learn_fusion_weights
 from vidi_tools.corpus import Corpus
 from vidi_tools.errors import UsageError
@@ -49,7 +49,7 @@ def fuse_runs(corpus: Corpus, names: Sequence[Path | str]) -> BenchResult:
     for member in members:
         member.require_unseen_test(data)
 
-    shared = {part: _shared_scores(members, data, part) for part in ("val", "test")}
+    shared = {part: _shared_scores(corpus, members, data, part) for part in ("val", "test")}
     data = replace(data, parts=data.parts | {part: shared[part].examples for part in shared})
     val_targets = multi_hot([example.labels for example in data.parts["val"]], first.classes)
     weights = learn_fusion_weights(shared["val"].member_scores, val_targets).tolist()
@@ -68,7 +68,12 @@ def fuse_runs(corpus: Corpus, names: Sequence[Path | str]) -> BenchResult:
         run.save_predictions(part, Predictions.for_examples(examples, first.classes, fused))
         variant_scores[part] = dict(zip(variant_names, member_scores, strict=True))
     return finish_run(
-        run, options, data, validation=run.validation_predictions(), variant_scores=variant_scores
+        run,
+        options,
+        data,
+        validation=run.validation_predictions(),
+        variant_scores=variant_scores,
+        unverified_runs=unverified_names(members),
     )
 
 
@@ -86,15 +91,19 @@ def _check_members(members: Sequence[TrainedRun]) -> None:
         )
 
 
-def _shared_scores(members: Sequence[TrainedRun], data: ClipData, part: str) -> _SharedScores:
-    """Return the clips of a part that every member scored with their present times."""
+def _shared_scores(
+    corpus: Corpus, members: Sequence[TrainedRun], data: ClipData, part: str
+) -> _SharedScores:
+    """Return the clips of a part that every member scored as they are now, in span and content."""
     stored = [member.stored_predictions(part) for member in members]
     shared_keys = set.intersection(*(set(predictions.ids) for predictions in stored))
+    for member in members:
+        shared_keys -= member.outdated_keys(corpus, part, data.parts[part])
     examples = [example for example in data.parts[part] if example.media_key in shared_keys]
     if not examples:
         raise UsageError(
-            f"no {part} clip on disk was scored by all of the runs. Run `vidi fetch`, or run them "
-            "on one split."
+            f"no {part} clip on disk was scored by all of the runs, as it is now. Run "
+            "`vidi fetch`, or run them again on one split."
         )
     media_keys = [example.media_key for example in examples]
     member_scores = []
@@ -111,15 +120,19 @@ def _fusion_record(
     train_ids: set[str] = set()
     val_ids: set[str] = set()
     videos: set[str] = set()
+    train_contents: dict[str, str] = {}
     for member in members:
         train_ids.update(member.record["clips"]["train"])
         val_ids.update(member.record["clips"]["val"])
+        train_contents.update(member.recorded_contents("train"))
         videos.update(member.record["videos"])
     test_ids = [example.id for example in data.parts["test"]]
     return {
         "options": asdict(options),
+        "version": FusedRuns.version,
         "classes": members[0].classes,
         "clips": {"train": sorted(train_ids), "val": sorted(val_ids), "test": test_ids},
+        "content_keys": content_keys_by_part(data) | {"train": train_contents},
         "retimed": retimed_media_keys(data.parts["val"] + data.parts["test"]),
         "videos": sorted(videos),
     }

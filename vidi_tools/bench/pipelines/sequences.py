@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from vidi_tools import extras
+from vidi_tools import extras, jobs
 from vidi_tools.bench import registry
 from vidi_tools.bench.arrays import Array
 from vidi_tools.bench.data.examples import SequenceExample
@@ -20,6 +20,7 @@ from vidi_tools.bench.options import BenchOptions
 from vidi_tools.bench.runs.folder import Run
 from vidi_tools.bench.runs.predictions import Predictions
 from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.local.content import content_key
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.jobs import Progress
 from vidi_tools.records.patches import FLOODED
@@ -60,8 +61,8 @@ def bench_floods(
             "this needs test sequences, and training ones of both labels. Fetch more events."
         )
 
-    contents = [(each.patch.id, each.patch.labels, each.part) for each in on_disk]
-    run = Run.for_inputs(corpus.root, model, (seed, contents))
+    contents = jobs.map_on_engine(_describe_inputs, on_disk, Progress(), "hashing")
+    run = Run.for_inputs(corpus.root, model, (baseline.version, seed, contents))
     context = RunContext(
         options=BenchOptions(model, split=split, fold=fold, seed=seed),
         classes=[FLOODED],
@@ -95,6 +96,17 @@ def _find_baseline(name: str) -> type[SequenceBaseline]:
     if name not in baselines:
         raise UsageError(f"there is no model {name!r}. Use {registry.join_names(list(baselines))}.")
     return baselines[name]
+
+
+def _describe_inputs(sequence: SequenceExample) -> str:
+    """Return all that a baseline can learn from a sequence, with each scene as its content key."""
+    patch = sequence.patch
+    scenes = [
+        (content_key(scene.path), scene.time.isoformat(), scene.cloud, scene.black)
+        for scene in sequence.scenes
+    ]
+    place = (patch.event, patch.day, patch.x, patch.y)
+    return repr((patch.id, patch.labels, sequence.part, place, scenes))
 
 
 def _as_predictions(sequences: Sequence[SequenceExample], scores: Array) -> Predictions:

@@ -12,11 +12,21 @@ from vidi_tools.bench.data.examples import ClipData, Example
 from vidi_tools.bench.interface import ClipBaseline, RunContext
 from vidi_tools.bench.options import BenchOptions
 from vidi_tools.bench.runs.folder import Run
+from vidi_tools.bench.runs.footage import differing_keys, present_files, scored_contents
 from vidi_tools.bench.runs.predictions import Predictions, current_classes, merge_columns
-from vidi_tools.bench.runs.record import RunRecord, find_pretrained_weights, joined_revisions
+from vidi_tools.bench.runs.record import (
+    RunRecord,
+    find_pretrained_weights,
+    joined_revisions,
+    text_key,
+)
+from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.local.content import content_keys
 from vidi_tools.corpus.store import layout
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.jobs import Progress
+
+_FIRST_VERSION = 1  # of every method; the first release's runs record no version
 
 
 class TrainedRun:
@@ -63,6 +73,7 @@ class TrainedRun:
             extras.require(extra, "A trained model")
         if not self.baseline.stores_all_weights:
             self._require_unchanged_weights()
+            self._require_unchanged_features()
         model = self.baseline(self._context)
         model.load(self.run.read_json("notes"))
         return model
@@ -93,9 +104,45 @@ class TrainedRun:
         media_keys = [retimed.get(clip_id, clip_id) for clip_id in predictions.ids]
         return replace(predictions, ids=media_keys)
 
-    def validation_predictions(self) -> Predictions | None:
-        """Return the stored predictions on `val`, or None if the run had no validation clips."""
-        return self.stored_predictions("val") if self.record["clips"]["val"] else None
+    @property
+    def records_content(self) -> bool:
+        """Whether the run knows the content of its clips' files. The first release's do not."""
+        return "content_keys" in self.record
+
+    def scored_contents(self, corpus: Corpus, part: str) -> dict[str, str]:
+        """Return the content key of each file that was scored in a part, by media key, if known."""
+        return scored_contents(corpus, self.run, self.record, part)
+
+    def outdated_keys(self, corpus: Corpus, part: str, examples: Sequence[Example]) -> set[str]:
+        """Return the media keys of those examples whose file or text is not the one it scored."""
+        contents = {example.media_key: example.content for example in examples}
+        texts = {example.media_key: text_key(example) for example in examples}
+        with_other_file = differing_keys(self.scored_contents(corpus, part), contents)
+        with_other_text = differing_keys(self.record.get("text_keys", {}), texts)
+        return with_other_file | with_other_text
+
+    def validation_predictions(self, corpus: Corpus) -> Predictions | None:
+        """Return the stored predictions on `val`, less those of replaced files, or None if none."""
+        if not self.record["clips"]["val"]:
+            return None
+        present_contents = content_keys(corpus, present_files(corpus, self.record, "val"))
+        replaced = differing_keys(self.scored_contents(corpus, "val"), present_contents)
+        predictions = self.stored_predictions("val")
+        valid_keys = [key for key in predictions.ids if key not in replaced]
+        return predictions.select(valid_keys) if valid_keys else None
+
+    def used_in_training(self, examples: Sequence[Example]) -> list[Example]:
+        """Return those examples that the run was trained on, with the files that they have now."""
+        trained_ids = set(self.record["clips"]["train"])
+        contents = {example.media_key: example.content for example in examples}
+        replaced = differing_keys(self.recorded_contents("train"), contents)
+        return [
+            each for each in examples if each.id in trained_ids and each.media_key not in replaced
+        ]
+
+    def recorded_contents(self, part: str) -> dict[str, str]:
+        """Return the content keys that run.json has for a part, by media key."""
+        return self.record.get("content_keys", {}).get(part, {})
 
     def require_unseen_test(self, data: ClipData) -> None:
         """Raise VidiError if the run was trained or validated on a test clip, or on its group."""
@@ -105,11 +152,29 @@ class TrainedRun:
         seen_groups = set()
         if not data.leak_percent:  # A split by clip shares groups on purpose.
             seen_groups = {data.group_of_video.get(video) for video in self.record["videos"]}
-        if any(each.id in seen_ids or each.group in seen_groups for each in data.parts["test"]):
+        # The split answers for the files that it has now, but not for those that were replaced.
+        former_contents = {
+            *self.recorded_contents("train").values(),
+            *self.recorded_contents("val").values(),
+        } - {each.content for each in data.parts["train"] + data.parts["val"]}
+        if any(
+            each.id in seen_ids or each.group in seen_groups or each.content in former_contents
+            for each in data.parts["test"]
+        ):
             raise VidiError(
                 f"{self.run.folder.name} has seen some of today's test videos, or copies of "
                 "them. Train again."
             )
+
+    def _require_unchanged_features(self) -> None:
+        """Raise VidiError if the model was fitted on another version of the features it reads."""
+        recorded = self.record.get("features", {})
+        for method, version in self.baseline.feature_versions().items():
+            if version != recorded.get(method, _FIRST_VERSION):
+                raise VidiError(
+                    f"vidi computes {method} in another way than when {self.run.folder.name} was "
+                    "made. Train again."
+                )
 
     def _require_unchanged_weights(self) -> None:
         """Raise VidiError if a pretrained network is not the revision that the run was made on."""
@@ -119,3 +184,8 @@ class TrainedRun:
                 f"{self.options.weights} has changed since {self.run.folder.name} was made with "
                 "it. Train again."
             )
+
+
+def unverified_names(runs: Sequence[TrainedRun]) -> tuple[str, ...]:
+    """Return the names of those runs that did not record the content of their clips' files."""
+    return tuple(each.run.folder.name for each in runs if not each.records_content)

@@ -4,8 +4,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from vidi_tools.bench.training.recipe import Recipe
+
 DRAWS_PER_CLIP = 4  # the random numbers that `augment` uses for one clip
-_MIN_CROP_SIDE = 0.8  # of the frame's side, as scaling the shorter side from 256 up to 320 gives
 
 
 def to_network_input(pixels: Tensor) -> Tensor:
@@ -16,15 +17,15 @@ def to_network_input(pixels: Tensor) -> Tensor:
     return pixels.permute(0, 1, 4, 2, 3).contiguous() / 255
 
 
-def augment(pixels: Tensor, draws: Tensor, flips: bool) -> Tensor:
+def augment(pixels: Tensor, draws: Tensor, recipe: Recipe) -> Tensor:
     """Return network input that zooms into a random square of each clip.
 
-    With `flips`, half of the clips are also mirrored. `draws` holds uniform random numbers with
-    the shape (clips, DRAWS_PER_CLIP): for the zoom, the flip, and the shift in x and in y.
+    The recipe may also mirror half of the clips. `draws` holds uniform random numbers with the
+    shape (clips, DRAWS_PER_CLIP): for the zoom, the flip, and the shift in x and in y.
     """
     clips = to_network_input(pixels)
-    side = _MIN_CROP_SIDE + (1 - _MIN_CROP_SIDE) * draws[:, 0]
-    is_mirrored = (draws[:, 1] < 0.5) & flips
+    side = recipe.min_crop_side + (1 - recipe.min_crop_side) * draws[:, 0]
+    is_mirrored = (draws[:, 1] < 0.5) & recipe.flips
     x_scale = torch.where(is_mirrored, -side, side)
     # The frame spans -1 to 1, so a shift of up to 1 - side keeps the square inside it.
     shift = (2 * draws[:, 2:] - 1) * (1 - side[:, None])

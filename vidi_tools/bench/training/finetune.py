@@ -8,9 +8,15 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from vidi_tools.bench.arrays import Array
-from vidi_tools.bench.data.examples import Example
-from vidi_tools.bench.interface import SCORE_CEILINGS_NOTE, ClipBaseline, Notes, RunContext
-from vidi_tools.bench.options import TASK_OPTIONS
+from vidi_tools.bench.data.examples import ClipData, Example
+from vidi_tools.bench.interface import (
+    SCORE_CEILINGS_NOTE,
+    ClipBaseline,
+    Notes,
+    RunContext,
+    Settings,
+)
+from vidi_tools.bench.options import TASK_OPTIONS, BenchOptions
 from vidi_tools.bench.training import distributed
 from vidi_tools.bench.training.recipe import Recipe
 from vidi_tools.errors import UsageError
@@ -18,6 +24,8 @@ from vidi_tools.errors import UsageError
 if TYPE_CHECKING:
     from vidi_tools.bench.training.network import ClipNetwork
 
+# Raise it when the sampling, the networks, the schedules or the loop would give another result.
+_VERSION = 1
 _MIN_STEPS_PER_EPOCH = 16  # A small training set reaches this with smaller batches.
 _MIN_BATCH = 4
 
@@ -36,6 +44,22 @@ class FineTunedBaseline(ClipBaseline):
 
     network: ClipNetwork  # set by `fit` or `load`
 
+    @classmethod
+    def training_settings(cls, options: BenchOptions, data: ClipData) -> Settings:
+        recipe = cls._choose_recipe(options, data.parts["train"], bool(data.parts["val"]))
+        return {
+            **asdict(recipe),
+            "fine_tuning_version": _VERSION,
+            "architecture": cls.architecture,
+            "test_crops": cls.test_crops,
+        }
+
+    @classmethod
+    def feature_versions(cls) -> dict[str, int]:
+        from vidi_tools.bench.data import frame_cache
+
+        return {"frames": frame_cache.VERSION}
+
     def __init__(self, context: RunContext) -> None:
         from vidi_tools.models.devices import pick_device
 
@@ -50,7 +74,7 @@ class FineTunedBaseline(ClipBaseline):
 
         pretrained = find_weights(self.context.options.weights or "")
         blueprint = Blueprint.read(self.architecture, pretrained)
-        recipe = self._choose_recipe(train, has_validation=bool(val))
+        recipe = self._choose_recipe(self.context.options, train, has_validation=bool(val))
         self.network = ClipNetwork(self.context, blueprint, recipe, self._device, pretrained)
         history = self.network.train(train, val)
         self.network.save()
@@ -74,11 +98,13 @@ class FineTunedBaseline(ClipBaseline):
     def scores(self, examples: Sequence[Example]) -> Array:
         return self.network.scores(examples, self.test_crops)
 
-    def _choose_recipe(self, train: Sequence[Example], has_validation: bool) -> Recipe:
+    @classmethod
+    def _choose_recipe(
+        cls, options: BenchOptions, train: Sequence[Example], has_validation: bool
+    ) -> Recipe:
         """Return the baseline's recipe, adapted to the training set and the user's options."""
-        options = self.context.options
         only_images = all(example.is_image for example in train)
-        recipe = self.image_recipe if only_images else self.video_recipe
+        recipe = cls.image_recipe if only_images else cls.video_recipe
 
         small_set_batch = max(len(train) // _MIN_STEPS_PER_EPOCH, _MIN_BATCH)
         wanted_batch = options.batch or min(recipe.batch, small_set_batch)

@@ -11,17 +11,20 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from vidi_tools.bench.arrays import Array, Parameters
-from vidi_tools.bench.data.examples import Example
-from vidi_tools.bench.interface import ClipBaseline, Notes, RunContext
+from vidi_tools.bench.data.examples import ClipData, Example
+from vidi_tools.bench.interface import ClipBaseline, Notes, RunContext, Settings
+from vidi_tools.bench.options import BenchOptions
 from vidi_tools.bench.training.limits import MAX_KERNEL_CLIPS
 
 if TYPE_CHECKING:
     from vidi_tools.bench.features.channels import Channel
+    from vidi_tools.corpus.local.cache import Cache
 
 # The names of the fused variants, in results and in the weights file.
 _LEARNT_FUSION = "fused, learnt weights"
 _EQUAL_FUSION = "fused, equal weights"
 _EARLY_FUSION = "fused early"
+_VERSION = 1  # Raise it when the codebooks, the SVMs or their fusion would give another result.
 
 
 class LateFusionBaseline(ClipBaseline):
@@ -34,6 +37,14 @@ class LateFusionBaseline(ClipBaseline):
     svm_resamples: ClassVar[int] = 1  # see `svm.fit_svm`
     has_early_fusion: ClassVar[bool] = False
 
+    @classmethod
+    def training_settings(cls, options: BenchOptions, data: ClipData) -> Settings:
+        return {
+            "late_fusion_version": _VERSION,
+            "svm_resamples": cls.svm_resamples,
+            "has_early_fusion": cls.has_early_fusion,
+        }
+
     def __init__(self, context: RunContext) -> None:
         super().__init__(context)
         self._channels = self.make_channels()
@@ -43,6 +54,13 @@ class LateFusionBaseline(ClipBaseline):
     @abstractmethod
     def make_channels(self) -> dict[str, Channel]:
         """Return the channels, by the names under which they are reported and stored."""
+
+    def cache(self, method: str, *settings: object) -> Cache:
+        """Return the cache for a channel's descriptors. `method` is a key of `feature_versions`."""
+        from vidi_tools.corpus.local.cache import Cache
+
+        version = self.feature_versions()[method]
+        return Cache.for_method(self.context.corpus_root, method, version, *settings)
 
     def fit(self, train: Sequence[Example], val: Sequence[Example]) -> Notes:
         from vidi_tools.bench.training.parameter_files import save_parameters

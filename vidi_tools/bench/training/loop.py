@@ -149,7 +149,7 @@ class Trainer:
         total_loss = targets.new_zeros(())
         for start in range(0, len(targets), self.micro_batch_size):
             micro_batch = slice(start, start + self.micro_batch_size)
-            inputs = augment(pixels[micro_batch], draws[micro_batch], self.recipe.flips)
+            inputs = augment(pixels[micro_batch], draws[micro_batch], self.recipe)
             with autocast(self.device):
                 logits = self._forward(inputs)
             loss = self.recipe.summed_loss(logits.float(), targets[micro_batch]) / batch_size

@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from torch import Tensor
     from torch.optim import Optimizer
 
-_WEIGHT_DECAY = 1e-4
-_MOMENTUM = 0.9
 # For each fixed schedule: the number of equal stages, and the factor from one stage to the next.
 _STAGED_SCHEDULES = {"constant": (1, 1.0), "steps": (3, 0.1), "lambda": (5, 0.5)}
 
@@ -36,6 +34,10 @@ class Recipe:
     loss_scale: float = 1  # a factor on binary cross-entropy
     longest_gradient: float | None = None  # the norm at which gradients are clipped
     flips: bool = True  # whether half of the clips are mirrored
+    # The smallest random crop, as a share of the frame's side. Scaling 256 up to 320 gives this.
+    min_crop_side: float = 0.8
+    momentum: float = 0.9  # of SGD
+    weight_decay: float = 1e-4
 
     def summed_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         """Return the loss, summed over clips and classes. Both tensors are (clips, classes)."""
@@ -54,12 +56,12 @@ class Recipe:
 
         settings: dict[str, Any] = {
             "lr": self.rate,
-            "weight_decay": _WEIGHT_DECAY,
+            "weight_decay": self.weight_decay,
             "fused": on_cuda or None,
         }
         if self.optimiser == "adam":
             return optim.Adam(parameters, **settings)
-        return optim.SGD(parameters, momentum=_MOMENTUM, nesterov=True, **settings)
+        return optim.SGD(parameters, momentum=self.momentum, nesterov=True, **settings)
 
     def learning_rate_factor(self, epoch: int, val_losses: Sequence[float]) -> float:
         """Return the factor on the learning rate in an epoch, which counts from 0.

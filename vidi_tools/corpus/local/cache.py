@@ -1,5 +1,9 @@
 """Cache numpy arrays, such as each clip's embeddings, under .vidi/cache/.
 
+What is derived from a file must outlive neither the file nor the method. So a cache's folder is
+named by the method, its version and its settings, and an entry by the file's content key. Raise a
+method's version whenever the same file and settings would give another result.
+
 Everything here can be computed again, so deleting the folder loses only time.
 """
 
@@ -33,6 +37,11 @@ class Cache:
         """
         folder_name = re.sub(r"[^\w.-]+", "-", name)
         return cls(root / _CACHES_FOLDER / folder_name)
+
+    @classmethod
+    def for_method(cls, root: Path, method: str, version: int, *settings: object) -> Self:
+        """Return the cache of one version of a method, with settings such as its weights."""
+        return cls.named(root, " ".join([method, f"v{version}", *map(str, settings)]))
 
     def stored_keys(self) -> set[str]:
         """Return the keys that have an array."""
