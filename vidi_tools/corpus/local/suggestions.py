@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from vidi_tools.corpus.local.clip_files import files_on_disk
+from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
 from vidi_tools.corpus.local.content import content_keys
 from vidi_tools.corpus.store.corpus import Corpus
 from vidi_tools.records.arguments import one_or_many
@@ -101,7 +101,9 @@ def current_suggestions(
     """
     by_id = {clip.id: stored.get(clip.media_key) for clip in clips}
     checkable = {key: each for key, each in by_id.items() if each and each.content}
-    files = files_on_disk(corpus, [clip for clip in clips if clip.id in checkable])
+    folder = corpus.root / CLIPS_FOLDER
+    paths = {clip.id: folder / clip_file_name(clip) for clip in clips if clip.id in checkable}
+    files = {clip_id: path for clip_id, path in paths.items() if path.is_file()}
     return {
         clip_id: checkable[clip_id]
         for clip_id, content in content_keys(corpus, files).items()
