@@ -2,14 +2,13 @@
 
 import csv
 import json
-import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests import scenes
 from tests.conftest import new_corpus
-from tests.footage import make_video
 from vidi_tools.export.stage import FORMATS
 
 IDS = ["-aaaaaaaaaa", *(f"video{n:06}" for n in range(7))]
@@ -19,15 +18,16 @@ IDS = ["-aaaaaaaaaa", *(f"video{n:06}" for n in range(7))]
 def shared_corpus(tmp_path_factory):
     """Eight videos of two clips. One clip is proposed, and one video is not on disk."""
     folder = tmp_path_factory.mktemp("export")
-    vidi, source = new_corpus(folder / "corpus"), make_video(folder / "a.mp4", 5, size=(64, 64))
+    vidi = new_corpus(folder / "corpus")
     rows = [
         f"{video},{span}"
         for video in IDS
         for span in ("0,2,train accident;fog,tr", "2.5,4.5,=cmd|x,")
     ]
     vidi.load(*rows, f"{IDS[1]},1,2,,", options=["--add-labels"])
+    chance = np.random.default_rng(0)
     for video in IDS[:-1]:
-        shutil.copy(source, folder / f"{video}.mp4")
+        scenes.write(folder / f"{video}.mp4", scenes.coloured("fog", chance, count=40))
     vidi("fetch", "--from", folder)
     vidi("split", "--ratios", "50/25/25")
     return vidi

@@ -11,11 +11,17 @@ from typing import TYPE_CHECKING
 from vidi_tools import extras
 
 if TYPE_CHECKING:
+    from vidi_tools.api.benchmarking import (
+        bench as bench,
+        evaluate_run as evaluate_run,
+        fuse_runs as fuse_runs,
+    )
     from vidi_tools.api.dataframes import dataframe as dataframe
     from vidi_tools.api.datasets import (
         ClipDataset as ClipDataset,
         SequenceDataset as SequenceDataset,
     )
+    from vidi_tools.api.exporting import export as export
     from vidi_tools.api.fetching import (
         FetchOptions as FetchOptions,
         FetchPlan as FetchPlan,
@@ -27,6 +33,7 @@ if TYPE_CHECKING:
     )
     from vidi_tools.api.health import Diagnosis as Diagnosis, doctor as doctor
     from vidi_tools.api.reviewing import review as review
+    from vidi_tools.api.splitting import split as split
     from vidi_tools.bench.evaluation.comparison import (
         Comparison as Comparison,
         compare_runs as compare_runs,
@@ -39,7 +46,6 @@ if TYPE_CHECKING:
         PaperResult as PaperResult,
         paper_results as paper_results,
     )
-    from vidi_tools.bench.evaluation.rescoring import evaluate_run as evaluate_run
     from vidi_tools.bench.evaluation.results import (
         BenchResult as BenchResult,
         VariantMetrics as VariantMetrics,
@@ -60,8 +66,6 @@ if TYPE_CHECKING:
     )
     from vidi_tools.bench.inference.predict import predict as predict
     from vidi_tools.bench.options import BenchOptions as BenchOptions
-    from vidi_tools.bench.pipelines.clips import bench as bench
-    from vidi_tools.bench.pipelines.fusion import fuse_runs as fuse_runs
     from vidi_tools.bench.pipelines.sequences import (
         FloodResult as FloodResult,
         bench_floods as bench_floods,
@@ -74,6 +78,7 @@ if TYPE_CHECKING:
     from vidi_tools.corpus.query.listing import ListedClip as ListedClip, list_clips as list_clips
     from vidi_tools.corpus.query.summary import Summary as Summary, summarise as summarise
     from vidi_tools.corpus.splits.balance import Balance as Balance
+    from vidi_tools.corpus.splits.evidence import LeakEvidence as LeakEvidence
     from vidi_tools.corpus.store.create import init as init
     from vidi_tools.curate.check.findings import Finding as Finding
     from vidi_tools.curate.check.stage import CheckResult as CheckResult, check as check
@@ -110,7 +115,7 @@ if TYPE_CHECKING:
         UsageError as UsageError,
         VidiError as VidiError,
     )
-    from vidi_tools.export.stage import ExportResult as ExportResult, export as export
+    from vidi_tools.export.stage import ExportResult as ExportResult
     from vidi_tools.fetch.plan import DownloadPlan as DownloadPlan
     from vidi_tools.fetch.recorder import DownloadSummary as DownloadSummary
     from vidi_tools.jobs import Progress as Progress
@@ -139,7 +144,7 @@ if TYPE_CHECKING:
     from vidi_tools.sources.copies import Copies as Copies
     from vidi_tools.sources.network import Network as Network
     from vidi_tools.split.sequences import SequenceSplit as SequenceSplit
-    from vidi_tools.split.stage import SplitResult as SplitResult, split as split
+    from vidi_tools.split.stage import SplitResult as SplitResult
     from vidi_tools.suggest.stage import (
         DoubtedClip as DoubtedClip,
         Suggested as Suggested,
@@ -151,8 +156,10 @@ if TYPE_CHECKING:
 
 # The exported names of each module of `vidi_tools`.
 _EXPORTS = {
+    "api.benchmarking": ["bench", "evaluate_run", "fuse_runs"],
     "api.dataframes": ["dataframe"],
     "api.datasets": ["ClipDataset", "SequenceDataset"],
+    "api.exporting": ["export"],
     "api.fetching": [
         "FetchOptions",
         "FetchPlan",
@@ -164,18 +171,16 @@ _EXPORTS = {
     ],
     "api.health": ["Diagnosis", "doctor"],
     "api.reviewing": ["review"],
+    "api.splitting": ["split"],
     "bench.evaluation.comparison": ["Comparison", "compare_runs"],
     "bench.evaluation.metrics": ["ClassMetrics", "SubsetMetrics"],
     "bench.evaluation.paper": ["PaperResult", "paper_results"],
-    "bench.evaluation.rescoring": ["evaluate_run"],
     "bench.evaluation.results": ["BenchResult", "VariantMetrics"],
     "bench.evaluation.seeds": ["SeedSummary", "summarise_seeds"],
     "bench.inference.detect": ["DetectedIncident", "Detection", "detect"],
     "bench.inference.explain": ["Evidence", "Explanation", "explain"],
     "bench.inference.predict": ["predict"],
     "bench.options": ["BenchOptions"],
-    "bench.pipelines.clips": ["bench"],
-    "bench.pipelines.fusion": ["fuse_runs"],
     "bench.pipelines.sequences": ["FloodResult", "bench_floods"],
     "cluster": ["engine"],
     "corpus": ["Corpus"],
@@ -185,6 +190,7 @@ _EXPORTS = {
     "corpus.query.listing": ["ListedClip", "list_clips"],
     "corpus.query.summary": ["Summary", "summarise"],
     "corpus.splits.balance": ["Balance"],
+    "corpus.splits.evidence": ["LeakEvidence"],
     "corpus.store.create": ["init"],
     "curate.check.findings": ["Finding"],
     "curate.check.stage": ["CheckResult", "check"],
@@ -198,7 +204,7 @@ _EXPORTS = {
     "discover.plan": ["Search"],
     "discover.searcher": ["SearchSummary"],
     "errors": ["InvalidError", "RateLimitError", "UsageError", "VidiError"],
-    "export.stage": ["ExportResult", "export"],
+    "export.stage": ["ExportResult"],
     "fetch.plan": ["DownloadPlan"],
     "fetch.recorder": ["DownloadSummary"],
     "jobs": ["Progress"],
@@ -218,7 +224,7 @@ _EXPORTS = {
     "sources.copies": ["Copies"],
     "sources.network": ["Network"],
     "split.sequences": ["SequenceSplit"],
-    "split.stage": ["SplitResult", "split"],
+    "split.stage": ["SplitResult"],
     "suggest.stage": ["DoubtedClip", "Suggested", "TextMatch", "audit_labels", "find", "suggest"],
 }
 # The modules that cannot be imported without an extra.

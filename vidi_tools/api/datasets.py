@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
+from filelock import FileLock
 from torch.utils.data import Dataset
 
 from vidi_tools import extras
+from vidi_tools.api.comparing import compare_new_footage
 from vidi_tools.bench.data.clips import load_clips
 from vidi_tools.bench.data.frame_cache import cache_frames
 from vidi_tools.bench.data.frames import FrameDataset
@@ -19,6 +21,7 @@ from vidi_tools.records.cells import parse_part
 
 type Sample = tuple[torch.Tensor, torch.Tensor]  # the input and the target
 
+_COMPARING_LOCK = ".vidi/comparing.lock"
 _REFLECTANCE_SCALE = 10_000  # the stored value of a reflectance of 1
 
 
@@ -30,7 +33,8 @@ class ClipDataset(Dataset[Sample]):
     and crop each time it is read.
 
     Clips that are not on disk are left out. The others are decoded once, when the dataset is made,
-    into the cache that `bench` uses.
+    into the cache that `bench` uses. Before that, the clips on disk that are new are compared, and
+    a split that leaks or whose frozen clips have changed is refused.
     """
 
     def __init__(
@@ -45,8 +49,12 @@ class ClipDataset(Dataset[Sample]):
         transform: Callable[[torch.Tensor], torch.Tensor] | None = None,
         progress: Progress | None = None,
     ) -> None:
-        data = load_clips(corpus, split, fold)
         part = parse_part(part)
+        # Under torchrun, one process compares and the others wait. A barrier would hang a script
+        # that makes a dataset in only some of them.
+        with FileLock(corpus.root / _COMPARING_LOCK):
+            compare_new_footage(corpus, progress)
+        data = load_clips(corpus, split, fold)
         if part not in data.parts:
             raise UsageError("the part is train, val or test. Of folds, give `fold` too.")
         examples = data.parts[part]

@@ -159,7 +159,9 @@ def _fusion_command(baseline: type[ClipBaseline]) -> Callable[..., None]:
     @click.argument("runs", nargs=-1, required=True)
     @json_option
     def command(runs: tuple[str, ...], as_json: bool) -> None:
-        print_results([api.fuse_runs(open_corpus(), runs)], as_json)
+        with ProgressBars() as bars:
+            result = api.fuse_runs(open_corpus(), runs, bars)
+        print_results([result], as_json)
 
     return command
 

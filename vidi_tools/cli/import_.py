@@ -9,6 +9,8 @@ import click
 from vidi_tools import api
 from vidi_tools.cli.common import format_count, format_tally, network_options, open_corpus, say
 from vidi_tools.cli.progress import ProgressBars
+from vidi_tools.corpus.splits.parts import split_command
+from vidi_tools.corpus.splits.settings import settings_file
 from vidi_tools.records.times import format_time
 from vidi_tools.records.videos import short_name
 
@@ -98,11 +100,17 @@ def _print_split(result: api.ImportResult) -> None:
     if split.elsewhere:
         say(f"warning: another part already has {format_count(split.elsewhere, 'clip')} of these.")
     say(f"The files' own split is kept as {split.name!r}.")
-    if split.leaking_videos:
-        say(
-            f"warning: it leaks, with {format_count(split.leaking_videos, 'video')} in more than "
-            "one part. `vidi split --name NAME` makes one that does not."
+    if not split.leaking_videos:
+        return
+    if split.by == "clip":
+        remedy = "`vidi split --name NAME` makes one that does not."
+    else:
+        remedy = (
+            f"It cannot be used until `{split_command(split.name)}` mends it. To keep the leak "
+            f'instead, set by = "clip" in {settings_file(split.name)}.'
         )
+    videos = format_count(split.leaking_videos, "video")
+    say(f"warning: it leaks, with {videos} in more than one part. {remedy}")
 
 
 def _print_summary(result: api.ImportResult) -> None:

@@ -16,6 +16,7 @@ from vidi_tools.cli.common import (
     print_table,
     say,
 )
+from vidi_tools.cli.progress import ProgressBars
 
 _SUMMARY_KEY_WIDTH = 10  # characters
 
@@ -33,20 +34,20 @@ _SUMMARY_KEY_WIDTH = 10  # characters
 @click.option("--only-fetched", is_flag=True, help="Place and balance only what is on disk.")
 @click.option("--freeze", is_flag=True, help="Fix validation and test for publication.")
 @click.option("--reset", is_flag=True, help="Forget the split and its options, and start again.")
+@click.option("--no-compare", is_flag=True, help="Do not first look for copies among new clips.")
 @json_option
-def split(as_json: bool, **options: Any) -> None:
+def split(as_json: bool, no_compare: bool, **options: Any) -> None:
     """Split the accepted clips without leaks. A rerun places only what is new."""
-    result = api.split(open_corpus(), **options)
+    with ProgressBars() as bars:
+        result = api.split(open_corpus(), compare=not no_compare, progress=bars, **options)
     if as_json:
         click.echo(json.dumps(dataclasses.asdict(result)))
     else:
         _print_result(result)
-    _print_warnings(result)
+    _print_warnings(result, no_compare)
     if result.has_unmendable_leak:
-        say(
-            f"error: frozen parts share {format_count(result.balance.leaking_groups, 'group')}. "
-            "Deny the pair in annotations/duplicates.csv, or make another split with --name."
-        )
+        for leak in result.leaks:
+            say(f"error: {leak}")
         raise click.exceptions.Exit(1)
 
 
@@ -61,7 +62,7 @@ def _print_result(result: api.SplitResult) -> None:
             click.echo(f"sequences in {part}: {format_tally(label_counts) or 0}")
 
 
-def _print_warnings(result: api.SplitResult) -> None:
+def _print_warnings(result: api.SplitResult, no_compare: bool) -> None:
     """Tell the user on stderr what has moved, and in which ways the split falls short."""
     if result.sequences and result.sequences.by_blocks:
         say(
@@ -70,11 +71,14 @@ def _print_warnings(result: api.SplitResult) -> None:
         )
     for change in result.changes:
         say(change)
-    if result.uncompared:
+    uncompared = format_count(result.uncompared, "fetched clip")
+    if result.uncompared and no_compare:
         say(
-            f"warning: {format_count(result.uncompared, 'fetched clip')} not yet compared, so "
-            "copies may be in two parts. Run `vidi dedup`, and then this again."
+            f"warning: --no-compare leaves {uncompared} not yet compared, so copies may be in two "
+            "parts. Run this again without it."
         )
+    elif result.uncompared:
+        say(f"warning: cannot decode {uncompared} to look for copies. See `vidi check --media`.")
     for target in result.unmet:
         say(f"not met: {target}")
 
@@ -154,10 +158,12 @@ def _describe_settings(result: api.SplitResult) -> str:
 
 def _describe_leak(result: api.SplitResult) -> str:
     balance = result.balance
+    evidence = result.evidence.describe()
     if not balance.leaking_groups:
-        return "none"
+        verdict = "between clips and their events" if result.leaks else "none"
+        return f"{verdict}, {evidence}"
     other_side = "another fold" if "folds" in result.settings else "training"
     return (
         f"{format_count(balance.leaking_groups, 'video')} in more than one part; "
-        f"{balance.leak:.1f}% of the held-out clips have their video in {other_side}"
+        f"{balance.leak:.1f}% of the held-out clips have their video in {other_side}, {evidence}"
     )

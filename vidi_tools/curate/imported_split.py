@@ -2,21 +2,30 @@
 
 A split is stored as placements, each of which puts one unit (a whole video, or a single clip) in a
 part, such as `train`. The files' split is kept as it is, even if it leaks; the leak is reported.
+
+Only the import that first divides the clips can mark a split as by clip, which allows its leaks.
+After that, a leak is a fault, whether new rows bring it or a pair that was found since.
 """
 
-from collections.abc import Mapping, Set
+from collections import Counter
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import count, takewhile
 
 from vidi_tools.corpus import Edit
 from vidi_tools.corpus.splits.groups import find_groups
 from vidi_tools.corpus.splits.leaks import find_leaks
-from vidi_tools.corpus.splits.parts import infer_settings, rows_of_split, unit_of
-from vidi_tools.corpus.splits.settings import placements_file, settings_file, stored_settings
+from vidi_tools.corpus.splits.parts import infer_settings, parts_by_unit, rows_of_split, unit_of
+from vidi_tools.corpus.splits.settings import (
+    SplitSettings,
+    placements_file,
+    settings_file,
+    stored_settings,
+)
 from vidi_tools.records.cells import parse_part
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair
-from vidi_tools.records.splits import Placement
+from vidi_tools.records.splits import FrozenClip, Placement
 from vidi_tools.records.taxonomy import normalise_name
 
 _SPELLINGS_OF_NO_PART = ("", "none", "null", "nan", "n a")  # as `normalise_name` gives them
@@ -29,6 +38,7 @@ class ImportedSplit:
     name: str
     leaking_videos: int  # groups of videos that are in more than one part
     elsewhere: int  # clips that stay in another part than their file says
+    by: str  # "clip" if the split came with its leaks; with "group", a leak must be mended
 
 
 def parse_optional_part(text: str) -> str | None:
@@ -43,39 +53,90 @@ def store_split(edit: Edit, parts: Mapping[str, str], added_ids: Set[str]) -> Im
     """
     if not parts:
         return None
-    name = _choose_split_name(edit)
-    part_of_unit = _place_clips(edit, name, parts, added_ids)
     clips = edit.table(Clip)
-    stored_parts = {}
-    for clip in clips.values():
-        if part := part_of_unit.get(unit_of(clip, part_of_unit)):
-            stored_parts[clip.id] = part
     groups = find_groups(list(clips.values()), edit.table(Pair).values())
-    leaks = find_leaks(
-        (groups[clips[clip_id].video], part) for clip_id, part in stored_parts.items()
-    )
-    _write_settings(edit, name, has_leaks=bool(leaks))
+    name = None if added_ids else _find_frozen_import(edit, parts, groups)
+    was_divided = True
+    if not name:
+        name = _choose_split_name(edit)
+        was_divided = len(set(_stored_units(edit, name).values())) > 1
+        _place_clips(edit, name, parts, added_ids)
+    stored_parts = _stored_parts(edit, name)
+    leaks = _leaking_groups(edit, stored_parts, groups)
+    came_with_leaks = False
+    if leaks and not was_divided:
+        # A leak that only the corpus's pairs show is not the files' own.
+        unpaired_groups = find_groups(list(clips.values()), pairs=())
+        came_with_leaks = bool(_leaking_groups(edit, stored_parts, unpaired_groups))
+    settings = _write_settings(edit, name, came_with_leaks=came_with_leaks)
     elsewhere = sum(stored_parts.get(clip_id, part) != part for clip_id, part in parts.items())
-    return ImportedSplit(name, leaking_videos=len(leaks), elsewhere=elsewhere)
+    return ImportedSplit(name, leaking_videos=len(leaks), elsewhere=elsewhere, by=settings.by)
+
+
+def _leaking_groups(edit: Edit, parts: Mapping[str, str], groups: Mapping[str, str]) -> Set[str]:
+    """Return the groups that are in more than one of the `parts`, which are by clip id."""
+    clips = edit.table(Clip)
+    placed = ((groups[clips[clip_id].video], part) for clip_id, part in parts.items())
+    return find_leaks(placed).keys()
+
+
+def _split_names() -> Iterator[str]:
+    """Yield the names that imported splits take: `default`, `imported`, `imported-2`, ..."""
+    yield from ["default", "imported"]
+    yield from (f"imported-{number}" for number in count(2))
 
 
 def _choose_split_name(edit: Edit) -> str:
-    """Return the first of `default`, `imported`, `imported-2`, ... that an import may add to."""
-    numbered_names = (f"imported-{number}" for number in count(2))
-    names = chain(["default", "imported"], numbered_names)
-    return next(name for name in names if _takes_imports(edit, name))
+    """Return the first split that an import may add to."""
+    return next(name for name in _split_names() if _takes_imports(edit, name))
 
 
 def _takes_imports(edit: Edit, name: str) -> bool:
     """Return False for a split that vidi made or that is frozen, which imports must not alter."""
+    if rows_of_split(name, edit.table(FrozenClip).values()):
+        return False
     settings = stored_settings(edit, name)
-    return not settings or (settings.imported and not settings.frozen)
+    if not settings:
+        return True
+    return settings.imported and not settings.frozen and not settings.frozen_sequences
 
 
-def _place_clips(
-    edit: Edit, name: str, parts: Mapping[str, str], added_ids: Set[str]
-) -> dict[str, str]:
-    """Add the placements that `parts` calls for, and return the part of every unit of the split."""
+def _find_frozen_import(
+    edit: Edit, parts: Mapping[str, str], groups: Mapping[str, str]
+) -> str | None:
+    """Return the split that an earlier import made of these `parts`, if it was frozen since."""
+    clips = edit.table(Clip)
+    videos_per_group = Counter(groups.values())
+    # A video that is linked to others may have left its part to mend a leak.
+    unmoved_parts = {
+        clip_id: part
+        for clip_id, part in parts.items()
+        if clip_id in clips and videos_per_group[groups[clips[clip_id].video]] == 1
+    }
+    for name in takewhile(lambda name: not _takes_imports(edit, name), _split_names()):
+        settings = stored_settings(edit, name)
+        was_imported = settings and settings.imported
+        if was_imported and unmoved_parts.items() <= _stored_parts(edit, name).items():
+            return name
+    return None
+
+
+def _stored_units(edit: Edit, name: str) -> dict[str, str]:
+    return parts_by_unit(rows_of_split(name, edit.table(Placement).values()))
+
+
+def _stored_parts(edit: Edit, name: str) -> dict[str, str]:
+    """Return the part that a split's rows give each clip, whatever its status, by id."""
+    part_of_unit = _stored_units(edit, name)
+    return {
+        clip.id: part
+        for clip in edit.table(Clip).values()
+        if (part := part_of_unit.get(unit_of(clip, part_of_unit)))
+    }
+
+
+def _place_clips(edit: Edit, name: str, parts: Mapping[str, str], added_ids: Set[str]) -> None:
+    """Add the placements that `parts` calls for."""
     placements = rows_of_split(name, edit.table(Placement).values())
     file = placements[0].file if placements else placements_file(name)
     part_of_unit = {placement.unit: placement.part for placement in placements}
@@ -91,16 +152,18 @@ def _place_clips(
         if unit not in part_of_unit and not had_part:
             part_of_unit[unit] = part
             edit.put(Placement(unit=unit, part=part, file=file))
-    return part_of_unit
 
 
-def _write_settings(edit: Edit, name: str, *, has_leaks: bool) -> None:
-    """Make a split's settings agree with its placements. One that leaks is marked as by clip."""
+def _write_settings(edit: Edit, name: str, *, came_with_leaks: bool) -> SplitSettings:
+    """Make a split's settings agree with its placements, and return them."""
     placements = rows_of_split(name, edit.table(Placement).values())
-    given = {"imported": True, "by": "clip" if has_leaks else "group"}
-    settings = infer_settings(placements, [], given)
+    settings = infer_settings(placements, {"imported": True})
     stored = stored_settings(edit, name)
     if stored:
-        settings = stored.model_copy(update={"by": settings.by, "folds": settings.folds})
+        folds = max(stored.folds or 0, settings.folds or 0) or None
+        settings = stored.model_copy(update={"folds": folds})
+    if came_with_leaks:
+        settings = settings.model_copy(update={"by": "clip"})
     if settings != stored:
         edit.write(settings_file(name), settings.as_toml())
+    return settings

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.splits.loading import load_split
+from vidi_tools.corpus.splits.loading import NO_CLIPS, load_split
+from vidi_tools.corpus.splits.settings import has_split
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.export.bundle import Bundle
 from vidi_tools.export.formats import (
@@ -52,18 +53,20 @@ class ExportResult:
     notes: list[str]  # what the user should know about this export
 
 
-def export(
+def write_export(
     corpus: Corpus,
     format: str,
     folder: Path | str,
-    media: bool = True,
-    split: str = "default",
-    progress: Progress | None = None,
+    *,
+    media: bool,
+    split: str,
+    compare_footage: Callable[[], None],
+    progress: Progress,
 ) -> ExportResult:
     """Write the accepted clips, or the satellite sequences, to `folder` in one of `FORMATS`.
 
-    With `media`, the media files are hard-linked, or else copied. An earlier export in the folder
-    is replaced. A split that leaks is refused, unless it was made by clip.
+    `compare_footage` brings the pairs of copies up to date. It is called before a split of clips
+    is trusted.
     """
     if format not in FORMATS:
         raise UsageError(f"there is no format {format!r}. Use one of: {', '.join(FORMATS)}.")
@@ -71,9 +74,13 @@ def export(
     if folder == corpus.root or folder.is_relative_to(corpus.root / "annotations"):
         raise UsageError("an export needs a folder of its own, outside annotations/.")
 
-    # A split of sequences may place no clip at all, and `load_split` would refuse it by name.
-    clip_split_name = split if FORMATS[format].unit == "clip" else "default"
-    clip_split = load_split(corpus, clip_split_name, needs_split=False)
+    if FORMATS[format].unit == "clip":
+        is_split = has_split(corpus, split)
+        if is_split:
+            compare_footage()
+        clip_split = load_split(corpus, split, needs_split=False, was_just_compared=is_split)
+    else:
+        clip_split = NO_CLIPS
     bundle = Bundle(corpus, split_name=split, split=clip_split, with_media=media)
     FORMATS[format].add_files(bundle)
 
@@ -84,8 +91,10 @@ def export(
         bundle.notes.append(
             f"This split is by clip, and has {leaking:,} videos in more than one part."
         )
+    if clip_split.evidence.not_compared:
+        bundle.notes.append(f"Leaks were looked for {clip_split.evidence.describe()}.")
     if bundle.missing:
         lines = [f"{item_id} {reason}\n" for item_id, reason in bundle.missing.items()]
         bundle.files[MISSING_FILE] = "".join(lines).encode()
-    write_folder(folder, bundle.files, progress or Progress())
+    write_folder(folder, bundle.files, progress)
     return ExportResult(count=bundle.count, lacking=bundle.missing, notes=bundle.notes)

@@ -6,10 +6,10 @@ import jinja2
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import fetch_failures, files_on_disk
-from vidi_tools.corpus.splits.groups import find_groups
+from vidi_tools.corpus.splits.contents import read_records
+from vidi_tools.corpus.splits.evidence import read_footage
 from vidi_tools.fileio.atomic import write_user_file
 from vidi_tools.jobs import Progress
-from vidi_tools.records.pairs import Pair
 from vidi_tools.records.patches import Patch
 from vidi_tools.records.videos import link_to, short_name
 from vidi_tools.report import statistics
@@ -24,20 +24,20 @@ def report(
 
     By default the file is report.html in the corpus.
     """
-    all_clips = corpus.clips()
+    records = read_records(corpus)
+    all_clips = records.clips
     accepted = [clip for clip in all_clips if clip.status == "accepted"]
-    pairs = corpus.rows(Pair)
     patches = corpus.rows(Patch)
-    groups = find_groups(all_clips, pairs)
     files = files_on_disk(corpus, accepted)
+    footage = read_footage(corpus, accepted, files, was_just_compared=False)
     failures = fetch_failures(corpus, (clip for clip in accepted if clip.id not in files))
 
     html = _page_template().render(
         corpus_name=corpus.root.name,
         totals=statistics.count_totals(all_clips, on_disk=len(files)),
         distributions=statistics.measure_distributions(accepted, failures),
-        duplicates=statistics.count_duplicates(all_clips, pairs, groups),
-        splits=statistics.measure_splits(corpus, accepted, groups),
+        duplicates=statistics.count_duplicates(all_clips, records.pairs, records.groups),
+        splits=statistics.measure_splits(corpus, records, footage),
         events=statistics.count_events(patches),
         runs=read_run_scores(corpus.root),
         contact_sheets=contact_sheets(accepted, files, progress or Progress()),

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.splits.balance import Balance, SplitItem, measure_balance
+from vidi_tools.corpus.splits.contents import Records, read_contents
+from vidi_tools.corpus.splits.evidence import Footage
 from vidi_tools.corpus.splits.groups import disagreeing_copies
-from vidi_tools.corpus.splits.parts import stored_parts
-from vidi_tools.corpus.splits.settings import read_settings
+from vidi_tools.corpus.splits.trust import Assessment, assess_split
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair
 from vidi_tools.records.patches import FLOODED, Patch
@@ -84,6 +85,13 @@ class Duplicates:
     disagreeing: list[CopyPair]  # the first few copies whose labels differ
 
 
+class SplitFigures(NamedTuple):
+    """How even one split is, and whether it can be trusted."""
+
+    balance: Balance
+    assessment: Assessment
+
+
 @dataclass(frozen=True)
 class EventCounts:
     """The satellite patches of one event."""
@@ -139,25 +147,24 @@ def count_duplicates(
     )
 
 
-def measure_splits(
-    corpus: Corpus, clips: Sequence[Clip], groups: Mapping[str, str]
-) -> dict[str, Balance]:
-    """Return the balance and leak of each split that places some of the clips, by its name."""
-    balances = {}
+def measure_splits(corpus: Corpus, records: Records, footage: Footage) -> dict[str, SplitFigures]:
+    """Return the figures of each split that has rows, by its name."""
+    figures = {}
     for name in _split_names(corpus):
-        shares = read_settings(corpus, name).shares
-        parts = stored_parts(corpus, clips, name)
-        if not parts:
-            continue
+        contents = read_contents(corpus, name, records)
+        assessment = assess_split(contents, footage)
+        shares = contents.settings.shares
+        parts = assessment.parts
         # An edited file may name parts that the settings lack. They are shown, with no share.
         unknown_parts = sorted(set(parts.values()) - shares.keys())
         placed = (
-            (SplitItem(groups[clip.video], clip.labels, clip.lang or "und"), parts[clip.id])
-            for clip in clips
+            (SplitItem.from_clip(clip, records.groups[clip.video]), parts[clip.id])
+            for clip in records.clips
             if clip.id in parts
         )
-        balances[name] = measure_balance(placed, shares | dict.fromkeys(unknown_parts, 0))
-    return balances
+        balance = measure_balance(placed, shares | dict.fromkeys(unknown_parts, 0))
+        figures[name] = SplitFigures(balance, assessment)
+    return figures
 
 
 def count_events(patches: Iterable[Patch]) -> list[EventCounts]:

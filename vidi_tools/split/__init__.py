@@ -1,4 +1,4 @@
-"""Make, extend and freeze stratified splits that do not leak. Start reading at `stage.split`.
+"""Make, extend and freeze stratified splits that do not leak. Start at `stage.update_split`.
 
 `vidi_tools.corpus.splits` defines the terms: part, share, unit, group, leak and frozen.
 """

@@ -6,14 +6,13 @@ from pathlib import Path
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import files_on_disk
-from vidi_tools.corpus.splits.groups import find_groups
+from vidi_tools.corpus.splits.contents import Records, SplitContents
 from vidi_tools.corpus.splits.loading import accepted_in_order
 from vidi_tools.corpus.splits.parts import parts_by_unit, unit_of
-from vidi_tools.corpus.splits.sequences import event_groups, frozen_sequence_faults
+from vidi_tools.corpus.splits.patches import event_groups
 from vidi_tools.corpus.splits.settings import SplitSettings
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.records.clips import Clip
-from vidi_tools.records.pairs import Pair
 from vidi_tools.records.patches import Patch
 from vidi_tools.records.splits import FrozenClip
 from vidi_tools.split.stored import StoredSplit
@@ -26,6 +25,7 @@ class SplitDraft:
     Attributes:
         units: The part of each unit. This is what the steps change.
         frozen_clips: The held-out clips of a frozen split. It is empty for any other split.
+        records: The corpus's clips of every status, with its pairs, groups and patches.
         clips: The accepted clips, sorted by source and time.
         eligible_clips: Those of `clips` that should get a part: all, or the ones on disk.
         video_groups: The group of each source video.
@@ -39,6 +39,7 @@ class SplitDraft:
     settings: SplitSettings
     units: dict[str, str]
     frozen_clips: Sequence[FrozenClip]
+    records: Records
     clips: Sequence[Clip]
     eligible_clips: Sequence[Clip]
     video_groups: dict[str, str]
@@ -46,6 +47,16 @@ class SplitDraft:
     patches: Sequence[Patch]
     event_groups: dict[str, str]
     changes: list[str] = field(default_factory=list)
+
+    def contents(self) -> SplitContents:
+        """Return the split as it now stands, for `assess_split`."""
+        return SplitContents(
+            name=self.name,
+            settings=self.settings,
+            units=self.units,
+            frozen_clips=self.frozen_clips,
+            records=self.records,
+        )
 
     def part_of(self, clip: Clip) -> str | None:
         """Return the clip's present part, or None if it has none."""
@@ -70,23 +81,22 @@ class SplitDraft:
 
 
 def start_draft(
-    corpus: Corpus, stored: StoredSplit, settings: SplitSettings, all_clips: Sequence[Clip]
+    corpus: Corpus, stored: StoredSplit, settings: SplitSettings, records: Records
 ) -> SplitDraft:
     """Return a draft that starts from the stored split's rows."""
-    clips = accepted_in_order(all_clips)
-    video_groups = find_groups(all_clips, corpus.rows(Pair))
+    clips = accepted_in_order(records.clips)
     files = files_on_disk(corpus, clips)
     eligible = [clip for clip in clips if clip.id in files] if settings.only_fetched else clips
-    patches = [patch for patch in corpus.rows(Patch) if patch.labels]
-    patches.sort(key=lambda patch: patch.id)
+    patches = sorted(records.patches, key=lambda patch: patch.id)
     return SplitDraft(
         name=stored.name,
         settings=settings,
         units=parts_by_unit(stored.placements),
         frozen_clips=stored.frozen_clips,
+        records=records,
         clips=clips,
         eligible_clips=eligible,
-        video_groups=video_groups,
+        video_groups=records.groups,
         files=files,
         patches=patches,
         event_groups=event_groups(patches),
@@ -94,11 +104,7 @@ def start_draft(
 
 
 def check_draft(draft: SplitDraft) -> None:
-    """Raise an error if frozen patches have changed, or if a new split has too few clips."""
-    faults = frozen_sequence_faults(draft.name, draft.settings, draft.patches, draft.units)
-    first_fault = next(faults, None)
-    if first_fault:
-        raise first_fault
+    """Raise an error if a new split has too few clips."""
     is_new = not draft.units
     has_only_patches = draft.patches and not draft.clips
     if is_new and not has_only_patches:

@@ -3,7 +3,7 @@
 from vidi_tools.corpus import Edit
 from vidi_tools.corpus.splits.frozen import frozen_checksum
 from vidi_tools.corpus.splits.parts import parts_by_clip
-from vidi_tools.corpus.splits.sequences import sequences_checksum
+from vidi_tools.corpus.splits.patches import sequences_checksum
 from vidi_tools.corpus.splits.settings import TRAIN, frozen_file
 from vidi_tools.errors import VidiError
 from vidi_tools.records.clips import Span

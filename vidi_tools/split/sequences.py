@@ -12,10 +12,14 @@ from math import sqrt
 
 from vidi_tools.corpus.splits.balance import SplitItem
 from vidi_tools.corpus.splits.leaks import find_leaks, parts_by_group
-from vidi_tools.corpus.splits.parts import unit_of
-from vidi_tools.corpus.splits.sequences import adjacent_patches, held_out_patches, is_single_group
+from vidi_tools.corpus.splits.patches import (
+    adjacent_patches,
+    held_out_patches,
+    is_single_group,
+    part_for_patches,
+    unit_that_follows_event,
+)
 from vidi_tools.corpus.splits.settings import TEST, TRAIN, VAL, SplitSettings
-from vidi_tools.errors import VidiError
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.patches import PATCH_METRES
 from vidi_tools.split.draft import SplitDraft
@@ -45,34 +49,47 @@ class SequenceSplit:
     unmet: list[str]
 
 
-def place_clips_with_their_events(draft: SplitDraft) -> None:
+def place_clips_with_their_events(draft: SplitDraft) -> bool:
     """Make the clips that are linked to an event follow the event's patches, with their groups.
 
-    A clip that has no part gets the event's. A clip that has one moves only into training. This
-    must run before the solver places the new clips.
+    A clip that has no part gets the event's. A clip that has one moves only towards training, or
+    to a lower fold, and the result says whether any did. This must run before the solver places
+    the new clips.
     """
-    if draft.frozen_clips or is_single_group(draft.event_groups):
-        return
+    if draft.frozen_clips or not draft.patches or is_single_group(draft.event_groups):
+        return False
     part_of_event_group = _first_part_of_event_groups(draft)
-    part_of_video_group = {}
-    for clip in _linked_clips(draft):
-        if part := part_of_event_group.get(draft.event_groups[clip.event]):
-            part_of_video_group[draft.video_groups[clip.video]] = part
+    event_parts_of_video_group = parts_by_group(
+        (draft.video_groups[clip.video], part)
+        for clip in _linked_clips(draft)
+        if (part := part_of_event_group.get(draft.event_groups[clip.event]))
+    )
 
+    has_moved = False
     for clip in draft.clips:
-        event_part = part_of_video_group.get(draft.video_groups[clip.video])
-        if not event_part:
+        event_parts = event_parts_of_video_group.get(draft.video_groups[clip.video])
+        if not event_parts:
             continue
-        unit = _unit_that_follows_event(draft, clip)
-        if unit not in draft.units:
+        event_part = draft.first_part(event_parts)
+        unit = unit_that_follows_event(clip, draft.units, draft.settings)
+        part = draft.units.setdefault(unit, event_part)
+        if part != draft.first_part({part, event_part}):
             draft.units[unit] = event_part
-        elif event_part == TRAIN and draft.units[unit] != TRAIN:
-            draft.units[unit] = TRAIN
-            draft.report_change(f"{clip.video} moved to train, where its event is.")
+            draft.report_change(f"{clip.video} moved to {event_part}, where its event is.")
+            has_moved = True
+    return has_moved
 
 
 def place_patches(draft: SplitDraft) -> SequenceSplit:
     """Give each new patch a part, bring each event that leaks into one part, and sum up."""
+    sequences = _place_patches_once(draft)
+    # An event that has followed one clip draws its other clips after it, and they their events.
+    while place_clips_with_their_events(draft):
+        sequences = _place_patches_once(draft)
+    return sequences
+
+
+def _place_patches_once(draft: SplitDraft) -> SequenceSplit:
     if draft.settings.frozen_sequences:
         parts = _place_in_frozen_split(draft)
     elif is_single_group(draft.event_groups):
@@ -103,12 +120,11 @@ def _place_by_events(draft: SplitDraft) -> PartByPatch:
     """Return the part of every patch, with each group of events kept whole.
 
     A group that is in several parts, as one is that used to be alone, goes to the first of them.
-    A group with a linked clip that has a part goes where that clip is.
+    A group with linked clips that have parts goes to the first of those.
     """
     fixed = _first_part_of_event_groups(draft)
-    for clip in _linked_clips(draft):
-        if part := draft.units.get(_unit_that_follows_event(draft, clip)):
-            fixed[draft.event_groups[clip.event]] = part
+    for group, clip_parts in _parts_of_linked_clips(draft).items():
+        fixed[group] = draft.first_part(clip_parts)
     group_of_patch = {patch.id: draft.event_groups[patch.event] for patch in draft.patches}
     return _stratify(draft, group_of_patch, fixed, draft.settings.seed)
 
@@ -172,7 +188,10 @@ def _place_in_frozen_split(draft: SplitDraft) -> PartByPatch:
         for group, parts in parts_by_group(_event_group_placements(draft)).items()
         if TRAIN not in parts
     }
-    _refuse_training_clips_of(draft, held_out_groups)
+    # An event with a held-out clip cannot be trained on, and the frozen parts take no more.
+    held_out_groups |= {
+        group for group, parts in _parts_of_linked_clips(draft).items() if parts != {TRAIN}
+    }
     held_out = {
         patch.id: draft.units[patch.id] for patch in held_out_patches(draft.patches, draft.units)
     }
@@ -188,17 +207,6 @@ def _place_in_frozen_split(draft: SplitDraft) -> PartByPatch:
     return training | held_out
 
 
-def _refuse_training_clips_of(draft: SplitDraft, held_out_groups: set[str]) -> None:
-    """Raise an error if a training clip is linked to an event that is frozen outside training."""
-    for clip in _linked_clips(draft):
-        is_in_training = draft.units.get(_unit_that_follows_event(draft, clip)) == TRAIN
-        if is_in_training and draft.event_groups[clip.event] in held_out_groups:
-            raise VidiError(
-                f"clip {clip.id} is in training, and its event {clip.event} is frozen outside it. "
-                "Reject the clip, or thaw the sequences."
-            )
-
-
 def _stratify(
     draft: SplitDraft, group_of_patch: Mapping[str, str], fixed: Mapping[str, str], seed: int
 ) -> PartByPatch:
@@ -209,7 +217,7 @@ def _stratify(
     shares = _patch_shares(draft.settings)
     part_names = list(shares)
     fixed_indices = {
-        group: part_names.index(TEST if part == VAL else part) for group, part in fixed.items()
+        group: part_names.index(part_for_patches(part)) for group, part in fixed.items()
     }
     part_of_group = solve(
         [SplitItem(group_of_patch[patch.id], patch.labels, lang="") for patch in draft.patches],
@@ -239,12 +247,13 @@ def _linked_clips(draft: SplitDraft) -> list[Clip]:
     return [clip for clip in draft.clips if clip.event in draft.event_groups]
 
 
-def _unit_that_follows_event(draft: SplitDraft, clip: Clip) -> str:
-    """Return the unit whose part must agree with that of the clip's event.
-
-    A split by clip leaks on purpose, so there a clip's own row is exempt.
-    """
-    return clip.video if draft.settings.by == "clip" else unit_of(clip, draft.units)
+def _parts_of_linked_clips(draft: SplitDraft) -> dict[str, set[str]]:
+    """Return, for each group of events, the parts of the clips that are linked to it."""
+    return parts_by_group(
+        (draft.event_groups[clip.event], part)
+        for clip in _linked_clips(draft)
+        if (part := draft.units.get(unit_that_follows_event(clip, draft.units, draft.settings)))
+    )
 
 
 def _present_parts(draft: SplitDraft) -> PartByPatch:

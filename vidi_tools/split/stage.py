@@ -4,24 +4,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.local.comparisons import uncompared_clips
 from vidi_tools.corpus.splits.balance import (
     Balance,
     SplitItem,
     describe_coverage_gaps,
+    describe_drift,
     describe_imbalances,
     measure_balance,
 )
-from vidi_tools.corpus.splits.frozen import frozen_faults, short_checksum
-from vidi_tools.corpus.splits.parts import parts_by_clip
-from vidi_tools.corpus.splits.settings import DEFAULT_SPLIT
+from vidi_tools.corpus.splits.contents import read_records
+from vidi_tools.corpus.splits.evidence import Footage, LeakEvidence, read_footage
+from vidi_tools.corpus.splits.frozen import short_checksum
+from vidi_tools.corpus.splits.trust import Assessment, assess_split
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.splits import FrozenClip, Placement
 from vidi_tools.records.times import format_time
 from vidi_tools.split.clips import mend_leaks, place_new_clips
 from vidi_tools.split.draft import SplitDraft, check_draft, start_draft
 from vidi_tools.split.freezing import freeze_split
-from vidi_tools.split.options import parse_options
 from vidi_tools.split.sequences import SequenceSplit, place_clips_with_their_events, place_patches
 from vidi_tools.split.stored import (
     check_stored_rows,
@@ -44,7 +44,9 @@ class SplitResult:
         placed: The number of videos, or of clips with `by="clip"`, that this run gave a part.
         changes: Messages that say what had to leave its part, and why.
         left_out: The number of accepted clips that have no part.
-        uncompared: The number of clips on disk that `dedup` has not yet looked at.
+        uncompared: The number of clips on disk whose footage has not been compared.
+        evidence: What the search for leaks rests on, and how many clips it could not compare.
+        leaks: Messages on the leaks that could not be mended, each with its next step.
         unmet: Messages that name the targets which the split misses.
         balance: The figures for all clips that have a part.
         on_disk: The same figures for those of them that are on disk.
@@ -59,6 +61,8 @@ class SplitResult:
     changes: list[str]
     left_out: int
     uncompared: int
+    evidence: LeakEvidence
+    leaks: list[str]
     unmet: list[str]
     balance: Balance
     on_disk: Balance
@@ -66,48 +70,31 @@ class SplitResult:
 
     @property
     def has_unmendable_leak(self) -> bool:
-        """Whether a split by group still leaks, which happens when a group spans frozen parts."""
-        return self.balance.leaking_groups > 0 and self.settings["by"] == "group"
+        """Whether the split still leaks, which happens when frozen parts cannot give way."""
+        return bool(self.leaks)
 
 
-def split(
+def update_split(
     corpus: Corpus,
+    name: str,
+    options: Mapping[str, object],
     *,
-    name: str = DEFAULT_SPLIT,
-    ratios: str | None = None,
-    seed: int | None = None,
-    folds: int | None = None,
-    by: str | None = None,
-    only_fetched: bool = False,
-    freeze: bool = False,
-    reset: bool = False,
+    freeze: bool,
+    reset: bool,
+    was_just_compared: bool,
 ) -> SplitResult:
     """Give a part to each accepted clip and labelled patch that the split lacks, and store it.
 
-    What already has a part stays there, unless it must move to mend a leak. An option that is left
-    out keeps its stored value, and one that differs from its stored value needs `reset`.
-
-    Args:
-        corpus: The corpus to split.
-        name: The split to make or extend. A corpus can keep several.
-        ratios: The percentages of training, validation and test, such as `"80/10/10"`.
-        seed: Chooses among the many splits that are about equally good.
-        folds: Make this many equal folds instead of using `ratios`.
-        by: `"group"` keeps each video with its copies. `"clip"` places single clips, and leaks.
-        only_fetched: Place and balance only the clips that are on disk.
-        freeze: Afterwards, fix the held-out parts for publication.
-        reset: First forget the stored split and its options.
+    `options` come from `parse_options`. `was_just_compared` says that the caller has compared all
+    new footage. Nothing is stored if a frozen clip or patch has changed.
     """
-    options = parse_options(
-        ratios=ratios, seed=seed, folds=folds, by=by, only_fetched=only_fetched or None
-    )
     with corpus.edit() as edit:
         stored = read_split(edit, name)
         start = reset_split(stored) if reset else stored
-        all_clips = corpus.clips()
-        settings = resolve_settings(edit, start, options, all_clips)
+        records = read_records(corpus)
+        settings = resolve_settings(edit, start, options, records.clips)
         check_stored_rows(start, settings)
-        draft = start_draft(corpus, start, settings, all_clips)
+        draft = start_draft(corpus, start, settings, records)
         check_draft(draft)
 
         mend_leaks(draft)
@@ -115,28 +102,36 @@ def split(
         placed = place_new_clips(draft)
         sequences = place_patches(draft) if draft.patches else None
 
+        footage = read_footage(
+            corpus, draft.clips, draft.files, was_just_compared=was_just_compared
+        )
+        assessment = assess_split(draft.contents(), footage)
+        assessment.require_unchanged()
         write_placements(edit, stored, draft.units)
         if freeze:
             freeze_split(edit, draft)
+            # With `only_fetched`, the held-out clips that are not on disk have lost their parts.
+            if settings.only_fetched:
+                assessment = assess_split(draft.contents(), footage)
     corpus.update_index(Placement, FrozenClip)  # now, so that the next command is quick
-    return _summarise(corpus, draft, all_clips, placed=placed, sequences=sequences)
+    return _summarise(draft, assessment, footage, placed=placed, sequences=sequences)
 
 
 def _summarise(
-    corpus: Corpus,
     draft: SplitDraft,
-    all_clips: Sequence[Clip],
+    assessment: Assessment,
+    footage: Footage,
     *,
     placed: int,
     sequences: SequenceSplit | None,
 ) -> SplitResult:
     """Measure the finished draft, and return the result of the run."""
-    parts = parts_by_clip(draft.clips, draft.units, draft.frozen_clips)
+    parts = assessment.parts
     fetched_clips = [clip for clip in draft.clips if clip.id in draft.files]
     balance = _measure(draft, draft.clips, parts)
     on_disk = _measure(draft, fetched_clips, parts)
     balanced_for = on_disk if draft.settings.only_fetched else balance
-    unmet = _describe_unmet_targets(draft, balanced_for, all_clips)
+    unmet = _describe_unmet_targets(draft, balanced_for)
     if sequences:
         unmet += sequences.unmet
     return SplitResult(
@@ -147,7 +142,9 @@ def _summarise(
         placed=placed,
         changes=draft.changes,
         left_out=len(draft.clips) - len(parts),
-        uncompared=len(uncompared_clips(corpus, fetched_clips, draft.files)),
+        uncompared=len(footage.uncompared),
+        evidence=assessment.evidence,
+        leaks=[leak.message for leak in assessment.leaks],
         unmet=unmet,
         balance=balance,
         on_disk=on_disk,
@@ -165,18 +162,13 @@ def _measure(draft: SplitDraft, clips: Sequence[Clip], parts: Mapping[str, str])
     return measure_balance(placed, draft.settings.shares)
 
 
-def _describe_unmet_targets(
-    draft: SplitDraft, balance: Balance, all_clips: Sequence[Clip]
-) -> list[str]:
-    """Return messages on missing classes, and on imbalance or on frozen clips that changed."""
+def _describe_unmet_targets(draft: SplitDraft, balance: Balance) -> list[str]:
+    """Return messages on missing classes, and on parts, classes and languages off their shares."""
     shares = draft.settings.shares
-    messages = describe_coverage_gaps(balance, shares)
-    if not draft.frozen_clips:
-        return messages + describe_imbalances(balance, shares)
-    # A frozen split is meant to drift from its ratios as training grows, so that is not reported.
-    clips_by_id = {clip.id: clip for clip in all_clips}
-    faults = frozen_faults(draft.name, draft.settings, draft.frozen_clips, clips_by_id)
-    return messages + [str(fault.error) for fault in faults]
+    messages = describe_coverage_gaps(balance, shares) + describe_drift(balance, shares)
+    if draft.frozen_clips:
+        return messages  # As training grows, every class drifts with it.
+    return messages + describe_imbalances(balance, shares)
 
 
 def _split_hash(clips: Sequence[Clip], parts: Mapping[str, str]) -> str:

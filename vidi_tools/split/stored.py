@@ -4,8 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from vidi_tools.corpus import Edit
-from vidi_tools.corpus.splits.frozen import changed_frozen_list_error
-from vidi_tools.corpus.splits.parts import infer_settings, rows_of_split, unknown_part_faults
+from vidi_tools.corpus.splits.leaks import find_leaks
+from vidi_tools.corpus.splits.parts import (
+    infer_settings,
+    parts_by_clip,
+    parts_by_unit,
+    rows_of_split,
+    unknown_part_faults,
+)
 from vidi_tools.corpus.splits.settings import (
     SplitSettings,
     placements_file,
@@ -15,6 +21,7 @@ from vidi_tools.corpus.splits.settings import (
 from vidi_tools.errors import UsageError
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.splits import FrozenClip, Placement
+from vidi_tools.records.videos import short_name
 from vidi_tools.split.options import check_split_name, refuse_changed_options
 
 
@@ -70,15 +77,31 @@ def resolve_settings(
     if stored.settings:
         refuse_changed_options(stored.name, stored.settings, options)
         return stored.settings
-    settings = infer_settings(stored.placements, clips, options)
+    if "by" not in options:
+        _refuse_parted_videos(stored, clips)
+    settings = infer_settings(stored.placements, options)
     write_settings(edit, stored.name, settings)
     return settings
 
 
+def _refuse_parted_videos(stored: StoredSplit, clips: Sequence[Clip]) -> None:
+    """Ask for --by if a split with no settings has a video in two parts.
+
+    Guessing "clip" would keep a leak, and guessing "group" would wreck a split that is by clip.
+    """
+    if not stored.placements:
+        return
+    parts = parts_by_clip(clips, parts_by_unit(stored.placements), frozen=())
+    leaks = find_leaks((clip.video, parts[clip.id]) for clip in clips if clip.id in parts)
+    if leaks:
+        raise UsageError(
+            f"{settings_file(stored.name)} is missing, and {short_name(min(leaks))} is in more "
+            "than one part.\nAdd --by group to mend that, or --by clip to keep the leak."
+        )
+
+
 def check_stored_rows(stored: StoredSplit, settings: SplitSettings) -> None:
-    """Raise an error if the split's frozen list is gone, or a row has a part that it lacks."""
-    if settings.frozen and not stored.frozen_clips:
-        raise changed_frozen_list_error(stored.name)
+    """Raise an error if a row has a part that the split lacks."""
     faults = unknown_part_faults(settings, [*stored.placements, *stored.frozen_clips])
     first_fault = next(faults, None)
     if first_fault:

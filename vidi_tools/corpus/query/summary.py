@@ -15,7 +15,7 @@ from vidi_tools.records.patches import Patch
 
 @dataclass(frozen=True)
 class Summary:
-    """The counts of a corpus. Rejected clips count only in `clips` and `statuses`."""
+    """The counts of a corpus. Rejected clips count only in `clips`, `videos` and `statuses`."""
 
     clips: int
     videos: int  # distinct sources
@@ -44,7 +44,7 @@ def summarise(corpus: Corpus) -> Summary:
     status_counts = Counter(clip.status for clip in all_clips)
     return Summary(
         clips=len(all_clips),
-        videos=len({clip.video for clip in clips}),
+        videos=len({clip.video for clip in all_clips}),
         seconds=round(total_seconds, 3),
         on_disk=len(files),
         to_fetch=len(clips) - len(files) - len(failures),

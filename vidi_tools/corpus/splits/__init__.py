@@ -1,5 +1,7 @@
 """Read and check stored splits. The `split` stage makes them.
 
+`trust.assess_split` decides whether a split can be trusted, for every command that uses one.
+
 The modules here share these terms:
 
 - A *part* is `train`, `val`, `test`, or one fold of a cross-validation (`fold1`, `fold2`, ...).

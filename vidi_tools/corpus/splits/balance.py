@@ -16,6 +16,9 @@ from vidi_tools.records.clips import Clip
 # A larger miss is reported as a target that was not met.
 MAX_CLASS_MISS_CLIPS = 3.5
 MAX_LANGUAGE_MISS_POINTS = 1.0
+# A part has drifted if it misses its share by this many points, or by this fraction of the share.
+_MAX_DRIFT_POINTS = 5
+_MAX_DRIFT_FRACTION = 0.25
 # Each class should have this many groups in validation, and as many in test.
 MIN_HELD_OUT_GROUPS = 2
 
@@ -131,6 +134,31 @@ def describe_imbalances(balance: Balance, shares: Mapping[str, int]) -> list[str
         *_describe_misses(class_misses, MAX_CLASS_MISS_CLIPS, "clips"),
         *_describe_misses(language_misses, MAX_LANGUAGE_MISS_POINTS, "point"),
     ]
+
+
+def describe_drift(balance: Balance, shares: Mapping[str, int]) -> list[str]:
+    """Return one message if the sizes of the parts are far from their shares, or else none."""
+    clip_total = sum(balance.clips.values())
+    if not clip_total:
+        return []
+    share_total = sum(shares.values())
+    asked = [100 * share / share_total for share in shares.values()]
+    actual = [100 * balance.clips[part] / clip_total for part in shares]
+
+    def has_drifted(asked_percent: float, actual_percent: float) -> bool:
+        miss_points = abs(actual_percent - asked_percent)
+        # In a small corpus, a single video is worth many points.
+        is_many_clips = miss_points * clip_total / 100 > MAX_CLASS_MISS_CLIPS
+        limit_points = min(_MAX_DRIFT_POINTS, _MAX_DRIFT_FRACTION * asked_percent)
+        return is_many_clips and miss_points > limit_points
+
+    if not any(map(has_drifted, asked, actual, strict=True)):
+        return []
+    return [f"the parts hold {_as_ratios(actual)}% of the clips, far from {_as_ratios(asked)}"]
+
+
+def _as_ratios(percentages: Iterable[float]) -> str:
+    return "/".join(f"{round(percentage, 1):g}" for percentage in percentages)
 
 
 def _describe_misses(misses: Mapping[str, float], limit: float, unit: str) -> list[str]:

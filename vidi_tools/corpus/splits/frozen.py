@@ -6,7 +6,7 @@ the split's settings. The list shows up an edited clip, and the checksum shows u
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from vidi_tools.corpus.splits.settings import SplitSettings, frozen_file, settings_file
@@ -43,24 +43,37 @@ def frozen_checksum(frozen: Iterable[FrozenClip]) -> str:
 
 
 def frozen_faults(
-    name: str, settings: SplitSettings, frozen: Sequence[FrozenClip], clips: Mapping[str, Clip]
+    name: str, settings: SplitSettings, frozen: Sequence[FrozenClip], clips: Iterable[Clip]
 ) -> Iterator[FrozenFault]:
     """Yield a fault if the split's frozen list was edited, and one for each changed frozen clip.
 
-    `clips` holds the corpus's clips as they are now, by id.
+    `clips` holds the corpus's clips as they are now.
     """
     if settings.frozen and settings.frozen != frozen_checksum(frozen):
-        yield FrozenFault(clip_id="", error=changed_frozen_list_error(name))
+        yield FrozenFault(clip_id="", error=_changed_frozen_list_error(name))
+    if not frozen:
+        return
+    clip_of_id = {clip.id: clip for clip in clips}
     for row in frozen:
-        clip = clips.get(row.id)
+        clip = clip_of_id.get(row.id)
         change = _describe_change(row, clip)
         if change:
-            message = f"clip {row.id} is frozen in {row.part} of {name}, and {change}. Undo that."
+            message = (
+                f"clip {row.id} is frozen in {row.part} of {name}, and {change}. Restore it, "
+                f"accepted, as {row.file}:{row.line} has it; or {how_to_thaw(name)}."
+            )
             location = clip or row
             yield FrozenFault(row.id, InvalidError("frozen", message, location.file, location.line))
 
 
-def changed_frozen_list_error(name: str) -> InvalidError:
+def how_to_thaw(name: str) -> str:
+    """Return the instruction for thawing a split's clips, as a clause."""
+    return (
+        f"thaw the split: delete {frozen_file(name)} and the `frozen` line of {settings_file(name)}"
+    )
+
+
+def _changed_frozen_list_error(name: str) -> InvalidError:
     """Return the error for a split whose list of frozen clips was edited or deleted."""
     message = (
         f"{frozen_file(name)} is not as it was frozen. Restore it; or, to thaw the split, "

@@ -1,18 +1,23 @@
-"""Load a split's accepted clips for training or export, and refuse a split that leaks."""
+"""Load a split's accepted clips for training or export, and refuse a split that is unsound."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from vidi_tools.corpus.local.clip_files import files_on_disk
-from vidi_tools.corpus.splits.groups import find_groups
-from vidi_tools.corpus.splits.leaks import find_leaks
-from vidi_tools.corpus.splits.parts import missing_split_error, stored_parts
-from vidi_tools.corpus.splits.settings import DEFAULT_SPLIT, read_settings
+from vidi_tools.corpus.splits.contents import read_contents, read_records
+from vidi_tools.corpus.splits.evidence import (
+    NO_FOOTAGE,
+    LeakEvidence,
+    gather_evidence,
+    read_footage,
+)
+from vidi_tools.corpus.splits.parts import missing_split_error
+from vidi_tools.corpus.splits.settings import DEFAULT_SPLIT
+from vidi_tools.corpus.splits.trust import assess_split
 from vidi_tools.corpus.store.corpus import Corpus
 from vidi_tools.errors import VidiError
 from vidi_tools.records.clips import Clip
-from vidi_tools.records.pairs import Pair
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class LoadedSplit:
         groups: The group of each source video.
         files: The media file of each clip that is on disk, by clip id.
         leaking_groups: The number of groups in several parts. Only a split by clip has any.
+        evidence: What the search for leaks rests on.
     """
 
     clips: list[Clip]
@@ -32,36 +38,47 @@ class LoadedSplit:
     groups: dict[str, str]
     files: dict[str, Path]
     leaking_groups: int
+    evidence: LeakEvidence
 
 
-def load_split(corpus: Corpus, name: str, needs_split: bool = True) -> LoadedSplit:
+NO_CLIPS = LoadedSplit(
+    clips=[],
+    parts={},
+    groups={},
+    files={},
+    leaking_groups=0,
+    evidence=gather_evidence(placed_ids=(), pairs=(), footage=NO_FOOTAGE),
+)
+
+
+def load_split(
+    corpus: Corpus, name: str, needs_split: bool = True, *, was_just_compared: bool = False
+) -> LoadedSplit:
     """Return the accepted clips with their parts in the split called `name`.
 
-    Raises an error if the split is missing, if a clip has no label, or if the split leaks without
-    having been made `--by clip`. With `needs_split=False`, the default split may be missing.
+    Raises an error if the split is missing, if a clip has no label, if a frozen clip has changed,
+    or if the split leaks without having been made `--by clip`. With `needs_split=False`, the
+    default split may be missing. `was_just_compared` says that the caller has compared all new
+    footage, so that a clip on disk which is still not compared cannot be decoded.
     """
-    all_clips = corpus.clips()
-    parts = stored_parts(corpus, all_clips, name)
-    if not parts and (needs_split or name != DEFAULT_SPLIT):
+    records = read_records(corpus)
+    clips = accepted_in_order(records.clips)
+    files = files_on_disk(corpus, clips)
+    footage = read_footage(corpus, clips, files, was_just_compared=was_just_compared)
+    assessment = assess_split(read_contents(corpus, name, records), footage)
+    assessment.require_sound_clips()
+    if not assessment.parts and (needs_split or name != DEFAULT_SPLIT):
         raise missing_split_error(name)
-    clips = accepted_in_order(all_clips)
-    groups = find_groups(all_clips, corpus.rows(Pair))
     for clip in clips:
         if not clip.labels:
             raise VidiError(f"{clip.file}:{clip.line}: this clip has no label. Run `vidi check`.")
-    settings = read_settings(corpus, name)
-    leaks = find_leaks((groups[clip.video], parts[clip.id]) for clip in clips if clip.id in parts)
-    if leaks and settings.by != "clip":
-        raise VidiError(
-            f"the split {name!r} leaks: {len(leaks):,} of its groups are in more than one part. "
-            "Run `vidi split` to mend it."
-        )
     return LoadedSplit(
         clips=clips,
-        parts=parts,
-        groups=groups,
-        files=files_on_disk(corpus, clips),
-        leaking_groups=len(leaks),
+        parts=assessment.parts,
+        groups=records.groups,
+        files=files,
+        leaking_groups=assessment.leaking_groups,
+        evidence=assessment.evidence,
     )
 
 

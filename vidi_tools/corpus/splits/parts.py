@@ -6,7 +6,6 @@ sometimes to a single clip. In a frozen split, the list of frozen clips outranks
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
-from vidi_tools.corpus.splits.leaks import find_leaks
 from vidi_tools.corpus.splits.settings import (
     DEFAULT_SPLIT,
     FOLD_PREFIX,
@@ -86,13 +85,12 @@ def stored_parts(
     return parts_by_clip(clips, part_of_unit, rows_of_split(name, frozen))
 
 
-def infer_settings(
-    rows: Sequence[Placement], clips: Sequence[Clip], given: Mapping[str, object]
-) -> SplitSettings:
+def infer_settings(rows: Sequence[Placement], given: Mapping[str, object]) -> SplitSettings:
     """Return the settings for a split that has no settings file.
 
     The options that were `given` come first. If the split already has `rows`, because it was
-    imported or typed by hand, the other settings are chosen so that those rows stay valid.
+    imported or typed by hand, they give the number of folds. `by` is never inferred, since a leak
+    in the rows does not show that anyone wanted one.
     """
     inferred: dict[str, object] = {}
     fold_numbers = [
@@ -100,9 +98,6 @@ def infer_settings(
     ]
     if fold_numbers and "ratios" not in given:
         inferred["folds"] = max(MIN_FOLDS, *fold_numbers)
-    parts = parts_by_clip(clips, parts_by_unit(rows), frozen=())
-    if find_leaks((clip.video, parts[clip.id]) for clip in clips if clip.id in parts):
-        inferred["by"] = "clip"
     return SplitSettings.model_validate({**inferred, **given})
 
 
@@ -122,4 +117,9 @@ def unknown_part_faults(
 
 def missing_split_error(name: str) -> UsageError:
     """Return the error for a command that needs a split which has not been made."""
-    return UsageError(f"there is no split {name!r}. Run `vidi split` first.")
+    return UsageError(f"there is no split {name!r}. Run `{split_command(name)}` first.")
+
+
+def split_command(name: str) -> str:
+    """Return the command that makes, extends or mends the split called `name`."""
+    return "vidi split" if name == DEFAULT_SPLIT else f"vidi split --name {name}"

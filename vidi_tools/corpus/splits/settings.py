@@ -118,6 +118,12 @@ def frozen_file(name: str) -> str:
     return f"annotations/frozen/{name}.csv"
 
 
+def has_split(corpus: Corpus, name: str) -> bool:
+    """Return whether the split called `name` has any file. This reads none of them."""
+    files = (placements_file(name), settings_file(name), frozen_file(name))
+    return any((corpus.root / file).exists() for file in files)
+
+
 def read_settings(corpus: Corpus, name: str) -> SplitSettings:
     """Return the settings of a split, or the defaults if it has no settings file."""
     return read_toml(SplitSettings, corpus.root, settings_file(name)) or SplitSettings()

@@ -6,19 +6,31 @@ must share a part, and it leaks if they do not. A frozen split lists its held-ou
 then not change.
 """
 
-from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from vidi_tools.corpus.query.snapshot import Snapshot
-from vidi_tools.corpus.splits.frozen import frozen_faults
-from vidi_tools.corpus.splits.leaks import find_leaks
-from vidi_tools.corpus.splits.parts import rows_of_split, unit_of, unknown_part_faults
-from vidi_tools.corpus.splits.sequences import frozen_sequence_faults, leaking_patches
-from vidi_tools.corpus.splits.settings import TRAIN, SplitSettings, frozen_file, placements_file
+from vidi_tools.corpus.splits.contents import Records, SplitContents
+from vidi_tools.corpus.splits.parts import (
+    parts_by_unit,
+    rows_of_split,
+    split_command,
+    unit_of,
+    unknown_part_faults,
+)
+from vidi_tools.corpus.splits.settings import (
+    DEFAULT_SPLIT,
+    TRAIN,
+    SplitSettings,
+    frozen_file,
+    placements_file,
+)
+from vidi_tools.corpus.splits.trust import Assessment, assess_split
 from vidi_tools.curate.check.findings import Finding
 from vidi_tools.curate.check.references import may_be_in_unreadable_row
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.pairs import Pair
 from vidi_tools.records.patches import Patch
 from vidi_tools.records.splits import FrozenClip, Placement, split_name
 from vidi_tools.records.videos import short_name
@@ -36,22 +48,29 @@ class _Split:
 
 def check_splits(snapshot: Snapshot) -> Iterator[Finding]:
     """Yield the findings about every split. With no split, everything is reported as unsplit."""
+    records = Records(
+        clips=list(snapshot.clips.values()),
+        pairs=snapshot.rows(Pair),
+        groups=snapshot.groups,
+        patches=[patch for patch in snapshot.rows(Patch) if patch.labels],
+    )
     for name in _split_names(snapshot):
-        yield from _check_split(snapshot, name)
-    if not snapshot.parts:
-        empty_split = _Split("default", SplitSettings(), placements={}, frozen=[])
-        yield from _report_unsplit(snapshot.accepted, empty_split.name)
-        yield from _check_patches(snapshot, empty_split)
+        yield from _check_split(snapshot, records, name)
+    if not snapshot.tables[Placement]:
+        yield from _report_unsplit(snapshot.accepted, DEFAULT_SPLIT)
+        empty_split = _Split(DEFAULT_SPLIT, SplitSettings(), placements={}, frozen=[])
+        yield from _check_unsplit_events(records, empty_split, parts={})
 
 
 def _split_names(snapshot: Snapshot) -> list[str]:
     """Return the name of each split that has placements, settings or frozen clips."""
     frozen_files = snapshot.tables[FrozenClip].values()
     frozen_names = {split_name(file.rows[0]) for file in frozen_files if file.rows}
-    return sorted({*snapshot.parts, *snapshot.split_settings, *frozen_names})
+    placed_names = {PurePosixPath(file).stem for file in snapshot.tables[Placement]}
+    return sorted({*placed_names, *snapshot.split_settings, *frozen_names})
 
 
-def _check_split(snapshot: Snapshot, name: str) -> Iterator[Finding]:
+def _check_split(snapshot: Snapshot, records: Records, name: str) -> Iterator[Finding]:
     placements = rows_of_split(name, snapshot.rows(Placement))
     frozen = rows_of_split(name, snapshot.rows(FrozenClip))
     stored_settings = snapshot.split_settings.get(name)
@@ -64,20 +83,30 @@ def _check_split(snapshot: Snapshot, name: str) -> Iterator[Finding]:
         placements={placement.unit: placement for placement in placements},
         frozen=frozen,
     )
+    assessment = assess_split(
+        SplitContents(
+            name=name,
+            settings=split.settings,
+            units=parts_by_unit(placements),
+            frozen_clips=frozen,
+            records=records,
+        )
+    )
     # A row that could not be read would look missing to these rules, and be reported twice.
     faulty_files = {fault.file for fault in snapshot.faults}
     if frozen_file(name) not in faulty_files:
-        yield from _check_frozen_clips(snapshot, split)
+        yield from _check_frozen_clips(snapshot, assessment)
     if placements_file(name) not in faulty_files:
         yield from _check_frozen_placements(snapshot, split)
-        yield from _check_unsplit_clips(snapshot, split)
-    yield from _check_leaks(snapshot, split)
-    yield from _check_patches(snapshot, split)
+        yield from _check_unsplit_clips(snapshot, split, assessment.parts)
+    yield from _check_leaks(split, assessment)
+    yield from map(Finding.from_error, assessment.frozen_patch_faults)
+    yield from _check_unsplit_events(records, split, assessment.parts)
 
 
-def _check_frozen_clips(snapshot: Snapshot, split: _Split) -> Iterator[Finding]:
+def _check_frozen_clips(snapshot: Snapshot, assessment: Assessment) -> Iterator[Finding]:
     """Yield a finding for each frozen clip that has changed, and if their list has."""
-    for clip_id, error in frozen_faults(split.name, split.settings, split.frozen, snapshot.clips):
+    for clip_id, error in assessment.frozen_clip_faults:
         if not clip_id or not may_be_in_unreadable_row(snapshot, clip_id):
             yield Finding.from_error(error)
 
@@ -90,7 +119,8 @@ def _check_frozen_placements(snapshot: Snapshot, split: _Split) -> Iterator[Find
     for clip in split.frozen:
         placement = split.placements.get(unit_of(clip, split.placements))
         if not placement or placement.part != clip.part:
-            message = f"{short_name(clip.video)} is frozen in {clip.part}. Run `vidi split`."
+            command = split_command(split.name)
+            message = f"{short_name(clip.video)} is frozen in {clip.part}. Run `{command}`."
             moved.setdefault(clip.video, Finding.for_row(placement or clip, "frozen", message))
     yield from moved.values()
     yield from _check_additions_to_frozen_parts(snapshot, split, already_reported=moved)
@@ -102,22 +132,24 @@ def _check_additions_to_frozen_parts(
     """Yield a finding for each placement that holds out an accepted clip which was not frozen."""
     frozen_places = {(unit, clip.part) for clip in split.frozen for unit in (clip.id, clip.video)}
     accepted_units = {unit for clip in snapshot.accepted for unit in (clip.id, clip.video)}
+    remedy = "Delete this row." if split.settings.folds else "Move this row to train."
     for unit, placement in split.placements.items():
         if placement.part == TRAIN or (unit, placement.part) in frozen_places:
             continue
         if unit in accepted_units and unit not in already_reported:
-            message = f"{placement.part} is frozen, and takes no more. Move this row to train."
+            message = f"{placement.part} is frozen, and takes no more. {remedy}"
             yield Finding.for_row(placement, "frozen", message)
 
 
-def _check_unsplit_clips(snapshot: Snapshot, split: _Split) -> Iterator[Finding]:
+def _check_unsplit_clips(
+    snapshot: Snapshot, split: _Split, parts: Mapping[str, str]
+) -> Iterator[Finding]:
     """Yield a finding if there are accepted clips that `vidi split` would place."""
     # Only this machine knows what is fetched, and frozen folds have no training part to grow.
     if split.settings.only_fetched or (split.frozen and split.settings.folds):
         return
     # A new clip of a frozen group can join no part, so it is not waiting for one.
     frozen_groups = {snapshot.groups.get(clip.video) for clip in split.frozen}
-    parts = snapshot.parts.get(split.name, {})
     unplaced = [
         clip
         for clip in snapshot.accepted
@@ -132,87 +164,35 @@ def _report_unsplit(clips: Sequence[Clip], name: str) -> Iterator[Finding]:
         return
     others = len(clips) - 1
     lead = f"this clip and {others:,} more have" if others else "this clip has"
-    command = "vidi split" if name == "default" else f"vidi split --name {name}"
-    message = f"{lead} no part in the {name} split yet. Run `{command}`."
+    message = f"{lead} no part in the {name} split yet. Run `{split_command(name)}`."
     subject = f"{name}: {len(clips)} from {clips[0].id}"
     yield Finding.for_row(clips[0], "unsplit", message, subject)
 
 
-def _check_leaks(snapshot: Snapshot, split: _Split) -> Iterator[Finding]:
-    """Yield an error for each extra part of a group; or one warning, if the split is by clip."""
-    leaks = _leaking_placements(snapshot, split)
-    if leaks and split.settings.by == "clip":
+def _check_leaks(split: _Split, assessment: Assessment) -> Iterator[Finding]:
+    """Yield an error for each leak, and one warning if a split by clip parts some videos."""
+    for leak in assessment.leaks:
+        yield Finding.for_row(split.placements.get(leak.unit, leak.member), "leak", leak.message)
+    if assessment.leaking_groups and split.settings.by == "clip":
         message = (
-            f"this split is by clip, and has {len(leaks):,} of its videos in more than one part. "
-            "Use a split by group for results that hold on new videos."
+            f"this split is by clip, and has {assessment.leaking_groups:,} of its videos in more "
+            "than one part. Use a split by group for results that hold on new videos."
         )
-        first_placement = leaks[0][0]
-        yield Finding(first_placement.file, 1, "clip-leak", message, subject=split.name)
-        return
-    for first, *others in leaks:
-        for placement in others:
-            message = (
-                f"{short_name(placement.unit)} is in {placement.part}, and in one group with "
-                f"{short_name(first.unit)} in {first.part} (line {first.line}). Run `vidi split`."
-            )
-            yield Finding.for_row(placement, "leak", message)
+        yield Finding(placements_file(split.name), 1, "clip-leak", message, subject=split.name)
 
 
-def _leaking_placements(snapshot: Snapshot, split: _Split) -> list[list[Placement]]:
-    """Return, for each group that leaks, one placement from each of its parts: `train` first."""
-    placements = split.placements
-    first_placements: dict[tuple[str, str], Placement] = {}  # by group and part
-    for clip in snapshot.accepted:
-        if placement := placements.get(unit_of(clip, placements)):
-            first_placements.setdefault((snapshot.groups[clip.video], placement.part), placement)
-    leaks = []
-    position = {key: number for number, key in enumerate(first_placements)}
-    for group, parts in find_leaks(first_placements).items():
-        train_first = sorted(parts, key=lambda part: (part != TRAIN, position[group, part]))
-        leaks.append([first_placements[group, part] for part in train_first])
-    return leaks
-
-
-def _check_patches(snapshot: Snapshot, split: _Split) -> Iterator[Finding]:
-    """Yield the findings about a split's labelled satellite patches, and their events' clips."""
-    patches = [patch for patch in snapshot.rows(Patch) if patch.labels]
-    placed = [patch for patch in patches if patch.id in split.placements]
-    parts = {patch.id: split.placements[patch.id].part for patch in placed}
-    for error in frozen_sequence_faults(split.name, split.settings, patches, parts):
-        yield Finding.from_error(error)
-
-    leaking = {patch.event: patch for patch in leaking_patches(patches, parts, split.settings)}
-    for event, patch in leaking.items():
-        message = (
-            f"patches of {event} are held out beside others in another part. Run `vidi split`."
-        )
-        yield Finding.for_row(split.placements[patch.id], "leak", message)
-
-    parts_of_event = defaultdict(set)
-    for patch in placed:
-        parts_of_event[patch.event].add(parts[patch.id])
-    # A lone event is split in blocks of ground, so its clips have no side to keep to.
-    if len({patch.event for patch in patches}) > 1:
-        yield from _check_clips_follow_events(snapshot, split, parts_of_event)
-
-    unplaced = {patch.event: patch for patch in patches if patch.event not in parts_of_event}
-    for event, patch in unplaced.items():
-        message = f"{event} has no part in the {split.name} split yet. Run `vidi split`."
-        yield Finding.for_row(patch, "unsplit", message, subject=f"{split.name}: {event}")
-
-
-def _check_clips_follow_events(
-    snapshot: Snapshot, split: _Split, parts_of_event: Mapping[str, set[str]]
+def _check_unsplit_events(
+    records: Records, split: _Split, parts: Mapping[str, str]
 ) -> Iterator[Finding]:
-    """Yield a leak for each training clip whose event is wholly held out, or the reverse."""
-    for clip in snapshot.accepted:
-        patch_parts = parts_of_event.get(clip.event)
-        placement = split.placements.get(clip.video)
-        if not patch_parts or not placement:
-            continue
-        clip_is_held_out = placement.part != TRAIN
-        if all((part != TRAIN) != clip_is_held_out for part in patch_parts):
-            message = (
-                f"the patches of its event, {clip.event}, are on the other side. Run `vidi split`."
-            )
-            yield Finding.for_row(placement, "leak", message)
+    """Yield a finding for each event that `vidi split` would place. `parts` is by clip id."""
+    settled = {patch.event for patch in records.patches if patch.id in split.placements}
+    if split.settings.frozen_sequences:
+        if split.settings.folds:
+            return
+        # An event with a held-out clip can join neither training nor a frozen part.
+        settled |= {clip.event for clip in records.clips if parts.get(clip.id, TRAIN) != TRAIN}
+    unplaced = {patch.event: patch for patch in records.patches if patch.event not in settled}
+    command = split_command(split.name)
+    for event, patch in unplaced.items():
+        message = f"{event} has no part in the {split.name} split yet. Run `{command}`."
+        yield Finding.for_row(patch, "unsplit", message, subject=f"{split.name}: {event}")

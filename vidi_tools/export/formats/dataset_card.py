@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain
 
+from vidi_tools.corpus.splits.loading import LoadedSplit
 from vidi_tools.corpus.store.team_settings import Dataset
 from vidi_tools.export.bundle import Bundle, duration_seconds
 from vidi_tools.records.clips import Clip
@@ -58,7 +59,7 @@ def dataset_card(bundle: Bundle, dataset: Dataset, clips_by_part: ClipsByPart) -
         hours=sum(map(duration_seconds, clips)) / 3600,
         languages=", ".join(f"{lang} {count:,}" for lang, count in languages.most_common()),
         class_table=_class_table(bundle.classes, clips_by_part),
-        leak_statement=_leak_statement(bundle.split.leaking_groups),
+        leak_statement=_leak_statement(bundle.split),
         missing=len(bundle.missing),
     )
 
@@ -95,9 +96,14 @@ def _count_labels(clips: Sequence[Clip]) -> Counter[str]:
     return Counter(label for clip in clips for label in clip.labels)
 
 
-def _leak_statement(leaking_groups: int) -> str:
-    if not leaking_groups:
-        return "No source video, nor any copy of one that is known, is in two parts."
+def _leak_statement(split: LoadedSplit) -> str:
+    """Return whether the split leaks, and what that finding rests on."""
+    if not split.parts:
+        return "The clips are not split."
+    evidence = f"Leaks were looked for {split.evidence.describe()}."
+    if not split.leaking_groups:
+        return f"No source video, nor any copy of one that is known, is in two parts. {evidence}"
     return (
-        f"**The split is by clip, and {leaking_groups:,} source videos are in more than one part.**"
+        f"**The split is by clip, and {split.leaking_groups:,} source videos are in more than one "
+        f"part.** {evidence}"
     )

@@ -1,0 +1,34 @@
+"""Export a corpus, once its new footage is compared."""
+
+from functools import partial
+from pathlib import Path
+
+from vidi_tools.api.comparing import compare_new_footage
+from vidi_tools.corpus import Corpus
+from vidi_tools.export.stage import ExportResult, write_export
+from vidi_tools.jobs import Progress
+
+
+def export(
+    corpus: Corpus,
+    format: str,
+    folder: Path | str,
+    media: bool = True,
+    split: str = "default",
+    progress: Progress | None = None,
+) -> ExportResult:
+    """Write the accepted clips, or the satellite sequences, to `folder` in one of the formats.
+
+    With `media`, the media files are hard-linked, or else copied. An earlier export in the folder
+    is replaced. The clips on disk that are new are compared first. A split is refused if its frozen
+    part has changed, or if it leaks and was not made by clip.
+    """
+    return write_export(
+        corpus,
+        format,
+        folder,
+        media=media,
+        split=split,
+        compare_footage=partial(compare_new_footage, corpus, progress),
+        progress=progress or Progress(),
+    )
