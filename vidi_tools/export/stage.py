@@ -92,7 +92,7 @@ def write_export(
             f"This split is by clip, and has {leaking:,} videos in more than one part."
         )
     if clip_split.evidence.not_compared:
-        bundle.notes.append(f"Leaks were looked for {clip_split.evidence.describe()}.")
+        bundle.notes.append(f"The split was checked {clip_split.evidence.describe()}.")
     if bundle.missing:
         lines = [f"{item_id} {reason}\n" for item_id, reason in bundle.missing.items()]
         bundle.files[MISSING_FILE] = "".join(lines).encode()

@@ -100,7 +100,7 @@ def _leak_statement(split: LoadedSplit) -> str:
     """Return whether the split leaks, and what that finding rests on."""
     if not split.parts:
         return "The clips are not split."
-    evidence = f"Leaks were looked for {split.evidence.describe()}."
+    evidence = f"The split was checked {split.evidence.describe()}."
     if not split.leaking_groups:
         return f"No source video, nor any copy of one that is known, is in two parts. {evidence}"
     return (
