@@ -11,10 +11,9 @@ from pathlib import Path
 
 from benchmarks.common import compile_source, measure_vidi, print_row, run, skip_without_data
 from benchmarks.dedup import hd_corpus
+from tests.scenes import mark_as_compared
 from vidi_tools import api
-from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name, files_on_disk
-from vidi_tools.corpus.local.comparisons import Comparison, record_comparisons
-from vidi_tools.corpus.local.content import content_keys
+from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
 from vidi_tools.models import SIGLIP
 
 EXPORTED_CLIPS = 2000
@@ -63,18 +62,9 @@ def make_large_corpus(small_corpus, folder):
     (folder / CLIPS_FOLDER).mkdir(exist_ok=True)
     for number, clip in enumerate(corpus.clips()):
         os.link(files[number % len(files)], folder / CLIPS_FOLDER / clip_file_name(clip))
-    mark_as_compared(corpus)
+    mark_as_compared(corpus)  # They are all copies, but it is the export that is timed.
     api.split(corpus)
     api.fetch(corpus)
-
-
-def mark_as_compared(corpus):
-    """Record that no clip has a copy. These are all copies, and it is the export that is timed."""
-    clips = corpus.clips()
-    contents = content_keys(corpus, files_on_disk(corpus, clips))
-    record_comparisons(
-        corpus, {clip.media_key: Comparison("plain", contents[clip.id], []) for clip in clips}
-    )
 
 
 def benchmark_exports(corpus_folder, output):
