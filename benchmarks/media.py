@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks.common import compile_source, measure_vidi, print_row, run, skip_without_data
 from benchmarks.dedup import hd_corpus
+from tests.scenes import mark_as_compared
 from vidi_tools import api
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
 from vidi_tools.models import SIGLIP
@@ -61,6 +62,7 @@ def make_large_corpus(small_corpus, folder):
     (folder / CLIPS_FOLDER).mkdir(exist_ok=True)
     for number, clip in enumerate(corpus.clips()):
         os.link(files[number % len(files)], folder / CLIPS_FOLDER / clip_file_name(clip))
+    mark_as_compared(corpus)  # They are all copies, but it is the export that is timed.
     api.split(corpus)
     api.fetch(corpus)
 
