@@ -110,7 +110,7 @@ def test_a_copy_late_in_a_long_video_has_its_offset(vidi, tmp_path):
 
 def test_a_new_run_pays_for_new_clips_and_keeps_verdicts(vidi, original, tmp_path):
     fill(vidi, original, edit(original, "mirrored", tmp_path))
-    assert "2 fetched clips not yet compared" in vidi("split").stderr
+    assert "2 fetched clips not yet compared" in vidi("split", "--no-compare").stderr
     pair = pairs(vidi)["original", "mirrored"]
     assert "not yet compared" not in vidi("split").stderr
     vidi("dedup", "--deny", pair["b"], pair["a"])
@@ -141,7 +141,7 @@ def test_pairs_that_a_checkout_took_away_are_found_again(vidi, original, tmp_pat
     fill(vidi, original, edit(original, "mirrored", tmp_path))
     found = pairs(vidi)
     (vidi.root / "annotations/duplicates.csv").unlink()
-    assert "not yet compared" in vidi("split").stderr and pairs(vidi) == found != {}
+    assert "not yet compared" in vidi("split", "--no-compare").stderr and pairs(vidi) == found != {}
 
 
 def test_a_chain_of_pairs_that_grows_a_giant_group_is_reported(corpus):

@@ -1,8 +1,6 @@
 """`vidi bench`: a subcommand for each baseline, and `eval` and `compare` for finished runs."""
 
-import json
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any
 
 import click
@@ -15,11 +13,10 @@ from vidi_tools.bench.training import distributed
 from vidi_tools.cli.common import (
     device_option,
     engine_option,
-    format_count,
     json_option,
     open_corpus,
 )
-from vidi_tools.cli.figures import print_flood_result, print_results
+from vidi_tools.cli.figures import print_comparison, print_flood_result, print_results
 from vidi_tools.cli.progress import ProgressBars
 
 type Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -104,18 +101,7 @@ def evaluate(run: str, device: str | None, as_json: bool) -> None:
 @json_option
 def compare(a: str, b: str, as_json: bool) -> None:
     """Test two runs against each other, on the test clips that both have."""
-    comparison = api.compare_runs(open_corpus(), a, b)
-    if as_json:
-        click.echo(json.dumps(asdict(comparison)))
-        return
-    clips = format_count(comparison.clips, "shared test clip")
-    low, high = comparison.interval
-    verdict = "is unlikely to be chance" if comparison.is_significant else "could be chance"
-    click.echo(f"Top-1 on {clips}: A {comparison.a:.1f}, B {comparison.b:.1f}.")
-    click.echo(
-        f"The difference, {comparison.difference:+.1f} ({low:+.1f} to {high:+.1f}), {verdict}: "
-        f"p = {comparison.p:.3f}."
-    )
+    print_comparison(api.compare_runs(open_corpus(), a, b), as_json)
 
 
 def _clip_command(baseline: type[ClipBaseline]) -> Callable[..., None]:
