@@ -76,6 +76,8 @@ def explain(
     trained = TrainedRun(corpus.root, name, device)
     network = _fine_tuned_model(trained).network
     path = _find_file(corpus, clip)
+    if picture and picture.resolve() == path.resolve():
+        raise UsageError(f"{picture} is the image that is being explained. Give another --out.")
     # The network has an output for each class that it was trained on, even if two have merged.
     output_classes = [corpus.taxonomy.current_name(each) for each in trained.record["classes"]]
     candidates = _candidate_outputs(output_classes, label, corpus.taxonomy)

@@ -88,7 +88,8 @@ def stored_suggestions(corpus: Corpus, keys: Sequence[str] | None = None) -> dic
         for label, score in stored_scores:
             if name := taxonomy.find(label):
                 scores[name] = scores.get(name, 0) + score
-        suggestions[media_key] = Suggestion(model, scores, content)
+        best_first = dict(sorted(scores.items(), key=lambda entry: -entry[1]))
+        suggestions[media_key] = Suggestion(model, best_first, content)
     return suggestions
 
 
