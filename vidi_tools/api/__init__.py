@@ -80,6 +80,7 @@ if TYPE_CHECKING:
     from vidi_tools.corpus.splits.balance import Balance as Balance
     from vidi_tools.corpus.splits.evidence import LeakEvidence as LeakEvidence
     from vidi_tools.corpus.store.create import init as init
+    from vidi_tools.curate.adding import add_clip as add_clip
     from vidi_tools.curate.check.findings import Finding as Finding
     from vidi_tools.curate.check.stage import CheckResult as CheckResult, check as check
     from vidi_tools.curate.ci import set_up_ci as set_up_ci
@@ -94,10 +95,9 @@ if TYPE_CHECKING:
         HeldOutChange as HeldOutChange,
         diff as diff,
     )
+    from vidi_tools.curate.import_storing import ImportResult as ImportResult
     from vidi_tools.curate.imported_split import ImportedSplit as ImportedSplit
     from vidi_tools.curate.importing import (
-        ImportResult as ImportResult,
-        add_clip as add_clip,
         import_files as import_files,
         import_published as import_published,
     )
@@ -198,7 +198,9 @@ _EXPORTS = {
     "curate.classes": ["merge_classes", "rename_class"],
     "curate.diff": ["ClassCounts", "ClipVersions", "Diff", "HeldOutChange", "diff"],
     "curate.imported_split": ["ImportedSplit"],
-    "curate.importing": ["ImportResult", "add_clip", "import_files", "import_published"],
+    "curate.adding": ["add_clip"],
+    "curate.import_storing": ["ImportResult"],
+    "curate.importing": ["import_files", "import_published"],
     "curate.labelling": ["Change", "label"],
     "dedup.stage": ["DedupResult", "dedup", "judge_pair"],
     "discover.plan": ["Search"],

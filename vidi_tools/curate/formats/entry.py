@@ -5,6 +5,7 @@ each row that it refuses, and a `Remark` for whatever it skips. Errors are yield
 raised, so that one bad row does not stop the good ones.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypedDict
 
@@ -39,6 +40,8 @@ class Entry:
     lang: str = ""
     status: str = ""
     split: str = ""
+    event: str = ""  # Clips of one event are one group.
+    extra: Mapping[str, str] | None = None  # other columns, such as a caption, which are kept
     is_image: bool = False  # The format says so, even if the link has no image suffix.
     may_be_absent: bool = False  # An annotation tool named the file, which need not be on disk.
     box: DepthBox | None = None

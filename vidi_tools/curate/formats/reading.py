@@ -9,8 +9,10 @@ from vidi_tools.corpus.store.text_files import read_annotation_file
 from vidi_tools.curate.formats import via3
 from vidi_tools.curate.formats.class_folders import read_class_folders
 from vidi_tools.curate.formats.entry import Entry, ReadItem, ReadOptions
+from vidi_tools.curate.formats.exports import read_export
 from vidi_tools.curate.formats.json_files import looks_like_json, read_json
 from vidi_tools.curate.formats.tabular import read_csv
+from vidi_tools.curate.formats.tools import read_tool_file
 from vidi_tools.curate.formats.workbook import is_workbook, read_workbook
 from vidi_tools.errors import InvalidError
 from vidi_tools.sources.local import files_under
@@ -29,6 +31,8 @@ def read_path(path: Path, options: ReadOptions) -> Iterator[ReadItem]:
 
 def _read_folder(folder: Path, options: ReadOptions) -> list[ReadItem]:
     """Read a folder's annotation files or, if they give no entry, its media files by class."""
+    if (exported := read_export(folder, options)) is not None:
+        return exported
     is_corpus = (folder / layout.TAXONOMY).exists()
     files = files_under(folder / "annotations/clips" if is_corpus else folder)
     annotation_files = [file for file in files if file.suffix.lower() in _ANNOTATION_SUFFIXES]
@@ -59,6 +63,8 @@ def _read_file(path: Path, options: ReadOptions) -> Iterator[ReadItem]:
 
 def _read_by_content(data: bytes, name: str, options: ReadOptions) -> Iterator[ReadItem]:
     """Read a file with the reader that its content calls for, whatever its suffix."""
+    if (items := read_tool_file(data, name, options)) is not None:
+        return items
     if is_workbook(data):
         return read_workbook(data, name)
     opening = decode_text(data[:_SNIFFED_BYTES])
