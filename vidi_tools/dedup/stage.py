@@ -71,15 +71,16 @@ def dedup(
 def compare_new_clips(corpus: Corpus, progress: Progress) -> None:
     """Bring the pairs up to date before a split is made or used.
 
-    This goes on with the model that the other clips were compared by, if that is on this machine.
-    Otherwise it uses none, so it never needs the network. A damaged file stays uncompared.
+    This goes on with the method that the other clips were compared by, or else starts with the
+    default model. If that model is not on this machine it uses none, so it never needs the network.
+    A damaged file stays uncompared.
     """
     inventory = Inventory.take(corpus)
     if not inventory.new_clips(PLAIN):
         return
     from vidi_tools.dedup.comparing import compare
 
-    method = inventory.state.usual_method or PLAIN
+    method = inventory.state.usual_method or DEFAULT_WEIGHTS
     if method != PLAIN and not (extras.is_installed("models") and _is_at_hand(method)):
         method = PLAIN
     compare(corpus, inventory, method, None, progress)
