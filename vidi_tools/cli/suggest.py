@@ -33,7 +33,10 @@ _TABLE_SUGGESTIONS = 3
 @engine_option
 @json_option
 def suggest(audit: bool, as_json: bool, **options: Any) -> None:
-    """Rank the classes for each clip on disk. Only a person makes them labels."""
+    """Rank the classes for each clip on disk, and save the rankings for `vidi review`.
+
+    It learns from the accepted labels, and changes no label.
+    """
     with ProgressBars() as bars:
         results = api.suggest(open_corpus(), progress=bars, **options)
     doubts = api.audit_labels(results)

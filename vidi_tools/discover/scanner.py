@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from vidi_tools.discover.spans import TimeSpan, pick_spans
+from vidi_tools.discover.spans import pick_spans
+from vidi_tools.media.timing import TimeSpan
 from vidi_tools.records.times import floor_time
 from vidi_tools.sources.failures import SourceError
 from vidi_tools.sources.metadata import SourceFields
@@ -21,7 +22,7 @@ class ShotRanker(Protocol):
 
     def __call__(
         self, video_file: Path, spans: Sequence[TimeSpan], labels: Sequence[str], /
-    ) -> Sequence[tuple[float, float]]:
+    ) -> Sequence[TimeSpan]:
         """Return the spans that are worth proposing, the likeliest to show `labels` first."""
 
 

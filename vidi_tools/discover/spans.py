@@ -4,7 +4,9 @@ A *shot* is the footage between two cuts. A *span* is the part of one that becom
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from vidi_tools.media.timing import TimeSpan
 
 if TYPE_CHECKING:
     from vidi_tools.media.shots import Shot
@@ -21,13 +23,6 @@ _MIN_BRIGHTNESS = 0.01
 _MIN_MOTION = 0.3  # Compression noise alone gives a still picture up to 0.2.
 _CAMERA_DETAIL = 0.5  # Footage from a camera has this much detail; flat graphics have less.
 _MOTION_BASELINE = 0.25  # added to the motion in a score, so that stills can be ranked too
-
-
-class TimeSpan(NamedTuple):
-    """A stretch of a video, in seconds."""
-
-    start: float
-    end: float
 
 
 def pick_spans(shots: Sequence[Shot], limit: int = 3) -> list[TimeSpan]:

@@ -1,8 +1,16 @@
 """Convert times and rates to exact fractions, so that rounding never moves a frame."""
 
 from fractions import Fraction
+from typing import NamedTuple
 
 from av import AVRational
+
+
+class TimeSpan(NamedTuple):
+    """A stretch of a video, in seconds."""
+
+    start: float
+    end: float
 
 
 def rational_to_fraction(ratio: AVRational) -> Fraction:

@@ -9,13 +9,13 @@ from vidi_tools import models
 from vidi_tools.corpus import Corpus
 from vidi_tools.errors import VidiError
 from vidi_tools.jobs import Progress
+from vidi_tools.media.timing import TimeSpan
 from vidi_tools.records.taxonomy import NEGATIVE
 
 if TYPE_CHECKING:
     from vidi_tools.models.head import ClassifierHead
     from vidi_tools.models.siglip import Siglip, Vectors
 
-type Span = tuple[float, float]  # A start and an end, in seconds.
 
 _MIN_INCIDENT_SCORE = 0.3  # A shot shows the incident if its classes score this much together.
 _MIN_ORDINARY_SCORE = 0.5  # A shot is ordinary if `none` scores this much.
@@ -40,7 +40,9 @@ class SiglipShotRanker:
         self._progress = progress
         self._classes = [*corpus.taxonomy.classes, NEGATIVE]
 
-    def __call__(self, video: Path, spans: Sequence[Span], labels: Sequence[str]) -> list[Span]:
+    def __call__(
+        self, video_file: Path, spans: Sequence[TimeSpan], labels: Sequence[str]
+    ) -> list[TimeSpan]:
         """Return the spans, with the one that most likely shows `labels` first.
 
         With no labels, any incident counts. If the best span does show the incident, the ordinary
@@ -49,7 +51,7 @@ class SiglipShotRanker:
         if len(spans) < 2 or self._model is None:
             return list(spans)
         spans = sorted(spans)  # Frames are read in time order.
-        scores = _score_middle_frames(self._model, video, spans)
+        scores = _score_middle_frames(self._model, video_file, spans)
         wanted_columns = [self._classes.index(label) for label in labels or self._classes[:-1]]
         incident_scores = scores[:, wanted_columns].sum(axis=1)
         ranking = (-incident_scores).argsort().tolist()
@@ -75,10 +77,12 @@ class SiglipShotRanker:
         return _ZeroShotModel(encoder, head)
 
 
-def _score_middle_frames(model: _ZeroShotModel, video: Path, spans: Sequence[Span]) -> Vectors:
+def _score_middle_frames(
+    model: _ZeroShotModel, video_file: Path, spans: Sequence[TimeSpan]
+) -> Vectors:
     """Return the class probabilities of each span's middle frame, as (spans, classes)."""
     from vidi_tools.media.frames import frames_at
 
     middles = [(start + end) / 2 for start, end in spans]
-    pictures = list(frames_at(video, middles, _FRAME_SIDE_PIXELS))
+    pictures = list(frames_at(video_file, middles, _FRAME_SIDE_PIXELS))
     return model.head.scores(model.encoder.embed_pictures(pictures))

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, strategies as st
 
 from tests.bench.long_videos import write_long_video
-from vidi_tools.bench.data.windows import Span, cut_windows, window_labels, window_spans
+from vidi_tools.bench.data.windows import cut_windows, window_labels, window_spans
+from vidi_tools.media.timing import TimeSpan
 from vidi_tools.records.clips import Clip
 
 
@@ -32,7 +33,7 @@ def test_write_long_videos_train_in_windows_whose_unlabelled_rest_is_negative(
 def test_windows_are_cut_again_from_a_replaced_video_that_is_known_only_by_name(tmp_path):
     def window_content(label):
         path = write_long_video(tmp_path / "long.mp4", (label, 2))
-        [window] = cut_windows(path, "long.mp4", [Span(0, 1)], tmp_path / "windows")
+        [window] = cut_windows(path, "long.mp4", [TimeSpan(0, 1)], tmp_path / "windows")
         return window.content
 
     assert window_content("fog") != window_content("wildfire")
@@ -41,7 +42,7 @@ def test_windows_are_cut_again_from_a_replaced_video_that_is_known_only_by_name(
 def test_a_window_is_positive_when_80_percent_of_it_is_labelled():
     def labels(*spans):
         clips = [Clip.of("https://youtu.be/aaaaaaaaaaa", *span, labels=("fog",)) for span in spans]
-        return window_labels(Span(5, 10), clips)
+        return window_labels(TimeSpan(5, 10), clips)
 
     assert labels((6, 20)) == labels((0, 7), (8, 10)) == ("fog",)
     assert labels((6.05, 20)) == labels((5, 8), (5, 8.5)) == ()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Text(ClipBaseline):
-    """Linear SVMs on TF-IDF vectors. Its one variant matches the search terms, with no training."""
+    """Linear SVMs on TF-IDF vectors. An untrained match of search terms is reported beside them."""
 
     name = "text"
     summary = "A bag of words on titles and descriptions."
@@ -44,6 +44,7 @@ class Text(ClipBaseline):
         self._idf = fit_idf(texts)
         vectors = tfidf_vectors(texts, self._idf)
         self._svm = fit_sparse_linear_svm(vectors, self.targets(train), self.context.options.seed)
+        # Finished runs have these keys: "rarity" is the IDF, and "machine" is the SVM.
         stored = {"words": {"rarity": self._idf}, "machine": self._svm}
         save_parameters(stored, self.context.weights_file)
         return {}

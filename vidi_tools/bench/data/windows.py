@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from vidi_tools.errors import UsageError
 from vidi_tools.fileio.atomic import atomic_file
 from vidi_tools.media.cut import Track, cut_clip
 from vidi_tools.media.probe import probe
+from vidi_tools.media.timing import TimeSpan
 from vidi_tools.records.cells import derive_id
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.taxonomy import NEGATIVE
@@ -33,14 +33,7 @@ _MIN_COVERAGE = 0.8  # the share of a window that decides its label
 _COVERAGE_SAMPLES = 1000  # the moments of a window at which coverage is measured
 
 
-class Span(NamedTuple):
-    """A stretch of a video, in seconds."""
-
-    start: float
-    end: float
-
-
-def window_spans(duration: float) -> list[Span]:
+def window_spans(duration: float) -> list[TimeSpan]:
     """Return consecutive windows over a video of `duration` seconds.
 
     A remainder of a second or more gets a window that ends with the video, and so overlaps the one
@@ -51,10 +44,10 @@ def window_spans(duration: float) -> list[Span]:
     starts = [float(start) for start in range(0, last_whole_start + 1, _WINDOW_SECONDS)]
     if not starts or end - starts[-1] >= _WINDOW_SECONDS + _MIN_TAIL_SECONDS:
         starts.append(floor_time(max(end - _WINDOW_SECONDS, 0)))
-    return [Span(start, min(floor_time(start + _WINDOW_SECONDS), end)) for start in starts]
+    return [TimeSpan(start, min(floor_time(start + _WINDOW_SECONDS), end)) for start in starts]
 
 
-def cut_windows(path: Path, video: str, spans: Sequence[Span], folder: Path) -> list[Example]:
+def cut_windows(path: Path, video: str, spans: Sequence[TimeSpan], folder: Path) -> list[Example]:
     """Cut each span of a video into a file in `folder`, and return them as unlabelled examples.
 
     `path` is the video's file and `video` its name in the corpus. Existing files are kept.
@@ -62,7 +55,7 @@ def cut_windows(path: Path, video: str, spans: Sequence[Span], folder: Path) -> 
     # A local video's name has a hash of its content, unless it was imported without its file.
     video_hash = local_hash(video) or content_hash(path)
 
-    def cut(span: Span) -> Example:
+    def cut(span: TimeSpan) -> Example:
         key = derive_id(video, span.start, span.end)
         target = folder / f"{derive_id(video_hash, span.start, span.end)}.mp4"
         if not target.exists():
@@ -74,7 +67,7 @@ def cut_windows(path: Path, video: str, spans: Sequence[Span], folder: Path) -> 
     return jobs.map_on_engine(cut, spans, jobs.Progress(), "cutting")
 
 
-def window_labels(span: Span, clips: Sequence[Clip]) -> tuple[str, ...]:
+def window_labels(span: TimeSpan, clips: Sequence[Clip]) -> tuple[str, ...]:
     """Return the labels of a window, given the accepted clips of its video.
 
     These are the classes that cover at least 80% of it, or `none` if no class covers more than 20%.
@@ -133,7 +126,7 @@ class _WindowCutter:
             for example in examples
             if is_local(example.video) and not example.is_image
         }
-        windows_of_video: dict[str, dict[Span, Example]] = {}
+        windows_of_video: dict[str, dict[TimeSpan, Example]] = {}
         progress.start(title, len(templates), "video")
         for video, template in templates.items():
             windows_of_video[video] = self._labelled_windows(template)
@@ -148,7 +141,7 @@ class _WindowCutter:
             result.extend(windows.values())
         return result
 
-    def _labelled_windows(self, template: Example) -> dict[Span, Example]:
+    def _labelled_windows(self, template: Example) -> dict[TimeSpan, Example]:
         """Return the unambiguous windows of the template's video, by their spans."""
         path = self._local_files.find(template.video)
         clips = self._accepted_clips[template.video]
@@ -169,7 +162,7 @@ class _WindowCutter:
         }
 
 
-def _windows_stand_for(clip: Clip, windows: Mapping[Span, Example]) -> bool:
+def _windows_stand_for(clip: Clip, windows: Mapping[TimeSpan, Example]) -> bool:
     """Return whether each of a clip's labels is on some window that overlaps the clip."""
     overlapping_labels: set[str] = set()
     for span, window in windows.items():

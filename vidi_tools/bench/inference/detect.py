@@ -12,7 +12,7 @@ import numpy as np
 
 from vidi_tools import extras
 from vidi_tools.bench.arrays import Array
-from vidi_tools.bench.data.windows import Span, cut_windows, window_spans
+from vidi_tools.bench.data.windows import cut_windows, window_spans
 from vidi_tools.bench.evaluation.thresholds import DEFAULT_THRESHOLD, class_thresholds
 from vidi_tools.bench.interface import SCORE_CEILINGS_NOTE
 from vidi_tools.bench.runs.trained import TrainedRun
@@ -22,6 +22,7 @@ from vidi_tools.corpus.store.new_clips import add_new_clip
 from vidi_tools.errors import UsageError
 from vidi_tools.jobs import Progress
 from vidi_tools.media.probe import probe
+from vidi_tools.media.timing import TimeSpan
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.taxonomy import NEGATIVE
 from vidi_tools.records.times import USUAL_LENGTH, floor_time
@@ -91,7 +92,7 @@ def detect(
 
 
 def _score_windows(
-    trained: TrainedRun, path: Path, source: str, spans: Sequence[Span], progress: Progress
+    trained: TrainedRun, path: Path, source: str, spans: Sequence[TimeSpan], progress: Progress
 ) -> Array:
     """Return the scores of a video's windows, with the shape (windows, classes)."""
     progress.start("detecting", len(spans), "window")
@@ -120,7 +121,7 @@ def _detection_thresholds(corpus: Corpus, trained: TrainedRun) -> Array:
 
 
 def _merge_windows(
-    label: str, spans: Sequence[Span], scores: Array, threshold: float
+    label: str, spans: Sequence[TimeSpan], scores: Array, threshold: float
 ) -> list[DetectedIncident]:
     """Return an incident for each stretch of consecutive windows that reach the threshold."""
     incidents = []
@@ -141,7 +142,7 @@ def _propose_clips(
 
     A span that the corpus already has stays as it is, even if it was rejected.
     """
-    labels_of_span: dict[Span, set[str]] = defaultdict(set)
+    labels_of_span: dict[TimeSpan, set[str]] = defaultdict(set)
     for incident in incidents:
         label = corpus.taxonomy.find(incident.label)  # None if the class has since been deleted
         for span in _clip_spans(incident):
@@ -163,9 +164,9 @@ def _propose_clips(
     return len(new_spans)
 
 
-def _clip_spans(incident: DetectedIncident) -> list[Span]:
+def _clip_spans(incident: DetectedIncident) -> list[TimeSpan]:
     """Return the incident in the fewest equal pieces that are each short enough for a clip."""
     _, max_clip_seconds = USUAL_LENGTH
     piece_count = math.ceil((incident.end - incident.start) / max_clip_seconds)
     boundaries = np.linspace(incident.start, incident.end, piece_count + 1).tolist()
-    return [Span(floor_time(start), floor_time(end)) for start, end in pairwise(boundaries)]
+    return [TimeSpan(floor_time(start), floor_time(end)) for start, end in pairwise(boundaries)]

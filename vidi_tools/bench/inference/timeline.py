@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from vidi_tools.bench.arrays import Array
-from vidi_tools.bench.data.windows import Span
 from vidi_tools.bench.evaluation.plots import plot_style, save_figure
+from vidi_tools.media.timing import TimeSpan
 from vidi_tools.records.taxonomy import NEGATIVE
 
 _MIN_STRIPS = 3
@@ -16,7 +16,12 @@ _MAX_STRIPS = 20
 
 
 def save_timeline(
-    path: Path, spans: Sequence[Span], *, classes: Sequence[str], scores: Array, thresholds: Array
+    path: Path,
+    spans: Sequence[TimeSpan],
+    *,
+    classes: Sequence[str],
+    scores: Array,
+    thresholds: Array,
 ) -> None:
     """Write a PNG file with a strip for each of the likeliest incident classes.
 
