@@ -23,8 +23,8 @@ _MIN_VOTES = 1.0
 _MAX_BY_KEYPOINTS = 16
 _MAX_BY_EMBEDDINGS = 24
 _MAX_PER_OWNER = 3
-# The index holds this many codes at most, in 800 MB. Past that, each clip's weakest are left out.
-_CODE_BUDGET = 100_000_000
+# The index holds this many codes at most, in 512 MB. Past that, each clip's weakest are left out.
+_CODE_BUDGET = 64_000_000
 
 
 class Place(NamedTuple):
