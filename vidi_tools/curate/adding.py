@@ -40,10 +40,13 @@ def add_clip(
         clip = EntryResolver(corpus.taxonomy, local_media).resolve(entry)
         if not clip.labels:
             raise UsageError("a clip needs a label. Give a class, or none for a negative.")
-        same_span = (other for other in edit.table(Clip).values() if other.span == clip.span)
-        stored = next(same_span, None) or add_new_clip(edit, clip)
-        kept_labels = stored.labels if stored.status == "accepted" else ()
-        accepted = stored.replace(labels=join_labels(kept_labels, clip.labels), status="accepted")
-        edit.put(accepted)
+        same_video = edit.where(Clip, "video", [clip.video])
+        if stored := next((other for other in same_video if other.span == clip.span), None):
+            kept_labels = stored.labels if stored.status == "accepted" else ()
+            labels = join_labels(kept_labels, clip.labels)
+            accepted = stored.replace(labels=labels, status="accepted")
+            edit.update(stored, accepted)
+        else:
+            accepted = add_new_clip(edit, clip)
         remember_folders(edit, corpus.root, local_media.used_folders)
     return accepted

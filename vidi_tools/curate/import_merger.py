@@ -2,15 +2,19 @@
 
 The import ledger, annotations/imported.csv, lists each clip that an import has given, with its
 labels. A clip or label that is in the ledger but no longer in the corpus was removed on purpose, so
-an import adds only what the ledger lacks.
+an import adds only what the ledger lacks. The same holds for a clip's event and for the columns
+that a user added: an import fills an empty cell only if no earlier one has filled it.
 """
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import lru_cache
+from operator import attrgetter
+from typing import NamedTuple
 
 from vidi_tools.corpus import Edit
 from vidi_tools.curate.resolving import join_labels
-from vidi_tools.records.cells import derive_id
+from vidi_tools.records.cells import derive_id, one_line
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.ledgers import Imported
 from vidi_tools.records.taxonomy import Taxonomy
@@ -23,8 +27,19 @@ class MergeOutcome:
 
     added: list[Clip] = field(default_factory=list)
     relabelled: int = 0
+    completed: int = 0  # kept their labels, and had an empty cell filled
     unchanged: int = 0
     deleted: int = 0  # imported before and since deleted, so left out
+
+
+class _Given(NamedTuple):
+    """What imports have given a clip: labels, and values in these other columns."""
+
+    labels: tuple[str, ...] = ()
+    filled: tuple[str, ...] = ()
+
+
+_NOTHING_GIVEN = _Given()
 
 
 class ImportMerger:
@@ -36,9 +51,10 @@ class ImportMerger:
         self._restore = restore
         self._clips = edit.table(Clip)
         self._ledger = edit.table(Imported)
+        self._ledger_changes: dict[str, _Given] = {}  # by clip id
         self._clips_before = dict(self._clips)
         self._id_of_span = {clip.span: clip.id for clip in self._clips.values()}
-        self._merged_ids: set[str] = set()
+        self._merged_ids: list[str] = []
         self._local_sources_by_name: dict[str, set[str]] = defaultdict(set)
         for source in {clip.video for clip in self._clips.values()}:
             if is_local(source):
@@ -70,41 +86,37 @@ class ImportMerger:
         Raises InvalidError, and changes nothing, if its labels contradict the stored ones.
         """
         clip_id = self.stored_id(clip)
-        self._merged_ids.add(clip_id)
+        self._merged_ids.append(clip_id)
         stored = self._clips.get(clip_id)
-        ledger_row = self._ledger.get(clip.id)
-        if ledger_row and not stored and not self._restore:
+        earlier = self._given_earlier(clip.id)
+        if earlier and not stored and not self._restore:
             return  # Someone deleted it after an earlier import.
-        imported_before: set[str] = set()
-        if ledger_row:
-            imported_before = {self._taxonomy.current_name(label) for label in ledger_row.labels}
         if stored:
-            self._add_new_labels(stored, clip, imported_before)
+            not_again = earlier if earlier and not self._restore else _NOTHING_GIVEN
+            labelled = _with_new_labels(stored, clip, not_again)
+            self._clips[clip_id] = _with_new_cells(labelled, clip, not_again)
         else:
             self._clips[clip_id] = clip
-        if not ledger_row:
-            self._ledger[clip.id] = Imported(id=clip.id, labels=clip.labels)
-        elif not imported_before.issuperset(clip.labels):
-            all_imported = tuple(sorted(imported_before.union(clip.labels)))
-            self._ledger[clip.id] = ledger_row.replace(labels=all_imported)
+        given = _Given(clip.labels, _filled_columns(clip))
+        if not earlier:
+            self._ledger_changes[clip.id] = given
+        elif (all_given := _union(earlier, given)) != earlier:
+            self._ledger_changes[clip.id] = all_given
 
-    def _add_new_labels(self, stored: Clip, imported: Clip, imported_before: set[str]) -> None:
-        """Give a stored clip those labels of its imported twin that no earlier import gave it."""
-        new_labels = [
-            label for label in imported.labels if self._restore or label not in imported_before
-        ]
-        if not new_labels:
-            return
-        awaited_label = stored.status == "proposed" and not stored.labels
-        self._clips[stored.id] = stored.replace(
-            labels=join_labels(stored.labels, new_labels),
-            status=imported.status if awaited_label else stored.status,
-        )
+    def _given_earlier(self, clip_id: str) -> _Given | None:
+        """Return what earlier imports and rows gave a clip, sorted, or None if none named it."""
+        if given := self._ledger_changes.get(clip_id):
+            return given
+        if row := self._ledger.get(clip_id):
+            labels = set(map(self._taxonomy.current_name, row.labels))
+            return _Given(tuple(sorted(labels)), tuple(sorted(row.filled)))
+        return None
 
-    def outcome(self) -> MergeOutcome:
-        """Compare each clip that was merged with how it stood before the import."""
+    def finish(self) -> MergeOutcome:
+        """Update the ledger, and compare each merged clip with how it stood before the import."""
+        self._update_ledger()
         outcome = MergeOutcome()
-        for clip_id in sorted(self._merged_ids):
+        for clip_id in dict.fromkeys(self._merged_ids):
             before = self._clips_before.get(clip_id)
             after = self._clips.get(clip_id)
             if not after:
@@ -113,6 +125,67 @@ class ImportMerger:
                 outcome.added.append(after)
             elif before.labels != after.labels:
                 outcome.relabelled += 1
+            elif (before.event, before.extra) != (after.event, after.extra):
+                outcome.completed += 1
             else:
                 outcome.unchanged += 1
+        outcome.added.sort(key=attrgetter("id"))
         return outcome
+
+    def _update_ledger(self) -> None:
+        changes = self._ledger_changes
+        for clip_id in self._ledger.keys() & changes.keys():
+            self._ledger[clip_id] = self._ledger[clip_id].replace(**changes.pop(clip_id)._asdict())
+        new_rows = Imported.from_columns(
+            {
+                "id": list(changes),
+                "labels": [given.labels for given in changes.values()],
+                "filled": [given.filled for given in changes.values()],
+            }
+        )
+        self._ledger.update(zip(changes, new_rows, strict=True))
+
+
+def _with_new_labels(stored: Clip, imported: Clip, not_again: _Given) -> Clip:
+    """Return a stored clip with the labels of its imported twin, except those of `not_again`."""
+    new_labels = [label for label in imported.labels if label not in not_again.labels]
+    if not new_labels:
+        return stored
+    awaited_label = stored.status == "proposed" and not stored.labels
+    return stored.replace(
+        labels=join_labels(stored.labels, new_labels),
+        status=imported.status if awaited_label else stored.status,
+    )
+
+
+def _with_new_cells(stored: Clip, imported: Clip, not_again: _Given) -> Clip:
+    """Return a stored clip whose empty cells its imported twin fills, except `not_again`'s."""
+    if imported.event and not stored.event and "event" not in not_again.filled:
+        stored = stored.replace(event=imported.event)
+    new_cells = {
+        column: text
+        for column, text in imported.extra.items()
+        if text and not stored.extra.get(column) and _ledger_name(column) not in not_again.filled
+    }
+    return stored.replace(extra=stored.extra | new_cells) if new_cells else stored
+
+
+def _filled_columns(clip: Clip) -> tuple[str, ...]:
+    """Return the ledger's sorted names for a clip's event and added columns, if not empty."""
+    if not clip.event and not clip.extra:
+        return ()
+    texts = {**clip.extra, "event": clip.event}
+    return tuple(sorted({_ledger_name(column) for column, text in texts.items() if text}))
+
+
+@lru_cache
+def _ledger_name(column: str) -> str:
+    """Return a column's name in a form that survives in a cell, where `;` divides names."""
+    return one_line(column.replace(";", ","))
+
+
+def _union(first: _Given, second: _Given) -> _Given:
+    return _Given(
+        labels=tuple(sorted({*first.labels, *second.labels})),
+        filled=tuple(sorted({*first.filled, *second.filled})),
+    )

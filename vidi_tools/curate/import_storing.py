@@ -33,6 +33,7 @@ class ImportResult:
     errata: list[str] = field(default_factory=list)  # published rows that are known to be wrong
     remarks: Counter[str] = field(default_factory=Counter)  # what was left out, and how often
     split: ImportedSplit | None = None  # where the files' own split went, if they had one
+    completed: int = 0  # clips that were there already, and gained only an event or another cell
 
     @property
     def odd_lengths(self) -> list[Clip]:
@@ -52,11 +53,14 @@ class _Collected:
 def store_items(
     corpus: Corpus, items: list[ReadItem], *, add_labels: bool, restore: bool, dry_run: bool = False
 ) -> ImportResult:
-    """Store what the readers gave, in one edit of the corpus."""
+    """Store what the readers gave, in one edit of the corpus.
+
+    With `dry_run` the result is the same, and no file of the corpus is changed.
+    """
     entries = [item for item in items if isinstance(item, Entry)]
     remarks = Counter(item.text for item in items if isinstance(item, Remark))
     local_media = LocalMedia(entries)  # Hashing videos is slow, so it comes before the lock.
-    with corpus.edit() as edit:
+    with corpus.edit(dry_run=dry_run) as edit:
         taxonomy = corpus.taxonomy
         new_classes: list[str] = []
         if add_labels:
@@ -64,13 +68,14 @@ def store_items(
         merger = ImportMerger(edit, taxonomy, restore=restore)
         collected = _merge_items(items, EntryResolver(taxonomy, local_media), merger)
         _add_boxes(edit, collected.boxes)
-        outcome = merger.outcome()
+        outcome = merger.finish()
         split = store_split(edit, collected.parts, added_ids={clip.id for clip in outcome.added})
         remember_folders(edit, corpus.root, local_media.used_folders)
     return ImportResult(
         rows=len(items) - remarks.total(),
         added=outcome.added,
         relabelled=outcome.relabelled,
+        completed=outcome.completed,
         unchanged=outcome.unchanged,
         deleted=outcome.deleted,
         new_classes=new_classes,
@@ -119,6 +124,8 @@ def _merge_entry(
 
 def _add_boxes(edit: Edit, boxes: Sequence[Box]) -> None:
     """Store the boxes of the images that have none yet: someone may have corrected the others'."""
+    if not boxes:
+        return
     ids_with_boxes = {box.id for box in edit.table(Box).values()}
     # Of two boxes with one outline, the later replaces the earlier, so the deeper goes last.
     for box in sorted(boxes, key=lambda box: DEPTHS.index(box.depth)):

@@ -1,7 +1,7 @@
 """Bounding boxes of people who stand in water, from which a flood's level is estimated."""
 
 import re
-from typing import Any, Literal, Self, get_args
+from typing import Literal, get_args
 
 from pydantic import Field
 from pydantic.dataclasses import dataclass
@@ -52,13 +52,11 @@ class Box(Row):
             "depth": cells.choice_parser("depth", DEPTHS),
         }
 
-    @classmethod
-    def from_values(cls, values: dict[str, Any]) -> Self:
-        if any(values[column] is None for column in BOX_COLUMNS):
+    def check(self) -> None:
+        if None in self.values(*BOX_COLUMNS).values():
             raise InvalidError("box", "a box needs an x, a y, a width and a height.")
-        if values["width"] <= 0 or values["height"] <= 0:
+        if self.width <= 0 or self.height <= 0:
             raise InvalidError("box", "a box needs a width and a height above 0.")
-        return cls(**values)
 
     @property
     def key(self) -> str:

@@ -7,7 +7,7 @@ a source. A clip is a span with labels and a review status.
 import hashlib
 import re
 from collections.abc import Collection
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal, Self, get_args
 
 from pydantic import Field
@@ -15,7 +15,7 @@ from pydantic.dataclasses import dataclass
 
 from vidi_tools.errors import InvalidError
 from vidi_tools.records import cells
-from vidi_tools.records.row import Parsers, Row
+from vidi_tools.records.row import Columns, Formatters, Parsers, Row, format_common_value
 from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
 from vidi_tools.records.times import check_span, parse_time
 from vidi_tools.records.videos import cannot_be_image, parse_video
@@ -52,19 +52,32 @@ class Span(Row):
         }
 
     @classmethod
-    def from_values(cls, values: dict[str, Any]) -> Self:
-        """Return a row after checking its times. A blank id is derived from the span."""
-        check_span(values["start"], values["end"])
-        if values["start"] is None and cannot_be_image(values["video"]):
-            raise InvalidError("span", "only an image has no times. Give a start and an end.")
-        if not values.get("id"):
-            values["id"] = cells.derive_id(values["video"], values["start"], values["end"])
-        return cls(**values)
+    @cache
+    def formatters(cls) -> Formatters:
+        # No valid id can be taken for a formula.
+        return dict.fromkeys(cls.columns(), format_common_value) | {"id": str}
+
+    @classmethod
+    def fill_blanks(cls, columns: Columns, file: str) -> None:
+        """Derive each blank id from its span."""
+        if all(columns["id"]):
+            return
+        spans = zip(columns["video"], columns["start"], columns["end"], strict=True)
+        columns["id"] = [
+            given or cells.derive_id(*span)
+            for given, span in zip(columns["id"], spans, strict=True)
+        ]
 
     @classmethod
     def of(cls, video: str, start: float | None, end: float | None, **fields: Any) -> Self:
         """Return a new row for a span, with its times checked and its id derived."""
-        return cls.from_values({"video": video, "start": start, "end": end, **fields})
+        _check_times(video, start, end)
+        if not fields.get("id"):
+            fields["id"] = cells.derive_id(video, start, end)
+        return cls(video=video, start=start, end=end, **fields)
+
+    def check(self) -> None:
+        _check_times(self.video, self.start, self.end)
 
     @property
     def span(self) -> tuple[str, float | None, float | None]:
@@ -113,13 +126,12 @@ class Clip(Span):
         }
 
     @classmethod
-    def from_values(cls, values: dict[str, Any]) -> Self:
-        """Return a checked clip. A blank language is taken from the name of the clip's file."""
-        if not values.get("lang"):
-            match = _LANG_IN_FILE_NAME.match(values.get("file", ""))
-            if match:
-                values["lang"] = match["lang"].lower()
-        return super(Clip, cls).from_values(values)  # noqa: UP008 - slots break a bare super()
+    def fill_blanks(cls, columns: Columns, file: str) -> None:
+        """Derive each blank id, and take each blank language from the name of the file."""
+        Span.fill_blanks(columns, file)
+        if match := _LANG_IN_FILE_NAME.match(file):
+            file_lang = match["lang"].lower()
+            columns["lang"] = [lang or file_lang for lang in columns["lang"]]
 
     @property
     def key(self) -> str:
@@ -134,6 +146,12 @@ class Clip(Span):
     @property
     def target_file(self) -> str:
         return self.file or f"annotations/clips/{self.lang or 'und'}.csv"
+
+
+def _check_times(video: str, start: float | None, end: float | None) -> None:
+    check_span(start, end)
+    if start is None and cannot_be_image(video):
+        raise InvalidError("span", "only an image has no times. Give a start and an end.")
 
 
 def check_labels(labels: Collection[str]) -> None:

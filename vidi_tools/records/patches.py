@@ -6,14 +6,13 @@ Sentinel-2 acquisition of it, and its scenes in time order are its sequence.
 
 import datetime
 import re
-from typing import Any, Self
 
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from vidi_tools.errors import InvalidError
 from vidi_tools.records import cells
-from vidi_tools.records.row import Parsers, Row
+from vidi_tools.records.row import Formatters, Parsers, Row
 from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
 
 PATCH_PIXELS = 512  # along each side
@@ -37,6 +36,11 @@ def _parse_labels(text: str) -> tuple[str, ...]:
     """Return the labels of a patch, which has one at most."""
     label = _parse_label(text)
     return (label,) if label else ()
+
+
+def _format_flood_fraction(fraction: float | None) -> str:
+    """Return a fraction with six decimals, since the usual three would round a small flood to 0."""
+    return "" if fraction is None else f"{fraction:.6f}".rstrip("0").rstrip(".")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,18 +78,14 @@ class Patch(Row):
         }
 
     @classmethod
-    def from_values(cls, values: dict[str, Any]) -> Self:
-        is_utm = re.fullmatch(_UTM_CRS_PATTERN, values["crs"])
-        has_corner = values["x"] is not None and values["y"] is not None
-        if not (values["event"] and values["date"] and is_utm and has_corner):
-            raise InvalidError("patch", "a patch needs an event, a date, a UTM crs, an x and a y.")
-        return cls(**values)
+    def formatters(cls) -> Formatters:
+        return {"flood_fraction": _format_flood_fraction}
 
-    def cell(self, column: str) -> str:
-        # Other numbers are written with three decimals, which would round a small flood to 0.
-        if column == "flood_fraction" and self.flood_fraction:
-            return f"{self.flood_fraction:.6f}".rstrip("0").rstrip(".")
-        return Row.cell(self, column)
+    def check(self) -> None:
+        is_utm = re.fullmatch(_UTM_CRS_PATTERN, self.crs)
+        has_corner = None not in self.values("x", "y").values()
+        if not (self.event and self.date and is_utm and has_corner):
+            raise InvalidError("patch", "a patch needs an event, a date, a UTM crs, an x and a y.")
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:

@@ -3,9 +3,12 @@
 A table is all the rows of one kind, such as clips, which may be spread over several CSV files.
 """
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
-from functools import cache
+from functools import cache, lru_cache
+from itertools import repeat
+from operator import attrgetter
 from typing import Any, ClassVar, Self
 
 from pydantic import ConfigDict, Field, ValidationError
@@ -19,6 +22,23 @@ from vidi_tools.records.times import format_time
 
 # For each column, the function that turns a cell's text into its value.
 type Parsers = dict[str, Callable[[str], Any]]
+# For each column, the function that turns its value into a cell's text.
+type Formatters = dict[str, Callable[[Any], str]]
+# For each field, its values in some rows. Millions of rows are handled a column at a time.
+type Columns = dict[str, Sequence[Any]]
+
+
+def format_value(value: str | tuple[str, ...] | float | None) -> str:
+    """Return the text that is written to a CSV file for a field's value."""
+    if isinstance(value, str):
+        return cells.escape_formula(value)
+    if isinstance(value, tuple):
+        return cells.escape_formula(";".join(value))
+    return format_time(value)  # Every number is written as times are, to three decimals.
+
+
+# For the columns whose values repeat a lot, such as labels and the times of spans.
+format_common_value = lru_cache(maxsize=2**16)(format_value)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -68,9 +88,34 @@ class Row:
         raise NotImplementedError
 
     @classmethod
-    def from_values(cls, values: dict[str, Any]) -> Self:
-        """Return a row made from its parsed cells. Subclasses add the checks that span cells."""
-        return cls(**values)
+    @cache
+    def formatters(cls) -> Formatters:
+        """Return the formatter of each column that needs another than `format_value`."""
+        return {}
+
+    @classmethod
+    def fill_blanks(cls, columns: Columns, file: str) -> None:
+        """Fill in those blank values of a file's parsed columns that follow from other values."""
+
+    @classmethod
+    def from_columns(cls, columns: Mapping[str, Sequence[Any]]) -> list[Self]:
+        """Return the rows that have these values, which must be valid and cover every column.
+
+        Nothing is validated, which makes this several times quicker than the constructor. It is
+        for values that come from `parsers` or from other rows.
+        """
+        count = len(columns[cls.columns()[0]])
+        no_extras: Iterable[dict[str, str]] = ({} for _ in range(count))
+        unstored = {"file": repeat("", count), "line": repeat(0, count), "extra": no_extras}
+        values = {**unstored, **columns}
+        rows = list(map(object.__new__, repeat(cls, count)))
+        for name in cls.field_names():
+            set_slot = getattr(cls, name).__set__
+            deque(map(set_slot, rows, values[name], strict=True), maxlen=0)  # a loop, run in C
+        return rows
+
+    def check(self) -> None:
+        """Raise `InvalidError` if the row's values, each valid by itself, do not fit together."""
 
     @property
     def key(self) -> str:
@@ -78,9 +123,9 @@ class Row:
         return str(getattr(self, self.required_columns[0]))
 
     @property
-    def sort_key(self) -> tuple[Any, ...]:
+    def sort_key(self) -> Any:
         """The key by which the rows of a file are sorted."""
-        return (self.key,)
+        return self.key
 
     @property
     def target_file(self) -> str:
@@ -108,13 +153,13 @@ class Row:
 
     def cell(self, column: str) -> str:
         """Return the text that is written to the CSV file for one column."""
-        if column not in self.columns():
-            return self.extra.get(column, "")
-        value = getattr(self, column)
-        if not value and value != 0:
-            return ""
-        if isinstance(value, str):
-            return cells.escape_formula(value)
-        if isinstance(value, tuple):
-            return cells.escape_formula(";".join(value))
-        return format_time(value)  # Every number is written as times are, to three decimals.
+        (text,) = self.column_cells([self], column)
+        return text
+
+    @classmethod
+    def column_cells(cls, rows: Iterable[Row], column: str) -> Iterable[str]:
+        """Return the text that is written to the CSV file for one column of each row."""
+        if column not in cls.columns():
+            return (row.extra.get(column, "") for row in rows)
+        formatter = cls.formatters().get(column, format_value)
+        return map(formatter, map(attrgetter(column), rows))

@@ -4,10 +4,15 @@ Sources that share a tie may belong to one group, which a split keeps together. 
 ties, so that the groups of a few clips can be found without reading all clips.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.videos import is_local, local_hash, local_video, parse_span_name, short_name
+
+
+def with_ties(clips: Iterable[Clip]) -> list[Clip]:
+    """Return those of the clips that have any tie, which few clips of online videos do."""
+    return [clip for clip in clips if clip.event or is_local(clip.video)]
 
 
 def ties_of(clip: Clip) -> Iterator[str]:

@@ -66,16 +66,19 @@ class Corpus:
         return {source.video: source for source in self.rows(Source, videos)}
 
     @contextmanager
-    def edit(self) -> Iterator[Edit]:
+    def edit(self, *, dry_run: bool = False) -> Iterator[Edit]:
         """Lock the corpus, and yield an `Edit` that collects changes to it.
 
         When the block ends, the changes are written: all of them or none. Nothing is written if
         the block raises an error, or if someone has edited one of the files since it was read.
+        With `dry_run` the changes are dropped.
         """
         with self.index.locked():
             journal.finish(self.root)
             edit = Edit(self._loader)
             with self._loader.pin_tables():
                 yield edit
+                if dry_run:
+                    return
                 journal.replace_files(self.root, edit.changes())
             edit.index_patched_rows()

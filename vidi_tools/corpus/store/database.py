@@ -3,7 +3,8 @@
 It is an index of the CSV files, so that a query need not parse them. Each row type has a table,
 with a column for each field and one for the row's key. The table `files` has the digest and the
 heading of each loaded file; `loader` compares the digests to find what must be loaded again. The
-table `ties` has the names through which sources may share a group (see `records.ties`).
+table `ties` has the names through which sources may share a group (see `records.ties`), and
+`insertions` the lines that were added to a file since it was loaded (see `line_numbers`).
 
 It holds local state, such as the size of each download, in tables of keys and values that are not
 in git. An upgrade keeps these, whereas it empties the index (see `migrations`).
@@ -17,28 +18,36 @@ import sqlite3
 import sys
 import weakref
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, lru_cache
+from itertools import batched, chain, starmap
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
+from vidi_tools.corpus.store.line_numbers import Insertion, LineNumbers
 from vidi_tools.corpus.store.tables import FileHeading, ParsedTable, repeated_row_error
+from vidi_tools.errors import InvalidError
 from vidi_tools.records.arguments import one_or_many
 from vidi_tools.records.clips import Clip
-from vidi_tools.records.row import Row
+from vidi_tools.records.row import Columns, Row
 from vidi_tools.records.tables import TABLES
-from vidi_tools.records.ties import ties_of
+from vidi_tools.records.ties import ties_of, with_ties
 
 _LOCK_TIMEOUT_SECONDS = 600
 # With more keys than this, to read a whole table is quicker than to look each key up.
 _MAX_KEYS_TO_LOOK_UP = 100_000
-# The fields that hold a tuple or a dictionary, which are stored as JSON.
-_JSON_FIELDS = ("labels", "first_labels", "extra")
+# The fields that hold a tuple of names. They are stored as JSON, and so is `extra`.
+_TUPLE_FIELDS = frozenset(["labels", "first_labels", "filled"])
+_NO_EXTRA = "{}"
+_tuple_to_json = lru_cache(maxsize=4096)(json.dumps)
+_RECORDS_PER_BATCH = 500  # SQLite takes up to 32,766 values in one statement.
+# Keys are hashes, so a large insert touches the pages of their index in no order.
+_PAGE_CACHE_KIB = 64 * 1024
 
 # Raise this when a migration is added, or when the same text is parsed into other rows.
-_SCHEMA_REVISION = 5
+_SCHEMA_REVISION = 6
 # A database with another version is upgraded. The version covers the columns of all tables, so a
 # new column needs no new revision. The shift fits it into SQLite's signed 32-bit `user_version`.
 _SCHEMA = repr((_SCHEMA_REVISION, [model.columns() for model in TABLES]))
@@ -108,6 +117,7 @@ class Index:
         """Open the database, and upgrade it if it is new or has another schema version."""
         self._connection = sqlite3.connect(path, timeout=_LOCK_TIMEOUT_SECONDS)
         weakref.finalize(self, _close, self._connection)
+        self._connection.execute(f"PRAGMA cache_size = -{_PAGE_CACHE_KIB}")
         if self._has_current_schema():
             return
         with self.locked():
@@ -160,20 +170,35 @@ class Index:
         self, model: type[R], where: str = EVERY_ROW.sql, values: Sequence[Any] = ()
     ) -> list[R]:
         """Return the rows of a table that meet an SQL condition, sorted by file and line."""
-        fields = model.field_names()
-        json_fields = [field for field in fields if field in _JSON_FIELDS]
         # A million rows have few distinct label sets and file names, so the JSON of each is
         # parsed once, and the rows of a file share one string for its name.
-        parse_json = cache(json.loads)
+        parse_tuple = cache(lambda text: tuple(json.loads(text)))
+        parsers: dict[str, Callable[[str], Any]] = {
+            **dict.fromkeys(_TUPLE_FIELDS, parse_tuple),
+            "extra": lambda text: {} if text == _NO_EXTRA else json.loads(text),
+            "file": sys.intern,
+        }
+        line_numbers = self._line_numbers(model)
         rows = []
-        query = f"SELECT * FROM {model.table} WHERE {where}"
-        for record in self._connection.execute(query, values):
-            arguments = dict(zip(fields, record, strict=False))  # This drops the last column, key.
-            for field in json_fields:
-                arguments[field] = parse_json(arguments[field])
-            arguments["file"] = sys.intern(arguments["file"])
-            rows.append(model(**arguments))
+        cursor = self._connection.execute(f"SELECT * FROM {model.table} WHERE {where}", values)
+        while records := cursor.fetchmany(_RECORDS_PER_BATCH):
+            # This drops the last column, key.
+            columns: Columns = dict(
+                zip(model.field_names(), zip(*records, strict=True), strict=False)
+            )
+            for field in parsers.keys() & columns.keys():
+                columns[field] = list(map(parsers[field], columns[field]))
+            if line_numbers:
+                places = zip(columns["file"], columns["line"], strict=True)
+                columns["line"] = list(starmap(line_numbers.current, places))
+            rows += model.from_columns(columns)
         return sorted(rows, key=attrgetter("file", "line"))
+
+    def _line_numbers(self, model: type[Row]) -> LineNumbers | None:
+        """Return how to correct a table's stored line numbers, or None if they are all right."""
+        query = "SELECT file, stand_in, line FROM insertions WHERE kind = ?"
+        insertions = list(starmap(Insertion, self._connection.execute(query, [model.table])))
+        return LineNumbers(insertions) if insertions else None
 
     def tied_to(self, names: Iterable[str]) -> set[str]:
         """Return `names`, and every source and tie that a chain of ties or pairs leads to.
@@ -192,47 +217,70 @@ class Index:
         self, model: type[R], name: str, digest: str, parsed: ParsedTable[R]
     ) -> None:
         """Store a file's rows, heading and digest. A row whose key is taken is an error."""
-        changes_before = self._connection.total_changes
-        try:
-            self._write_rows("INSERT", model, parsed.rows)
-        except sqlite3.IntegrityError:
-            # The rows went in one by one, so the number that went in is the index of the culprit.
-            inserted = self._connection.total_changes - changes_before
-            repeat = parsed.rows[inserted]
-            (first,) = self.rows(model, "key = ?", [repeat.key])
-            raise repeated_row_error(repeat, first) from None
+        for rows in batched(parsed.rows, _RECORDS_PER_BATCH, strict=False):
+            try:
+                self._insert_rows(model, rows)
+            except sqlite3.IntegrityError:
+                raise self._first_repeat(model, rows) from None
         heading_json = json.dumps(vars(parsed.heading))
         self._connection.execute(
             "INSERT INTO files VALUES (?, ?, ?, ?)", [name, model.table, digest, heading_json]
         )
 
+    def _first_repeat(self, model: type[Row], rows: Sequence[Row]) -> InvalidError:
+        """Return the error for the first of `rows` whose key a stored or an earlier row has."""
+        stored = self.rows(model, *sql_in("key", [row.key for row in rows]))
+        first_rows = {row.key: row for row in stored}
+        repeat = next(row for row in rows if first_rows.setdefault(row.key, row) is not row)
+        return repeated_row_error(repeat, first_rows[repeat.key])
+
     def remove_file(self, model: type[Row], name: str) -> None:
         """Delete a file's rows, heading and digest."""
         self._connection.execute(f"DELETE FROM {model.table} WHERE file = ?", [name])
         self._connection.execute("DELETE FROM files WHERE name = ?", [name])
+        self._connection.execute("DELETE FROM insertions WHERE file = ?", [name])
 
-    def replace_rows(
-        self, model: type[Row], rows: Sequence[Row], digests: Mapping[str, str]
-    ) -> None:
-        """Replace the rows that have the keys of `rows`, and record their files' new digests."""
-        self._write_rows("REPLACE", model, rows)
-        for name, digest in digests.items():
-            self._connection.execute("UPDATE files SET digest = ? WHERE name = ?", [digest, name])
+    def set_digest(self, name: str, digest: str) -> None:
+        """Record the digest that a loaded file has after some of its lines were patched."""
+        self._connection.execute("UPDATE files SET digest = ? WHERE name = ?", [digest, name])
 
-    def _write_rows(
-        self, verb: Literal["INSERT", "REPLACE"], model: type[Row], rows: Sequence[Row]
-    ) -> None:
-        column_count = len(model.field_names()) + 1  # The last column is the key.
-        placeholders = ", ".join(["?"] * column_count)
+    def replace_rows(self, model: type[Row], rows: Sequence[Row]) -> None:
+        """Replace the rows that have the keys of `rows`. Each stays on its line."""
+        columns = _to_columns(model, rows)
+        del columns["line"]
+        keys = columns.pop("key")
+        assignments = ", ".join(f'"{name}" = ?' for name in columns)
         self._connection.executemany(
-            f"{verb} INTO {model.table} VALUES ({placeholders})", _to_records(model, rows)
+            f"UPDATE {model.table} SET {assignments} WHERE key = ?",
+            zip(*columns.values(), keys, strict=True),
         )
-        if model is Clip:
-            self._add_ties(cast(Sequence[Clip], rows))
+        self._add_ties(model, rows)
 
-    def _add_ties(self, clips: Sequence[Clip]) -> None:
+    def insert_row(self, row: Row) -> None:
+        """Store a row that was inserted into its file, which moved all later rows down a line."""
+        place = [row.file, row.line]
+        execute = self._connection.execute
+        execute("UPDATE insertions SET line = line + 1 WHERE file = ? AND line >= ?", place)
+        (stand_in,) = execute("SELECT coalesce(min(stand_in), 0) - 1 FROM insertions").fetchone()
+        execute("INSERT INTO insertions VALUES (?, ?, ?, ?)", [row.table, stand_in, *place])
+        self._insert_rows(type(row), [row.replace(line=stand_in)])
+
+    def _insert_rows(self, model: type[Row], rows: Sequence[Row]) -> None:
+        """Insert up to a batch of rows: all of them, or none if a key is taken."""
+        columns = _to_columns(model, rows)
+        # One statement for many rows takes half the time of `executemany`.
+        one_record = f"({', '.join('?' * len(columns))})"
+        records = ", ".join([one_record] * len(rows))
+        values = list(chain.from_iterable(zip(*columns.values(), strict=True)))
+        self._connection.execute(f"INSERT INTO {model.table} VALUES {records}", values)
+        self._add_ties(model, rows)
+
+    def _add_ties(self, model: type[Row], rows: Sequence[Row]) -> None:
+        if model is not Clip:
+            return
+        clips = cast(Sequence[Clip], rows)
         # Ties are never removed: one too many costs only a look at a few more clips.
-        ties = {(clip.video, tie) for clip in clips for tie in ties_of(clip)}
+        ties = {(clip.video, tie) for clip in with_ties(clips) for tie in ties_of(clip)}
         self._connection.executemany("INSERT OR IGNORE INTO ties VALUES (?, ?)", ties)
 
     # Local state
@@ -259,23 +307,15 @@ class Index:
         return [name for name, *_ in cursor.description]
 
 
-def _to_records(model: type[Row], rows: Iterable[Row]) -> Iterator[list[Any]]:
-    """Yield the values that SQLite stores for each row: its fields, and then its key."""
-    fields = model.field_names()
-    get_values = attrgetter(*fields, "key")
-    json_indexes = [index for index, field in enumerate(fields) if field in _JSON_FIELDS]
-    # `json.dumps` is slow for a million rows. Label tuples repeat, so each is encoded once, and
-    # `extra`, which cannot be cached, is nearly always empty.
-    labels_to_json = cache(json.dumps)
-    for row in rows:
-        record = list(get_values(row))
-        for index in json_indexes:
-            value = record[index]
-            if isinstance(value, tuple):
-                record[index] = labels_to_json(value)
-            else:
-                record[index] = json.dumps(value) if value else "{}"
-        yield record
+def _to_columns(model: type[Row], rows: Sequence[Row]) -> dict[str, Iterable[Any]]:
+    """Return the values that SQLite stores for some rows, by column: the fields, and the key."""
+    columns: dict[str, Iterable[Any]] = {
+        name: map(attrgetter(name), rows) for name in (*model.field_names(), "key")
+    }
+    for field in columns.keys() & _TUPLE_FIELDS:
+        columns[field] = map(_tuple_to_json, columns[field])
+    columns["extra"] = [json.dumps(row.extra) if row.extra else _NO_EXTRA for row in rows]
+    return columns
 
 
 def _close(connection: sqlite3.Connection) -> None:

@@ -1,11 +1,13 @@
 """Collect the changes of one `Corpus.edit()` block, and work out the files' new contents.
 
-There are three ways to make a change:
+There are four ways to make a change:
 
 - `table` and `put` load a whole table. Each file in which a row changed is formatted anew.
 - `update` changes one row without loading the others. Only that row's line is patched, in the file
   and in the database, which keeps a single change quick in a table of a million rows. Where a line
   cannot be patched safely, the whole table is loaded after all.
+- `insert` adds one row in the same way. A small file, or one that cannot be patched, is formatted
+  anew. A second change to the table loads all of it.
 - `read` and `write` work on the text of a file, such as taxonomy.toml.
 
 Nothing here writes to a text file: `Corpus.edit` hands `changes()` to the journal.
@@ -13,15 +15,20 @@ Nothing here writes to a text file: `Corpus.edit` hands `changes()` to the journ
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from contextlib import suppress
+from operator import attrgetter
+from typing import Any, NamedTuple, cast
 
 from vidi_tools.corpus.store.decoding import decode_text
 from vidi_tools.corpus.store.journal import FileChange
+from vidi_tools.corpus.store.line_patcher import LinePatcher, UnsafePatchError
 from vidi_tools.corpus.store.loader import TableLoader
-from vidi_tools.corpus.store.tables import format_rows, format_table
+from vidi_tools.corpus.store.tables import format_table
 from vidi_tools.corpus.store.text_files import read_annotation_file
 from vidi_tools.records.row import Row
+
+# A smaller file is quick to format anew, which also tidies whatever someone has typed into it.
+_MIN_BYTES_TO_INSERT_INTO = 2**18
 
 
 class _RowUpdate(NamedTuple):
@@ -49,6 +56,9 @@ class Edit:
         self._loaded_tables: dict[type[Row], _LoadedTable[Any]] = {}
         # The updates to tables that are not loaded, whose lines are to be patched.
         self._row_updates: dict[type[Row], list[_RowUpdate]] = {}
+        # The new row of each table that has no other change, and those that were patched in.
+        self._insertions: dict[type[Row], Row] = {}
+        self._inserted_lines: dict[type[Row], Row] = {}
 
     def table[R: Row](self, model: type[R]) -> dict[str, R]:
         """Return all rows of a table by key. Set or delete entries to change the table."""
@@ -58,12 +68,27 @@ class Edit:
             original = {row.key: row for row in self._loader.index.rows(model)}
             earlier_updates = self._row_updates.pop(model, [])
             edited = original | {update.new.key: update.new for update in earlier_updates}
+            if inserted := self._insertions.pop(model, None):
+                edited[inserted.key] = cast(R, inserted)
             self._loaded_tables[model] = _LoadedTable(original, edited)
         return self._loaded_tables[model].edited
 
     def where[R: Row](self, model: type[R], column: str, values: Sequence[str]) -> list[R]:
         """Return the stored rows whose `column` is in `values`, without this block's changes."""
         return self._loader.rows(model, values, column)
+
+    def get[R: Row](self, model: type[R], key: str) -> R | None:
+        """Return the row with this key, if any. A table that has no changes is not loaded."""
+        if self._is_untouched(model):
+            return next(iter(self.where(model, "key", [key])), None)
+        return self.table(model).get(key)
+
+    def insert(self, row: Row) -> None:
+        """Add a row whose key no other has. A table that has no other change is not loaded."""
+        if self._is_untouched(type(row)):
+            self._insertions[type(row)] = row
+        else:
+            self.put(row)
 
     def put(self, row: Row) -> None:
         """Add a row, or replace the one that has its key. This loads the whole table."""
@@ -72,7 +97,7 @@ class Edit:
     def update[R: Row](self, old: R, new: R) -> None:
         """Replace a row that was read in this block, without loading the rest of its table."""
         model = type(new)
-        if model in self._loaded_tables:
+        if model in self._loaded_tables or model in self._insertions:
             self.put(new)
         else:
             self._row_updates.setdefault(model, []).append(_RowUpdate(old, new))
@@ -93,8 +118,12 @@ class Edit:
     def changes(self) -> dict[str, FileChange]:
         """Return the old and the new content of each file that the block wrote, by file name."""
         for model in list(self._row_updates):
-            if not self._patch_lines(model):
+            try:
+                self._patch_lines(model)
+            except UnsafePatchError:
                 self.table(model)  # The updates move into the loaded table.
+        for row in self._insertions.values():
+            self._insert_line(row)
         new_contents: dict[str, bytes | None] = {}
         for model, table in self._loaded_tables.items():
             new_contents |= self._format_changed_files(model, table)
@@ -109,31 +138,46 @@ class Edit:
 
         `Corpus.edit` calls this once the files have been written.
         """
-        if not self._row_updates:
-            return
-        taxonomy = self._loader.read_taxonomy()
+        index = self._loader.index
+        patched_files = set()
         for model, updates in self._row_updates.items():
-            rows = [update.new for update in updates]
-            digests = {
-                name: self._loader.digest(name, self._new_contents[name] or b"", taxonomy)
-                for name in {row.file for row in rows}
-            }
-            self._loader.index.replace_rows(model, rows, digests)
+            index.replace_rows(model, [update.new for update in updates])
+            patched_files |= {update.new.file for update in updates}
+        for row in self._inserted_lines.values():
+            index.insert_row(row)
+            patched_files.add(row.file)
+        for name in patched_files:
+            taxonomy = self._loader.read_taxonomy()
+            content = self._new_contents[name] or b""
+            index.set_digest(name, self._loader.digest(name, content, taxonomy))
 
-    def _patch_lines(self, model: type[Row]) -> bool:
-        """Apply a table's row updates line by line. Return False, with none applied, on failure."""
-        contents = self._loader.load(model)
-        patchers: dict[str, _LinePatcher] = {}
+    def _is_untouched(self, model: type[Row]) -> bool:
+        return model not in {*self._loaded_tables, *self._row_updates, *self._insertions}
+
+    def _patch_lines(self, model: type[Row]) -> None:
+        """Apply a table's row updates line by line: all, or none and raise `UnsafePatchError`."""
+        patchers: dict[str, LinePatcher] = {}
         for old, new in self._row_updates[model]:
             if old.file not in patchers:
-                columns = self._loader.index.heading(old.file).columns
-                patchers[old.file] = _LinePatcher(contents.get(old.file, b""), columns)
-            if not patchers[old.file].replace(old, new):
-                return False
+                patchers[old.file] = LinePatcher(self._loader, model, old.file)
+            patchers[old.file].replace(old, new)
         for name, patcher in patchers.items():
-            self._old_contents[name] = contents[name]
+            self._old_contents[name] = patcher.old_content
             self._new_contents[name] = patcher.patched_content()
-        return True
+
+    def _insert_line(self, row: Row) -> None:
+        """Work out the content of a new row's file, without reading the table's other files."""
+        model = type(row)
+        name = row.target_file
+        old_content = self._old_contents[name] = self._loader.load(model).get(name)
+        if len(old_content or b"") >= _MIN_BYTES_TO_INSERT_INTO:
+            with suppress(UnsafePatchError):
+                patcher = LinePatcher(self._loader, model, name)
+                self._inserted_lines[model] = patcher.insert(row)
+                self._new_contents[name] = patcher.patched_content()
+                return
+        rows = _sorted([*self.where(model, "file", [name]), row])
+        self._new_contents[name] = format_table(model, rows, self._loader.index.heading(name))
 
     def _format_changed_files(self, model: type[Row], table: _LoadedTable[Row]) -> dict[str, bytes]:
         """Return the new content of each file in which a row was added, changed or removed."""
@@ -150,48 +194,13 @@ class Edit:
                 row.key not in original or original[row.key].target_file != name for row in rows
             )
             if has_new_rows:
-                rows.sort(key=lambda row: row.sort_key)
+                rows = _sorted(rows)
             contents[name] = format_table(model, rows, self._loader.index.heading(name))
         return contents
 
 
-class _LinePatcher:
-    """The lines of one CSV file, in which single rows are replaced without parsing the rest."""
-
-    def __init__(self, content: bytes, columns: Sequence[str]) -> None:
-        self._content = content
-        self._columns = columns
-        self._lines = content.split(b"\n")
-
-    def replace(self, old: Row, new: Row) -> bool:
-        """Put `new` on the line of `old`. Return False, and change nothing, if that is unsafe."""
-        # Only a line that is exactly as vidi writes it proves that the file has vidi's separator
-        # and line endings.
-        if self._lines[old.line - 1 : old.line] != [self._format_line(old)]:
-            return False
-        if any(new.cell(column) for column in new.columns() if column not in self._columns):
-            return False  # The file needs another column.
-        new_line = self._format_line(new)
-        if b"\n" in new_line:
-            return False  # The line numbers of all later rows would change.
-        if not new_line.isascii() and not self._is_utf8:
-            return False  # The file would mix two encodings.
-        self._lines[old.line - 1] = new_line
-        return True
-
-    def patched_content(self) -> bytes:
-        return b"\n".join(self._lines)
-
-    def _format_line(self, row: Row) -> bytes:
-        return format_rows([row], self._columns).encode().removesuffix(b"\n")
-
-    @cached_property
-    def _is_utf8(self) -> bool:
-        try:
-            self._content.decode()
-        except UnicodeDecodeError:
-            return False
-        return True
+def _sorted(rows: Iterable[Row]) -> list[Row]:
+    return sorted(rows, key=attrgetter("sort_key"))
 
 
 def _group_by_file(rows: Iterable[Row]) -> defaultdict[str, list[Row]]:

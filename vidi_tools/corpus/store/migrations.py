@@ -63,6 +63,8 @@ def _create_empty_index(db: Database) -> None:
     # `kind` is the name of the file's table, and `header` its `FileHeading` as JSON.
     file_columns = {"name": str, "kind": str, "digest": str, "header": str}
     db.table("files").create(file_columns, pk="name", replace=True)
+    insertion_columns = {"kind": str, "stand_in": int, "file": str, "line": int}
+    db.table("insertions").create(insertion_columns, replace=True)
     for model in TABLES:
         # The columns have no type, so SQLite gives back each value just as it was stored.
         columns = ", ".join(f'"{name}"' for name in model.field_names())

@@ -10,10 +10,13 @@ def add_new_clip(edit: Edit, clip: Clip) -> Clip:
     An id is derived from a span and survives retiming, so a clip that was moved away from this
     span may still hold the id. The new clip then gets the suffix `-2`, or `-3`, and so on.
     """
-    clips = edit.table(Clip)
     clip_id = clip.id
     suffix = 1
-    while clip_id in clips and clips[clip_id].span != clip.span:
+    while stored := edit.get(Clip, clip_id):
+        if stored.span == clip.span:
+            return stored
         suffix += 1
         clip_id = f"{clip.id}-{suffix}"
-    return clips.setdefault(clip_id, clip.replace(id=clip_id))
+    new_clip = clip.replace(id=clip_id)
+    edit.insert(new_clip)
+    return new_clip

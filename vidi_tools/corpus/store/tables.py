@@ -7,23 +7,29 @@ all that is wrong with a file at once.
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from itertools import batched
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from vidi_tools.corpus.store.conflicts import CONFLICT_RULE
-from vidi_tools.corpus.store.csv_sheets import Sheet, read_sheet
+from vidi_tools.corpus.store.conflicts import CONFLICT_MARKER, CONFLICT_RULE
+from vidi_tools.corpus.store.csv_sheets import Line, Sheet, read_sheet
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.cells import parse_text
-from vidi_tools.records.row import Row
+from vidi_tools.records.row import Columns, Row
 from vidi_tools.records.taxonomy import Taxonomy
 
 # What the wildcards of `Row.file_pattern` match. A name that starts with . or ~$ is a hidden file
 # or the lock file of a spreadsheet program.
 _ANY_FOLDERS = "(.*/)?"
 _ANY_CSV_FILE = r"(?!\.|~\$)[^/]*\.(?i:csv)"
+
+MAX_FAULTS = 1000  # A file is not read beyond the line on which it reaches this many faults.
+_LINES_PER_BATCH = 2000  # Few enough to stay in the processor's cache.
+_INVALID = object()  # the value of a cell that cannot be parsed
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ class ParsedTable[R: Row]:
     # The cells, ids and sources of the rows with faults. With them, `vidi check` does not also
     # report each reference to such a row as a reference to nothing.
     unread: set[str] = field(default_factory=set)
+    is_complete: bool = True  # False if a part of the file, or all of it, was not read
 
 
 def is_table_file(model: type[Row], name: str) -> bool:
@@ -64,21 +71,46 @@ def table_files(root: Path, model: type[Row]) -> list[str]:
 def parse_table[R: Row](
     model: type[R], data: bytes, name: str, taxonomy: Taxonomy
 ) -> ParsedTable[R]:
-    """Parse the content of the CSV file `name`. Keep every valid row, and collect every fault."""
+    """Parse the content of the CSV file `name`. Keep every valid row, and collect the faults."""
     if not data.strip():
         return ParsedTable()
     try:
         sheet = read_sheet(data, name, model.columns(), model.required_columns)
     except InvalidError as fault:
-        return ParsedTable(faults=[fault])
+        return ParsedTable(faults=[fault], is_complete=False)
     parser = _RowParser(model, sheet, taxonomy)
-    for line, texts in sheet.lines:
-        parser.parse(line, texts)
+    for lines in batched(sheet.lines, _LINES_PER_BATCH, strict=False):
+        parser.parse(lines)
+        if not parser.result.is_complete:
+            break
     return parser.result
 
 
+class _CellValues(dict[str, Any]):
+    """The value of each text in one column. Cells repeat a lot, so each is parsed only once.
+
+    The value of a text that cannot be parsed is `_INVALID`, and `errors` says why.
+    """
+
+    def __init__(self, parse: Callable[[str], Any]) -> None:
+        self._parse = parse
+        self.errors: dict[str, InvalidError] = {}
+
+    def __missing__(self, text: str) -> Any:
+        try:
+            value = self._parse(text)
+        except InvalidError as error:
+            self.errors[text] = error.with_traceback(None)
+            value = _INVALID
+        self[text] = value
+        return value
+
+
 class _RowParser[R: Row]:
-    """A parser for the rows of one sheet, which collects the rows and faults in `result`."""
+    """A parser for the rows of one sheet, which collects the rows and faults in `result`.
+
+    It parses many lines at once, a column at a time, which takes far fewer Python calls.
+    """
 
     def __init__(self, model: type[R], sheet: Sheet, taxonomy: Taxonomy) -> None:
         self.result = ParsedTable[R](FileHeading(sheet.header, sheet.notes))
@@ -86,37 +118,87 @@ class _RowParser[R: Row]:
         self._sheet = sheet
         self._user_columns = [column for column in sheet.header if column not in model.columns()]
         parsers = model.parsers(taxonomy)
-        # Cells repeat a lot, so each distinct one is parsed only once.
-        self._cell_parsers = [
-            (column, cache(parsers.get(column, parse_text))) for column in model.columns()
-        ]
+        self._cell_values = {
+            column: _CellValues(parsers.get(column, parse_text)) for column in model.columns()
+        }
 
-    def parse(self, line: int, texts: list[str]) -> None:
-        """Add one line's row to the result, or else its faults."""
-        values: dict[str, Any] = {}
+    def parse(self, lines: Sequence[Line]) -> None:
+        """Add the rows of some lines to the result, and the faults of those that give none."""
         try:
-            cells = self._sheet.cells(line, texts)
-            values = self._parse_cells(line, cells)
-            if len(values) == len(self._cell_parsers):
-                values["file"] = self._sheet.name
-                values["line"] = line
-                values["extra"] = {column: cells[column] for column in self._user_columns}
-                self.result.rows.append(self._model.from_values(values))
-                return
+            self.result.rows += self._parse_rows(lines)
         except InvalidError as fault:
-            if not self._continues_conflict(fault, texts):
-                self.result.faults.append(fault.at(self._sheet.name, line))
-        self.result.unread.update(texts, [values.get("id", ""), values.get("video", "")])
+            if len(lines) == 1:
+                self._record_faults(lines[0], fault)
+                return
+            middle = len(lines) // 2  # Halving finds the lines that are at fault.
+            for half in (lines[:middle], lines[middle:]):
+                if self.result.is_complete:
+                    self.parse(half)
 
-    def _parse_cells(self, line: int, cells: dict[str, str]) -> dict[str, Any]:
-        """Return the value of each valid cell by column, and record a fault for each other one."""
-        values = {}
-        for column, parse in self._cell_parsers:
-            try:
-                values[column] = parse(cells.get(column, ""))
-            except InvalidError as fault:
-                self.result.faults.append(fault.at(self._sheet.name, line))
-        return values
+    def _parse_rows(self, lines: Sequence[Line]) -> list[R]:
+        """Return a row for each line. Raise `InvalidError` if any of them has a fault."""
+        numbers, texts = zip(*lines, strict=True)
+        if not self._are_regular(texts):
+            texts = tuple(list(self._sheet.cells(*line).values()) for line in lines)
+        cells = dict(zip(self._sheet.header, zip(*texts, strict=True), strict=True))
+        columns: Columns = {
+            "file": [self._sheet.name] * len(lines),
+            "line": numbers,
+            "extra": self._user_cells(cells, len(lines)),
+        }
+        for column, values in self._cell_values.items():
+            column_cells = cells.get(column) or [""] * len(lines)
+            columns[column] = list(map(values.__getitem__, column_cells))
+            if values.errors and _INVALID in columns[column]:
+                bad_cell = column_cells[columns[column].index(_INVALID)]
+                raise values.errors[bad_cell].at(self._sheet.name, numbers[0])
+        self._model.fill_blanks(columns, self._sheet.name)
+        rows = self._model.from_columns(columns)
+        for row in rows:
+            row.check()
+        return rows
+
+    def _are_regular(self, texts: Sequence[list[str]]) -> bool:
+        """Return whether each line has one cell for each column, and none is a conflict marker."""
+        if set(map(len, texts)) != {len(self._sheet.header)}:
+            return False
+        return not any(map(CONFLICT_MARKER.match, map(itemgetter(0), texts)))
+
+    def _user_cells(self, cells: Columns, row_count: int) -> list[dict[str, str]]:
+        """Return each row's cells in the columns that a user added."""
+        extras: list[dict[str, str]] = [{} for _ in range(row_count)]
+        for column in self._user_columns:
+            for extra, text in zip(extras, cells[column], strict=True):
+                extra[column] = text
+        return extras
+
+    def _record_faults(self, line: Line, first_fault: InvalidError) -> None:
+        """Record a fault for each bad cell of a line, or else `first_fault`."""
+        number, texts = line
+        if len(self.result.faults) >= MAX_FAULTS:
+            self._give_up(number)
+            return
+        self.result.unread.update(texts)
+        faults = []
+        with suppress(InvalidError):  # The line does not divide into the header's cells.
+            cells = self._sheet.cells(number, texts)
+            for column, values in self._cell_values.items():
+                text = cells.get(column, "")
+                if values[text] is _INVALID:
+                    faults.append(values.errors[text])
+                elif column in ("id", "video"):
+                    self.result.unread.add(values[text])
+        if not self._continues_conflict(first_fault, texts):
+            name = self._sheet.name
+            self.result.faults += [fault.at(name, number) for fault in faults or [first_fault]]
+
+    def _give_up(self, line: int) -> None:
+        message = (
+            f"after {MAX_FAULTS:,} errors, this file was not read from here on. "
+            "Correct them, and check again."
+        )
+        self.result.faults.append(InvalidError("unreadable", message, self._sheet.name, line))
+        self.result.is_complete = False
 
     def _continues_conflict(self, fault: InvalidError, texts: list[str]) -> bool:
         """Return whether a line is a later marker of the merge conflict that was last reported.
@@ -147,16 +229,19 @@ def _columns_to_write(model: type[Row], rows: Sequence[Row], heading: FileHeadin
     """Return the columns that a file has, followed by any other that one of `rows` fills."""
     usual_columns = [column for column in model.columns() if column not in model.rare]
     columns = list(heading.columns or usual_columns)
-    user_columns = dict.fromkeys(column for row in rows for column in row.extra)
+    user_columns = dict.fromkeys(column for row in rows if row.extra for column in row.extra)
     for column in [*model.columns(), *user_columns]:
-        if column not in columns and any(row.cell(column) for row in rows):
+        if column not in columns and any(model.column_cells(rows, column)):
             columns.append(column)
     return columns
 
 
-def format_rows(rows: Iterable[Row], columns: Sequence[str]) -> str:
+def format_rows(rows: Sequence[Row], columns: Sequence[str]) -> str:
     """Return `rows` as lines of CSV with these columns, and no header."""
-    return as_csv([row.cell(column) for column in columns] for row in rows)
+    if not rows:
+        return ""
+    cells = [rows[0].column_cells(rows, column) for column in columns]
+    return as_csv(zip(*cells, strict=True))
 
 
 def as_csv(lines: Iterable[Sequence[object]]) -> str:

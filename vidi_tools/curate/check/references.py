@@ -27,8 +27,7 @@ def may_be_in_unreadable_row(snapshot: Snapshot, id_or_source: str) -> bool:
     That row's fault is reported already, so the clip should not be reported as missing too.
     """
     for file in snapshot.tables[Clip].values():
-        is_wholly_unreadable = file.faults and not file.heading.columns
-        if is_wholly_unreadable or id_or_source in file.unread:
+        if not file.is_complete or id_or_source in file.unread:
             return True
     return False
 
