@@ -4,12 +4,14 @@ import json
 import os
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
 from vidi_tools import api
 from vidi_tools.cli.common import format_count, open_corpus, say
+from vidi_tools.cli.process import collector_paused
 from vidi_tools.cli.progress import ProgressBars
 from vidi_tools.corpus.store.git import path_in_repository
 from vidi_tools.records.markup import escape_markdown, markdown_table, workflow_command
@@ -32,7 +34,8 @@ _MAX_FINDINGS_IN_SUMMARY = 200  # GitHub takes a job summary of up to 1 MiB.
 def check(output_format: str, strict: bool, media: bool, fix: bool, accept: bool) -> None:
     """Find mistakes in the annotations. Needs no network, media or database."""
     corpus = open_corpus()
-    with ProgressBars() as bars:
+    # A decoder leaves cycles that hold frames, so `--media` needs the collector.
+    with ProgressBars() as bars, nullcontext() if media else collector_paused():
         result = api.check(corpus, media=media, fix=fix, accept=accept, progress=bars)
     for file in result.fixed:
         say(f"fixed {file}")

@@ -7,6 +7,8 @@ import gc
 import os
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from vidi_tools.cli.group import EXIT_INTERRUPTED, cli
 
@@ -29,6 +31,18 @@ def main() -> None:
             _exit_without_joining_threads()
         _skip_final_collection()
         raise
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Pause the garbage collector for a block that makes millions of rows, and so no cycles."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _hide_warnings_unless_asked() -> None:

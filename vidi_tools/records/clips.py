@@ -74,7 +74,7 @@ class Span(Row):
         _check_times(video, start, end)
         if not fields.get("id"):
             fields["id"] = cells.derive_id(video, start, end)
-        return cls(video=video, start=start, end=end, **fields)
+        return cls.from_values({"video": video, "start": start, "end": end, **fields})
 
     def check(self) -> None:
         _check_times(self.video, self.start, self.end)

@@ -11,7 +11,7 @@ from itertools import repeat
 from operator import attrgetter
 from typing import Any, ClassVar, Self
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 from pydantic.json_schema import SkipJsonSchema
 
@@ -98,6 +98,12 @@ class Row:
         """Fill in those blank values of a file's parsed columns that follow from other values."""
 
     @classmethod
+    def from_values(cls, values: dict[str, Any]) -> Self:
+        """Return the row `cls(**values)`, which is validated alike, in half the time."""
+        row: Self = _validator(cls)(values)
+        return row
+
+    @classmethod
     def from_columns(cls, columns: Mapping[str, Sequence[Any]]) -> list[Self]:
         """Return the rows that have these values, which must be valid and cover every column.
 
@@ -140,7 +146,7 @@ class Row:
         """
         values = self.values(*self.field_names()) | changes
         try:
-            return type(self)(**values)
+            return self.from_values(values)
         except ValidationError as error:
             first_error = error.errors()[0]
             field = first_error["loc"][0]
@@ -163,3 +169,10 @@ class Row:
             return (row.extra.get(column, "") for row in rows)
         formatter = cls.formatters().get(column, format_value)
         return map(formatter, map(attrgetter(column), rows))
+
+
+@cache
+def _validator(model: type[Row]) -> Callable[[dict[str, Any]], Any]:
+    adapter = TypeAdapter(model)
+    adapter.rebuild()  # Rows put off building their validators, so that commands start quickly.
+    return adapter.validator.validate_python

@@ -7,6 +7,7 @@ database.
 
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
@@ -92,7 +93,7 @@ class Snapshot:
 
     def rows[R: Row](self, model: type[R]) -> list[R]:
         """Return the valid rows of a table, from all its files."""
-        return [row for parsed in self.tables[model].values() for row in parsed.rows]
+        return list(chain.from_iterable(parsed.rows for parsed in self.tables[model].values()))
 
     @cached_property
     def clips(self) -> dict[str, Clip]:

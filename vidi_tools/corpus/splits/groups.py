@@ -66,9 +66,11 @@ def _join_videos_of_one_event(videos: UnionFind, clips: Iterable[Clip]) -> None:
 
 def _join_paired_videos(videos: UnionFind, clips: Iterable[Clip], pairs: Iterable[Pair]) -> None:
     """Join the videos of the two clips of each pair, unless a person has denied the pair."""
-    video_of_clip = {clip.id: clip.video for clip in clips}
-    for pair in pairs:
-        if pair.verdict != "denied" and pair.a in video_of_clip and pair.b in video_of_clip:
+    joining = [pair for pair in pairs if pair.verdict != "denied"]
+    paired_ids = {clip_id for pair in joining for clip_id in (pair.a, pair.b)}
+    video_of_clip = {clip.id: clip.video for clip in clips if clip.id in paired_ids}
+    for pair in joining:
+        if pair.a in video_of_clip and pair.b in video_of_clip:
             videos.union(video_of_clip[pair.a], video_of_clip[pair.b])
 
 

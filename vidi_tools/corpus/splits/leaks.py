@@ -17,4 +17,11 @@ def find_leaks(placed: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
 
     `placed` has a `(group, part)` pair for each member, such as a clip or a satellite patch.
     """
-    return {group: parts for group, parts in parts_by_group(placed).items() if len(parts) > 1}
+    # Few groups leak, so only those get a set of their own.
+    first_parts: dict[str, str] = {}
+    leaks: dict[str, set[str]] = {}
+    for group, part in placed:
+        first_part = first_parts.setdefault(group, part)
+        if part != first_part:
+            leaks.setdefault(group, {first_part}).add(part)
+    return {group: leaks[group] for group in first_parts if group in leaks}

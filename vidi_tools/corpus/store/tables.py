@@ -29,6 +29,8 @@ _ANY_CSV_FILE = r"(?!\.|~\$)[^/]*\.(?i:csv)"
 
 MAX_FAULTS = 1000  # A file is not read beyond the line on which it reaches this many faults.
 _LINES_PER_BATCH = 2000  # Few enough to stay in the processor's cache.
+_DERIVED_ID = re.compile("c[0-9a-f]{15}")  # as `derive_id` makes them
+_QUOTED_CHARACTERS = ',"\r\n'  # A CSV cell needs quotes only if it holds one of these.
 _INVALID = object()  # the value of a cell that cannot be parsed
 
 
@@ -146,23 +148,29 @@ class _RowParser[R: Row]:
             "line": numbers,
             "extra": self._user_cells(cells, len(lines)),
         }
-        for column, values in self._cell_values.items():
-            column_cells = cells.get(column) or [""] * len(lines)
-            columns[column] = list(map(values.__getitem__, column_cells))
-            if values.errors and _INVALID in columns[column]:
-                bad_cell = column_cells[columns[column].index(_INVALID)]
-                raise values.errors[bad_cell].at(self._sheet.name, numbers[0])
+        for column in self._model.columns():
+            columns[column] = self._parse_column(column, cells.get(column) or [""] * len(lines))
         self._model.fill_blanks(columns, self._sheet.name)
         rows = self._model.from_columns(columns)
         for row in rows:
             row.check()
         return rows
 
+    def _parse_column(self, column: str, texts: Sequence[str]) -> Sequence[Any]:
+        """Return the values of one column's cells. Raise `InvalidError` if any is bad."""
+        if column == "id" and all(map(_DERIVED_ID.fullmatch, texts)):
+            return texts  # Ids never repeat, so to parse and remember each would be slow.
+        cell_values = self._cell_values[column]
+        values = list(map(cell_values.__getitem__, texts))
+        if cell_values.errors and _INVALID in values:
+            raise cell_values.errors[texts[values.index(_INVALID)]]
+        return values
+
     def _are_regular(self, texts: Sequence[list[str]]) -> bool:
         """Return whether each line has one cell for each column, and none is a conflict marker."""
         if set(map(len, texts)) != {len(self._sheet.header)}:
             return False
-        return not any(map(CONFLICT_MARKER.match, map(itemgetter(0), texts)))
+        return not CONFLICT_MARKER.search("\n".join(map(itemgetter(0), texts)))
 
     def _user_cells(self, cells: Columns, row_count: int) -> list[dict[str, str]]:
         """Return each row's cells in the columns that a user added."""
@@ -236,12 +244,20 @@ def _columns_to_write(model: type[Row], rows: Sequence[Row], heading: FileHeadin
     return columns
 
 
-def format_rows(rows: Sequence[Row], columns: Sequence[str]) -> str:
+def format_rows(rows: Iterable[Row], columns: Sequence[str]) -> str:
     """Return `rows` as lines of CSV with these columns, and no header."""
-    if not rows:
-        return ""
-    cells = [rows[0].column_cells(rows, column) for column in columns]
-    return as_csv(zip(*cells, strict=True))
+    return "".join(
+        _format_batch(batch, columns) for batch in batched(rows, _LINES_PER_BATCH, strict=False)
+    )
+
+
+def _format_batch(rows: Sequence[Row], columns: Sequence[str]) -> str:
+    cells = [list(rows[0].column_cells(rows, column)) for column in columns]
+    lines = zip(*cells, strict=True)
+    all_text = "".join(map("".join, cells))
+    if any(character in all_text for character in _QUOTED_CHARACTERS):
+        return as_csv(lines)
+    return "\n".join(map(",".join, lines)) + "\n"  # the same text, in a quarter of the time
 
 
 def as_csv(lines: Iterable[Sequence[object]]) -> str:

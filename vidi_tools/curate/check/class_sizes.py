@@ -27,14 +27,15 @@ def check_class_sizes(snapshot: Snapshot, settings: CheckSettings) -> Iterator[F
     """Yield a finding for each class that is too small. One with no clip is unused, not thin."""
     if not snapshot.has_taxonomy:
         return
-    clips_per_group: dict[str, Counter[str]] = defaultdict(Counter)  # by label
+    groups_of_clips: dict[str, list[str]] = defaultdict(list)  # by label
+    groups = snapshot.groups
     for clip in snapshot.accepted:
         for label in clip.labels:
-            clips_per_group[label][snapshot.groups[clip.video]] += 1
-    clips_per_group.pop(NEGATIVE, None)
+            groups_of_clips[label].append(groups[clip.video])
+    groups_of_clips.pop(NEGATIVE, None)
     taxonomy_text = decode_text(snapshot.files[layout.TAXONOMY])
-    for label, counts in clips_per_group.items():
-        if shortfall := _find_shortfall(counts, settings):
+    for label, label_groups in groups_of_clips.items():
+        if shortfall := _find_shortfall(Counter(label_groups), settings):
             line = line_of(taxonomy_text, "classes", label)
             message = f"{label} {shortfall.description}. Add other videos."
             yield Finding(layout.TAXONOMY, line, shortfall.rule, message, subject=label)

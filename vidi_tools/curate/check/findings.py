@@ -1,9 +1,11 @@
 """A finding, which is one breach of one rule, and its level: error or warning."""
 
-from collections.abc import Container, Iterable
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
+from vidi_tools.corpus.store.tables import MAX_FAULTS
 from vidi_tools.corpus.store.team_settings import WARNINGS, CheckSettings
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.ledgers import Known
@@ -45,6 +47,26 @@ class Finding:
     def is_hidden_by(self, known_keys: Container[str]) -> bool:
         """Return whether this is an accepted warning, given the keys of annotations/known.csv."""
         return self.can_be_accepted and self.as_known().key in known_keys
+
+
+def cap_errors(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Yield the findings, but only the first 1,000 breaches in a file of each rule for errors.
+
+    One more finding counts the rest. Warnings are all kept, since each may be an accepted one.
+    """
+    counts: Counter[tuple[str, str]] = Counter()
+    first_left_out = []
+    for finding in findings:
+        counts[finding.file, finding.rule] += 1
+        count = counts[finding.file, finding.rule]
+        if count <= MAX_FAULTS or finding.can_be_accepted:
+            yield finding
+        elif count == MAX_FAULTS + 1:
+            first_left_out.append(finding)
+    for finding in first_left_out:
+        more = counts[finding.file, finding.rule] - MAX_FAULTS - 1
+        others = f" This file has {more:,} more like this, which are not listed." if more else ""
+        yield replace(finding, message=finding.message + others)
 
 
 def assign_levels(findings: Iterable[Finding], settings: CheckSettings) -> list[Finding]:

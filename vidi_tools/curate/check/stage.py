@@ -13,7 +13,7 @@ from vidi_tools.corpus.store import journal, layout
 from vidi_tools.corpus.store.team_settings import CheckSettings, Settings
 from vidi_tools.curate.check.class_sizes import check_class_sizes
 from vidi_tools.curate.check.clips import check_clips
-from vidi_tools.curate.check.findings import Finding, assign_levels
+from vidi_tools.curate.check.findings import Finding, assign_levels, cap_errors
 from vidi_tools.curate.check.pairs import check_pairs
 from vidi_tools.curate.check.references import check_references
 from vidi_tools.curate.check.repair import repair
@@ -60,7 +60,7 @@ def check(
     team_settings = snapshot.toml(Settings, layout.SETTINGS) or Settings()
     snapshot.toml(Pin, layout.PIN)  # read only so that its fault, if any, is noted
 
-    rule_findings = list(_check_annotations(snapshot, team_settings.check))
+    rule_findings = list(cap_errors(_check_annotations(snapshot, team_settings.check)))
     if media:
         from vidi_tools.curate.check.media import check_media
 
