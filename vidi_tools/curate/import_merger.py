@@ -17,6 +17,7 @@ from vidi_tools.curate.resolving import join_labels
 from vidi_tools.records.cells import derive_id, one_line
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.ledgers import Imported
+from vidi_tools.records.row import Columns
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.videos import is_local, local_hash, short_name
 
@@ -40,6 +41,7 @@ class _Given(NamedTuple):
 
 
 _NOTHING_GIVEN = _Given()
+_shared_given = lru_cache(maxsize=4096)(_Given)  # A million clips have few distinct ones.
 
 
 class ImportMerger:
@@ -97,7 +99,7 @@ class ImportMerger:
             self._clips[clip_id] = _with_new_cells(labelled, clip, not_again)
         else:
             self._clips[clip_id] = clip
-        given = _Given(clip.labels, _filled_columns(clip))
+        given = _shared_given(clip.labels, _filled_columns(clip))
         if not earlier:
             self._ledger_changes[clip.id] = given
         elif (all_given := _union(earlier, given)) != earlier:
@@ -136,14 +138,15 @@ class ImportMerger:
         changes = self._ledger_changes
         for clip_id in self._ledger.keys() & changes.keys():
             self._ledger[clip_id] = self._ledger[clip_id].replace(**changes.pop(clip_id)._asdict())
-        new_rows = Imported.from_columns(
-            {
-                "id": list(changes),
-                "labels": [given.labels for given in changes.values()],
-                "filled": [given.filled for given in changes.values()],
-            }
-        )
-        self._ledger.update(zip(changes, new_rows, strict=True))
+        # Rows are written faster if they lie in memory in the order of their file.
+        ids = sorted(changes)
+        givens = [changes[clip_id] for clip_id in ids]
+        columns: Columns = {
+            "id": ids,
+            "labels": [given.labels for given in givens],
+            "filled": [given.filled for given in givens],
+        }
+        self._ledger.update(zip(ids, Imported.from_columns(columns), strict=True))
 
 
 def _with_new_labels(stored: Clip, imported: Clip, not_again: _Given) -> Clip:

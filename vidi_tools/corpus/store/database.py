@@ -18,8 +18,8 @@ import sqlite3
 import sys
 import weakref
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache, lru_cache
 from itertools import batched, chain, starmap
 from operator import attrgetter
@@ -28,7 +28,6 @@ from typing import Any, NamedTuple, cast
 
 from vidi_tools.corpus.store.line_numbers import Insertion, LineNumbers
 from vidi_tools.corpus.store.tables import FileHeading, ParsedTable, repeated_row_error
-from vidi_tools.errors import InvalidError
 from vidi_tools.records.arguments import one_or_many
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.row import Columns, Row
@@ -43,8 +42,15 @@ _TUPLE_FIELDS = frozenset(["labels", "first_labels", "filled"])
 _NO_EXTRA = "{}"
 _tuple_to_json = lru_cache(maxsize=4096)(json.dumps)
 _RECORDS_PER_BATCH = 500  # SQLite takes up to 32,766 values in one statement.
-# Keys are hashes, so a large insert touches the pages of their index in no order.
+# This is also how much SQLite sorts in memory when it builds an index.
 _PAGE_CACHE_KIB = 64 * 1024
+# The columns, besides the keys, by which rows are looked up.
+_INDEXED_COLUMNS = {
+    "clips": ["video"],
+    "placements": ["unit"],
+    "frozen": ["id"],
+    "pairs": ["a", "b"],
+}
 
 # Raise this when a migration is added, or when the same text is parsed into other rows.
 _SCHEMA_REVISION = 6
@@ -92,6 +98,16 @@ def sql_and(conditions: Sequence[Condition]) -> Condition:
     sql = " AND ".join(f"({condition.sql})" for condition in conditions)
     parameters = [value for condition in conditions for value in condition.parameters]
     return Condition(sql, parameters)
+
+
+def index_definitions(table: str) -> dict[str, str]:
+    """Return the statement that creates each SQL index of a table of rows, by the index's name."""
+    definitions = {}
+    for column in ["key", *_INDEXED_COLUMNS.get(table, ())]:
+        name = f"idx_{table}_{column}"
+        kind = "UNIQUE INDEX" if column == "key" else "INDEX"
+        definitions[name] = f"CREATE {kind} {name} ON {table} ({column})"
+    return definitions
 
 
 def keys_or_all(keys: Sequence[str]) -> Sequence[str] | None:
@@ -213,26 +229,42 @@ class Index:
             frontier = {name for (name,) in records} - reached
         return reached
 
-    def add_file[R: Row](
-        self, model: type[R], name: str, digest: str, parsed: ParsedTable[R]
+    def add_files[R: Row](
+        self, model: type[R], files: Mapping[str, ParsedTable[R]], digests: Mapping[str, str]
     ) -> None:
-        """Store a file's rows, heading and digest. A row whose key is taken is an error."""
-        for rows in batched(parsed.rows, _RECORDS_PER_BATCH, strict=False):
-            try:
-                self._insert_rows(model, rows)
-            except sqlite3.IntegrityError:
-                raise self._first_repeat(model, rows) from None
-        heading_json = json.dumps(vars(parsed.heading))
-        self._connection.execute(
-            "INSERT INTO files VALUES (?, ?, ?, ?)", [name, model.table, digest, heading_json]
-        )
+        """Store some files' rows, headings and digests. A row whose key is taken is an error."""
+        rows = list(chain.from_iterable(parsed.rows for parsed in files.values()))
+        (stored_count,) = self._connection.execute(f"SELECT count(*) FROM {model.table}").fetchone()
+        self._refuse_repeats(model, rows, stored_count)
+        with self._indexes_rebuilt(model) if len(rows) > stored_count else nullcontext():
+            for batch in batched(rows, _RECORDS_PER_BATCH, strict=False):
+                self._insert_rows(model, batch)
+        for name, parsed in files.items():
+            record = [name, model.table, digests[name], json.dumps(vars(parsed.heading))]
+            self._connection.execute("INSERT INTO files VALUES (?, ?, ?, ?)", record)
 
-    def _first_repeat(self, model: type[Row], rows: Sequence[Row]) -> InvalidError:
-        """Return the error for the first of `rows` whose key a stored or an earlier row has."""
-        stored = self.rows(model, *sql_in("key", [row.key for row in rows]))
+    def _refuse_repeats(self, model: type[Row], rows: Sequence[Row], stored_count: int) -> None:
+        """Raise an error for the first of `rows` whose key a stored or an earlier row has."""
+        keys = [row.key for row in rows]
+        stored = self.rows(model, *sql_in("key", keys)) if stored_count else []
+        if not stored and len(set(keys)) == len(keys):
+            return
         first_rows = {row.key: row for row in stored}
         repeat = next(row for row in rows if first_rows.setdefault(row.key, row) is not row)
-        return repeated_row_error(repeat, first_rows[repeat.key])
+        raise repeated_row_error(repeat, first_rows[repeat.key])
+
+    @contextmanager
+    def _indexes_rebuilt(self, model: type[Row]) -> Iterator[None]:
+        """Drop a table's SQL indexes for a block, which must be inside a transaction.
+
+        To build an index from sorted keys is several times quicker than to insert hashes into it.
+        """
+        definitions = index_definitions(model.table)
+        for name in definitions:
+            self._connection.execute(f"DROP INDEX IF EXISTS {name}")
+        yield  # After an error, the rollback restores them.
+        for definition in definitions.values():
+            self._connection.execute(definition)
 
     def remove_file(self, model: type[Row], name: str) -> None:
         """Delete a file's rows, heading and digest."""
@@ -266,7 +298,7 @@ class Index:
         self._insert_rows(type(row), [row.replace(line=stand_in)])
 
     def _insert_rows(self, model: type[Row], rows: Sequence[Row]) -> None:
-        """Insert up to a batch of rows: all of them, or none if a key is taken."""
+        """Insert up to a batch of rows, whose keys must be free."""
         columns = _to_columns(model, rows)
         # One statement for many rows takes half the time of `executemany`.
         one_record = f"({', '.join('?' * len(columns))})"

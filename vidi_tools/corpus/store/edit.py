@@ -172,9 +172,9 @@ class Edit:
         old_content = self._old_contents[name] = self._loader.load(model).get(name)
         if len(old_content or b"") >= _MIN_BYTES_TO_INSERT_INTO:
             with suppress(UnsafePatchError):
-                patcher = LinePatcher(self._loader, model, name)
-                self._inserted_lines[model] = patcher.insert(row)
-                self._new_contents[name] = patcher.patched_content()
+                inserted = LinePatcher(self._loader, model, name).insert(row)
+                self._inserted_lines[model] = inserted.row
+                self._new_contents[name] = inserted.content
                 return
         rows = _sorted([*self.where(model, "file", [name]), row])
         self._new_contents[name] = format_table(model, rows, self._loader.index.heading(name))

@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 from functools import cached_property
+from typing import NamedTuple
 
-from vidi_tools.corpus.store.database import sql_in
 from vidi_tools.corpus.store.loader import TableLoader
 from vidi_tools.corpus.store.tables import format_rows, format_table, parse_table
 from vidi_tools.records.row import Row
@@ -13,55 +13,76 @@ class UnsafePatchError(Exception):
     """A line cannot be patched safely, so its whole file must be formatted anew."""
 
 
+class InsertedLine(NamedTuple):
+    """A new row as it will be read from its file, and the content of that file."""
+
+    row: Row
+    content: bytes
+
+
 class LinePatcher:
-    """The lines of one loaded CSV file. A change that is unsafe raises `UnsafePatchError`."""
+    """One loaded CSV file, which takes either replaced lines or one inserted line.
+
+    A change that is unsafe raises `UnsafePatchError`.
+    """
 
     def __init__(self, loader: TableLoader, model: type[Row], name: str) -> None:
         self._loader = loader
         self._model = model
         self._name = name
         self._heading = loader.index.heading(name)
+        self._top = format_table(model, [], self._heading)  # the notes and the header
         self.old_content = loader.load(model).get(name, b"")
-        self._lines = self.old_content.split(b"\n")
 
     def replace(self, old: Row, new: Row) -> None:
         """Put `new` on the line of `old`."""
-        self._require_on_its_line(old)
+        # Only a line that is exactly as vidi writes it proves that the file has vidi's separator
+        # and line endings.
+        if self._lines[old.line - 1 : old.line] != [self._format_line(old)]:
+            raise UnsafePatchError
         self._lines[old.line - 1] = self._new_line(new)
 
-    def insert(self, row: Row) -> Row:
-        """Insert a row where it is sorted to, and return it as it will be read from the file.
-
-        This must be the only change, since the rows after it are then on other lines.
-        """
-        if not self.old_content.startswith(self._top) or not self.old_content.endswith(b"\n"):
-            raise UnsafePatchError
-        new_line = self._new_line(row)
-        first = self._top.count(b"\n")
-        end = len(self._lines) - 1
-        self._row_at(end - 1)  # People type their rows at the end, and those must be sorted in.
-        index = bisect_right(
-            range(end), row.sort_key, lo=first, key=lambda index: self._row_at(index).sort_key
-        )
-        self._lines.insert(index, new_line)
-        return self._parse_line(new_line).replace(line=index + 1)
-
     def patched_content(self) -> bytes:
+        """Return the file's content with the lines that `replace` has changed."""
         return b"\n".join(self._lines)
 
-    @cached_property
-    def _top(self) -> bytes:
-        """The file's notes and header, as vidi writes them."""
-        return format_table(self._model, [], self._heading)
+    def insert(self, row: Row) -> InsertedLine:
+        """Return the file with a new row at its place in the sorted order, found by bisection."""
+        content = self.old_content
+        if not content.startswith(self._top) or not content.endswith(b"\n"):
+            raise UnsafePatchError
+        new_line = self._new_line(row)
+        self._row_at(len(content) - 1)  # People type rows at the end, and those must be sorted in.
+        offset = bisect_right(
+            range(len(content)),
+            row.sort_key,
+            lo=len(self._top),
+            key=lambda offset: self._row_at(offset).sort_key,
+        )
+        number = content.count(b"\n", 0, offset) + 1
+        if offset < len(content) and self._stored_line(self._row_at(offset)) != number:
+            raise UnsafePatchError  # The place is inside a cell of several lines.
+        view = memoryview(content)  # Its slices are not copies.
+        new_content = b"".join([view[:offset], new_line, b"\n", view[offset:]])
+        return InsertedLine(self._parse_line(new_line).replace(line=number), new_content)
 
-    def _row_at(self, index: int) -> Row:
-        """Return the stored row that the line with this index holds."""
-        key = self._parse_line(self._lines[index]).key
-        stored = self._loader.index.rows(self._model, *sql_in("key", [key]))
-        if [(row.file, row.line) for row in stored] != [(self._name, index + 1)]:
-            raise UnsafePatchError  # The line is inside a cell of several lines.
-        self._require_on_its_line(stored[0])
-        return stored[0]
+    @cached_property
+    def _lines(self) -> list[bytes]:
+        return self.old_content.split(b"\n")
+
+    def _row_at(self, offset: int) -> Row:
+        """Return the row on the line that holds this byte. The line must be as vidi writes it."""
+        start = self.old_content.rfind(b"\n", 0, offset) + 1
+        line = self.old_content[start : self.old_content.index(b"\n", offset)]
+        row = self._parse_line(line)
+        if self._format_line(row) != line:
+            raise UnsafePatchError
+        return row
+
+    def _stored_line(self, row: Row) -> int | None:
+        """Return the line of this file on which the database has a row's key."""
+        stored = self._loader.rows(self._model, [row.key], "key")
+        return next((other.line for other in stored if other.file == self._name), None)
 
     def _parse_line(self, line: bytes) -> Row:
         taxonomy = self._loader.read_taxonomy()
@@ -69,12 +90,6 @@ class LinePatcher:
         if len(rows) != 1:
             raise UnsafePatchError
         return rows[0]
-
-    def _require_on_its_line(self, row: Row) -> None:
-        # Only a line that is exactly as vidi writes it proves that the file has vidi's separator
-        # and line endings.
-        if self._lines[row.line - 1 : row.line] != [self._format_line(row)]:
-            raise UnsafePatchError
 
     def _new_line(self, row: Row) -> bytes:
         """Return the line for a row that is to be written."""

@@ -110,12 +110,14 @@ class TableLoader:
             for name, digest in loaded_digests.items():
                 if digest != on_disk.digests.get(name):
                     self.index.remove_file(model, name)
+            changed_files = {}
             for name, digest in on_disk.digests.items():
                 if digest != loaded_digests.get(name):
                     parsed = parse_table(model, on_disk.contents[name], name, on_disk.taxonomy)
                     if parsed.faults:
                         raise parsed.faults[0]
-                    self.index.add_file(model, name, digest, parsed)
+                    changed_files[name] = parsed
+            self.index.add_files(model, changed_files, on_disk.digests)
         return on_disk.contents
 
     def _read_files(self, model: type[Row]) -> _TableOnDisk:

@@ -11,17 +11,10 @@ import sqlite3
 
 from sqlite_utils import Database, Migrations
 
+from vidi_tools.corpus.store.database import index_definitions
 from vidi_tools.records.tables import TABLES
 
 _MIGRATIONS = Migrations("vidi")
-# The columns, besides the keys, by which rows are looked up.
-_INDEXED_COLUMNS = {
-    "clips": ["video"],
-    "placements": ["unit"],
-    "frozen": ["id"],
-    "pairs": ["a", "b"],
-    "ties": ["tie"],
-}
 
 
 @_MIGRATIONS()
@@ -69,9 +62,9 @@ def _create_empty_index(db: Database) -> None:
         # The columns have no type, so SQLite gives back each value just as it was stored.
         columns = ", ".join(f'"{name}"' for name in model.field_names())
         db.execute(f"DROP TABLE IF EXISTS {model.table}")
-        db.execute(f"CREATE TABLE {model.table} ({columns}, key TEXT PRIMARY KEY)")
+        db.execute(f"CREATE TABLE {model.table} ({columns}, key TEXT)")
+        for definition in index_definitions(model.table).values():
+            db.execute(definition)
     # A tie is a name, such as an event or a file's hash, that may put sources in one group.
     db.table("ties").create({"video": str, "tie": str}, pk=("video", "tie"), replace=True)
-    for table, indexed_columns in _INDEXED_COLUMNS.items():
-        for column in indexed_columns:
-            db.table(table).create_index([column])
+    db.table("ties").create_index(["tie"])
