@@ -98,7 +98,7 @@ def measure_commands(folder: Path, rows_file: Path, chosen: Container[str]) -> d
         "diff": ["diff", "HEAD"],
         "report": ["report"],
         "export": ["export", "kinetics", folder / "out", "--no-media"],
-        # English has the largest file, and this clip goes to the top of it.
+        # English has the largest file.
         "add": ["add", first_video, 9000, 9005, "--label", "fog", "--lang", "en"],
     }
     for name, arguments in arguments_of_command.items():

@@ -17,7 +17,7 @@ from vidi_tools.corpus.splits.groups import find_groups
 from vidi_tools.corpus.splits.parts import parts_by_clip, rows_of_split
 from vidi_tools.corpus.splits.settings import SplitSettings, settings_file
 from vidi_tools.corpus.store import layout
-from vidi_tools.corpus.store.tables import ParsedTable, is_table_file, parse_table
+from vidi_tools.corpus.store.tables import ParsedTable, is_table_file, parse_unless_hopeless
 from vidi_tools.corpus.store.text_files import parse_toml, read_annotation_file
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.clips import Clip
@@ -143,7 +143,7 @@ class Snapshot:
             if like and like.files.get(name) == self.files[name]:
                 parsed = like.tables[model][name]
             else:
-                parsed = parse_table(model, self.files[name], name, self.taxonomy)
+                parsed = parse_unless_hopeless(model, self.files[name], name, self.taxonomy)
             parsed_files[name] = parsed
             self.faults += parsed.faults
         return parsed_files

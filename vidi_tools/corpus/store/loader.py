@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from vidi_tools.corpus.store import journal, layout
 from vidi_tools.corpus.store.database import Index, sql_in
-from vidi_tools.corpus.store.tables import parse_table, table_files
+from vidi_tools.corpus.store.tables import parse_unless_hopeless, table_files
 from vidi_tools.corpus.store.text_files import read_annotation_file
 from vidi_tools.records.row import Row
 from vidi_tools.records.taxonomy import Taxonomy
@@ -113,7 +113,9 @@ class TableLoader:
             changed_files = {}
             for name, digest in on_disk.digests.items():
                 if digest != loaded_digests.get(name):
-                    parsed = parse_table(model, on_disk.contents[name], name, on_disk.taxonomy)
+                    parsed = parse_unless_hopeless(
+                        model, on_disk.contents[name], name, on_disk.taxonomy
+                    )
                     if parsed.faults:
                         raise parsed.faults[0]
                     changed_files[name] = parsed

@@ -21,6 +21,7 @@ from vidi_tools.errors import InvalidError
 from vidi_tools.records.cells import parse_text
 from vidi_tools.records.row import Columns, Row
 from vidi_tools.records.taxonomy import Taxonomy
+from vidi_tools.records.times import AMBIGUOUS_COMMA
 
 # What the wildcards of `Row.file_pattern` match. A name that starts with . or ~$ is a hidden file
 # or the lock file of a spreadsheet program.
@@ -28,6 +29,8 @@ _ANY_FOLDERS = "(.*/)?"
 _ANY_CSV_FILE = r"(?!\.|~\$)[^/]*\.(?i:csv)"
 
 MAX_FAULTS = 1000  # A file is not read beyond the line on which it reaches this many faults.
+_SAMPLE_BYTES = 2**18  # the start of a large file, about 3,000 clips
+_MIN_BYTES_TO_SAMPLE = 2**23
 _LINES_PER_BATCH = 2000  # Few enough to stay in the processor's cache.
 _DERIVED_ID = re.compile("c[0-9a-f]{15}")  # as `derive_id` makes them
 _QUOTED_CHARACTERS = ',"\r\n'  # A CSV cell needs quotes only if it holds one of these.
@@ -86,6 +89,32 @@ def parse_table[R: Row](
         if not parser.result.is_complete:
             break
     return parser.result
+
+
+def parse_unless_hopeless[R: Row](
+    model: type[R], data: bytes, name: str, taxonomy: Taxonomy
+) -> ParsedTable[R]:
+    """Do as `parse_table`, but give up at once on a large file whose start is full of faults.
+
+    Even to split millions of lines into cells takes many seconds.
+    """
+    if len(data) < _MIN_BYTES_TO_SAMPLE:
+        return parse_table(model, data, name, taxonomy)
+    start = parse_table(model, data[: data.rfind(b"\n", 0, _SAMPLE_BYTES) + 1], name, taxonomy)
+    # A later row may show that the file has decimal commas, which would clear those faults.
+    if len(start.faults) > MAX_FAULTS and not any(map(AMBIGUOUS_COMMA.fullmatch, start.unread)):
+        start.is_complete = False
+        return start
+    repeats = len(start.rows) - len({row.key for row in start.rows})
+    if repeats > MAX_FAULTS:
+        message = (
+            f"{repeats:,} rows up to here repeat others, so the rest of this file was not read. "
+            "Run `vidi check --fix`."
+        )
+        start.faults.append(InvalidError("repeated-row", message, name, start.rows[-1].line))
+        start.is_complete = False
+        return start
+    return parse_table(model, data, name, taxonomy)
 
 
 class _CellValues(dict[str, Any]):
