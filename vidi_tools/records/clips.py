@@ -7,7 +7,7 @@ a source. A clip is a span with labels and a review status.
 import hashlib
 import re
 from collections.abc import Collection
-from functools import cache, partial
+from functools import partial
 from typing import Any, Literal, Self, get_args
 
 from pydantic import Field
@@ -52,7 +52,6 @@ class Span(Row):
         }
 
     @classmethod
-    @cache
     def formatters(cls) -> Formatters:
         # No valid id can be taken for a formula.
         return dict.fromkeys(cls.columns(), format_common_value) | {"id": str}

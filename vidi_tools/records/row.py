@@ -88,7 +88,6 @@ class Row:
         raise NotImplementedError
 
     @classmethod
-    @cache
     def formatters(cls) -> Formatters:
         """Return the formatter of each column that needs another than `format_value`."""
         return {}
@@ -100,7 +99,7 @@ class Row:
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:
         """Return the row `cls(**values)`, which is validated alike, in half the time."""
-        row: Self = _validator(cls)(values)
+        row: Self = cls._validator()(values)
         return row
 
     @classmethod
@@ -113,7 +112,7 @@ class Row:
         count = len(columns[cls.columns()[0]])
         no_extras: Iterable[dict[str, str]] = ({} for _ in range(count))
         unstored = {"file": repeat("", count), "line": repeat(0, count), "extra": no_extras}
-        values = {**unstored, **columns}
+        values: dict[str, Any] = {**unstored, **columns}
         rows = list(map(object.__new__, repeat(cls, count)))
         for name in cls.field_names():
             set_slot = getattr(cls, name).__set__
@@ -159,20 +158,25 @@ class Row:
 
     def cell(self, column: str) -> str:
         """Return the text that is written to the CSV file for one column."""
-        (text,) = self.column_cells([self], column)
-        return text
+        if column not in self.columns():
+            return self.extra.get(column, "")
+        return self._formatter(column)(getattr(self, column))
 
     @classmethod
     def column_cells(cls, rows: Iterable[Row], column: str) -> Iterable[str]:
         """Return the text that is written to the CSV file for one column of each row."""
         if column not in cls.columns():
-            return (row.extra.get(column, "") for row in rows)
-        formatter = cls.formatters().get(column, format_value)
-        return map(formatter, map(attrgetter(column), rows))
+            return (row.cell(column) for row in rows)
+        return map(cls._formatter(column), map(attrgetter(column), rows))
 
+    @classmethod
+    @cache
+    def _formatter(cls, column: str) -> Callable[[Any], str]:
+        return cls.formatters().get(column, format_value)
 
-@cache
-def _validator(model: type[Row]) -> Callable[[dict[str, Any]], Any]:
-    adapter = TypeAdapter(model)
-    adapter.rebuild()  # Rows put off building their validators, so that commands start quickly.
-    return adapter.validator.validate_python
+    @classmethod
+    @cache
+    def _validator(cls) -> Callable[[dict[str, Any]], Any]:
+        adapter = TypeAdapter(cls)
+        adapter.rebuild()  # Rows put off building their validators, so that commands start quickly.
+        return adapter.validator.validate_python

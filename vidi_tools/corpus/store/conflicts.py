@@ -9,6 +9,11 @@ CONFLICT_RULE = "merge-conflict"
 CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})(?=[\s,;]|$)", re.MULTILINE)
 
 
+def may_have_marker(text: str) -> bool:
+    """Return False if a text holds no conflict marker. This is far quicker than the pattern."""
+    return any(sign * 7 in text for sign in "<=>|")
+
+
 def conflict_error(name: str, line: int) -> InvalidError:
     """Return the error for a conflict marker on a line of the file `name`."""
     message = (

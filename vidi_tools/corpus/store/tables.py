@@ -15,7 +15,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from vidi_tools.corpus.store.conflicts import CONFLICT_MARKER, CONFLICT_RULE
+from vidi_tools.corpus.store.conflicts import CONFLICT_RULE, may_have_marker
 from vidi_tools.corpus.store.csv_sheets import Line, Sheet, read_sheet
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.cells import parse_text
@@ -171,7 +171,7 @@ class _RowParser[R: Row]:
         numbers, texts = zip(*lines, strict=True)
         if not self._are_regular(texts):
             texts = tuple(list(self._sheet.cells(*line).values()) for line in lines)
-        cells = dict(zip(self._sheet.header, zip(*texts, strict=True), strict=True))
+        cells: Columns = dict(zip(self._sheet.header, zip(*texts, strict=True), strict=True))
         columns: Columns = {
             "file": [self._sheet.name] * len(lines),
             "line": numbers,
@@ -199,7 +199,7 @@ class _RowParser[R: Row]:
         """Return whether each line has one cell for each column, and none is a conflict marker."""
         if set(map(len, texts)) != {len(self._sheet.header)}:
             return False
-        return not CONFLICT_MARKER.search("\n".join(map(itemgetter(0), texts)))
+        return not may_have_marker("".join(map(itemgetter(0), texts)))
 
     def _user_cells(self, cells: Columns, row_count: int) -> list[dict[str, str]]:
         """Return each row's cells in the columns that a user added."""
