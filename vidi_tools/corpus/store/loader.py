@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from vidi_tools.corpus.store import journal, layout
 from vidi_tools.corpus.store.database import Index, sql_in
-from vidi_tools.corpus.store.tables import parse_table, table_files
+from vidi_tools.corpus.store.tables import parse_unless_hopeless, table_files
 from vidi_tools.corpus.store.text_files import read_annotation_file
 from vidi_tools.records.row import Row
 from vidi_tools.records.taxonomy import Taxonomy
@@ -110,12 +110,16 @@ class TableLoader:
             for name, digest in loaded_digests.items():
                 if digest != on_disk.digests.get(name):
                     self.index.remove_file(model, name)
+            changed_files = {}
             for name, digest in on_disk.digests.items():
                 if digest != loaded_digests.get(name):
-                    parsed = parse_table(model, on_disk.contents[name], name, on_disk.taxonomy)
+                    parsed = parse_unless_hopeless(
+                        model, on_disk.contents[name], name, on_disk.taxonomy
+                    )
                     if parsed.faults:
                         raise parsed.faults[0]
-                    self.index.add_file(model, name, digest, parsed)
+                    changed_files[name] = parsed
+            self.index.add_files(model, changed_files, on_disk.digests)
         return on_disk.contents
 
     def _read_files(self, model: type[Row]) -> _TableOnDisk:
