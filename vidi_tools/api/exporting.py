@@ -1,5 +1,6 @@
 """Export a corpus, once its new footage is compared."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from vidi_tools.api.comparing import compare_new_footage
 from vidi_tools.corpus import Corpus
 from vidi_tools.export.stage import ExportResult, write_export
 from vidi_tools.jobs import Progress
+from vidi_tools.records.clips import Status
 
 
 def export(
@@ -16,12 +18,16 @@ def export(
     media: bool = True,
     split: str = "default",
     progress: Progress | None = None,
+    statuses: Sequence[Status] = (),
 ) -> ExportResult:
     """Write the accepted clips, or the satellite sequences, to `folder` in one of the formats.
 
     With `media`, the media files are hard-linked, or else copied. An earlier export in the folder
     is replaced. The clips on disk that are new are compared first. A split is refused if its frozen
     part has changed, or if it leaks and was not made by clip.
+
+    The formats `table`, `labelstudio` and `cvat` are for labelling. They hold the proposed clips
+    too, or else those with `statuses`, and no split is refused for them.
     """
     return write_export(
         corpus,
@@ -29,6 +35,7 @@ def export(
         folder,
         media=media,
         split=split,
+        statuses=statuses,
         compare_footage=partial(compare_new_footage, corpus, progress),
         progress=progress or Progress(),
     )

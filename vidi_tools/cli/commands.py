@@ -44,6 +44,7 @@ COMMANDS = {
             "reject c18c64173358fdc3",
             "retime c18c64173358fdc3 1:23 1:30.5",
             "link emsr332 c18c64173358fdc3",
+            "new 'dust storm' --alias haboob",
             "rename 'dirty contamined' polluted",
             "merge derecho thunderstorm",
         ],
@@ -90,7 +91,7 @@ COMMANDS = {
     ),
     "export": CommandHelp(
         summary="Write a layout that other tools read",
-        examples=["videofolder out", "vidi out --no-media"],
+        examples=["videofolder out", "vidi out --no-media", "table out --status proposed"],
     ),
     "report": CommandHelp(summary="Write one page on the corpus", examples=["--out corpus.html"]),
     "doctor": CommandHelp(summary="Check this machine", examples=[""]),

@@ -27,7 +27,11 @@ type Rows = Sequence[Sequence[object]]
 )
 def diff(old: str, new: str | None, output_format: str) -> None:
     """Show what changed between two git revisions, or since one."""
-    changes = api.diff(open_corpus(), old, new)
+    print_diff(api.diff(open_corpus(), old, new), output_format)
+
+
+def print_diff(changes: api.Diff, output_format: str = "text") -> None:
+    """Print a diff as text or as Markdown, with the changes to held-out clips first."""
     printer = _MarkdownPrinter() if output_format == "markdown" else _TextPrinter()
     _print_held_out_changes(printer, changes, part="test", title="Test set")
     _print_held_out_changes(printer, changes, part="val", title="Validation set")

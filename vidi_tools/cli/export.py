@@ -9,6 +9,7 @@ from vidi_tools import api
 from vidi_tools.cli.common import format_count, open_corpus, say
 from vidi_tools.cli.progress import ProgressBars
 from vidi_tools.export.stage import FORMATS, MISSING_FILE
+from vidi_tools.records.clips import STATUSES, Status
 
 
 @click.command()
@@ -16,11 +17,26 @@ from vidi_tools.export.stage import FORMATS, MISSING_FILE
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--no-media", is_flag=True, help="Give ids and times alone.")
 @click.option("--split", default="default", help="The split's name.")
-def export(format: str, folder: Path, no_media: bool, split: str) -> None:
-    """Write the accepted clips in a layout that other tools read."""
+@click.option(
+    "--status",
+    "statuses",
+    multiple=True,
+    type=click.Choice(STATUSES, case_sensitive=False),
+    help="For table, labelstudio and cvat: only this status. By default, all but rejected.",
+)
+def export(
+    format: str, folder: Path, no_media: bool, split: str, statuses: tuple[Status, ...]
+) -> None:
+    """Write the accepted clips in a layout that other tools read, or tasks to label."""
     with ProgressBars() as bars:
         result = api.export(
-            open_corpus(), format, folder, media=not no_media, split=split, progress=bars
+            open_corpus(),
+            format,
+            folder,
+            media=not no_media,
+            split=split,
+            progress=bars,
+            statuses=statuses,
         )
     click.echo(f"{format_count(result.count, FORMATS[format].unit)} in {folder}")
     for note in result.notes:

@@ -1,4 +1,4 @@
-"""The `vidi label` commands, which edit clips and rename or merge classes."""
+"""The `vidi label` commands, which edit clips and add, rename or merge classes."""
 
 from collections.abc import Callable
 
@@ -6,11 +6,12 @@ import click
 
 from vidi_tools import api
 from vidi_tools.cli.common import filter_options, format_count, open_corpus
+from vidi_tools.curate.classes import new_class
 
 
 @click.group()
 def label() -> None:
-    """Change labels, verdicts and times, or rename and merge classes."""
+    """Change labels, verdicts and times, or add, rename and merge classes."""
 
 
 def _clip_selection(command: Callable[..., None]) -> Callable[..., None]:
@@ -72,6 +73,15 @@ def retime(clip_id: str, start: str, end: str) -> None:
     """Give a clip other times. It keeps its id, and the next fetch cuts it again."""
     changed = api.label(open_corpus(), api.Change(span=(start, end)), ids=[clip_id])
     _print_changed(len(changed))
+
+
+@label.command("new")
+@click.argument("name", metavar="CLASS")
+@click.option("--description", default="", help="What the class means, for reviewers and models.")
+@click.option("--alias", "aliases", multiple=True, help="Another name that means this class.")
+def new_label(name: str, description: str, aliases: tuple[str, ...]) -> None:
+    """Add a class to the taxonomy."""
+    click.echo(f"{new_class(open_corpus(), name, description, aliases)!r} is a class")
 
 
 @label.command()

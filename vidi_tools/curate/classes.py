@@ -16,11 +16,12 @@ from vidi_tools.corpus.store import layout
 from vidi_tools.corpus.store.text_files import read_toml
 from vidi_tools.curate.toml_edits import editing_toml, extend_array, rename_key
 from vidi_tools.errors import UsageError
+from vidi_tools.records.arguments import one_or_many
 from vidi_tools.records.cells import one_line
 from vidi_tools.records.clips import Clip, Span
 from vidi_tools.records.lexicon import Lexicon
 from vidi_tools.records.splits import FrozenClip, split_name
-from vidi_tools.records.taxonomy import Taxonomy, normalise_name
+from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy, normalise_name
 
 MAX_CLASSES = 10_000
 
@@ -62,6 +63,30 @@ def add_classes(edit: Edit, taxonomy: Taxonomy, labels: Iterable[str]) -> Extend
     new_text = old_text.rstrip("\n") + "\n" + new_tables
     edit.write(layout.TAXONOMY, new_text)
     return ExtendedTaxonomy(layout.parse_taxonomy(new_text.encode()), names)
+
+
+def new_class(corpus: Corpus, name: str, description: str = "", aliases: Sequence[str] = ()) -> str:
+    """Add a class with no clips, and return its name as it is stored.
+
+    If the class exists, it takes the description and gains the aliases.
+    """
+    name, *aliases = names = [clean_class_name(typed) for typed in [name, *one_or_many(aliases)]]
+    if not all(names):
+        raise UsageError("a class or an alias needs a name with a letter or a digit in it.")
+    with corpus.edit() as edit:
+        taxonomy = corpus.taxonomy
+        name = next(
+            (old for old in taxonomy.classes if normalise_name(old) == normalise_name(name)), name
+        )
+        for typed in names:
+            if (meaning := taxonomy.find(typed)) and (meaning != name or meaning == NEGATIVE):
+                raise UsageError(f"{typed!r} already means {meaning!r}. Choose another name.")
+        add_classes(edit, taxonomy, [name])
+        with editing_toml(edit, layout.TAXONOMY) as document:
+            if description:
+                document["classes"][name]["description"] = one_line(description)
+            extend_array(document["classes"][name], "aliases", dict.fromkeys(aliases))
+    return name
 
 
 def rename_class(corpus: Corpus, old: str, new: str) -> int:

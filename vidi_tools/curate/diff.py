@@ -5,19 +5,23 @@ listed apart, because they make earlier results incomparable.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.query.snapshot import Snapshot
+from vidi_tools.corpus.splits.parts import stored_parts
 from vidi_tools.corpus.store import git
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.splits import Placement
 from vidi_tools.records.taxonomy import Taxonomy
 
 _HELD_OUT_PARTS = ("test", "val")
+
+type PartsBySplit = Mapping[str, Mapping[str, str]]  # each clip's part, by split and then by id
 
 
 class ClipVersions(NamedTuple):
@@ -25,6 +29,13 @@ class ClipVersions(NamedTuple):
 
     before: Clip
     after: Clip
+
+
+class _Revision(NamedTuple):
+    """One side of a comparison: its clips by id, and their parts."""
+
+    clips: dict[str, Clip]
+    parts: PartsBySplit
 
 
 class ClassCounts(NamedTuple):
@@ -70,14 +81,47 @@ def diff(corpus: Corpus, old: str, new: str | None = None) -> Diff:
     renamed = _renamed_classes(before.taxonomy, after.taxonomy)
     # Under today's class names, a renamed class does not show as a change to each of its clips.
     old_clips = _rename_labels(_sorted_clips(before), renamed)
-    new_clips = _sorted_clips(after)
+    return _compare(
+        _Revision(old_clips, before.parts),
+        _Revision(_sorted_clips(after), after.parts),
+        renamed=renamed,
+        merged_ids=_ids_in_merged_classes(before, renamed),
+    )
+
+
+def diff_of_edits(corpus: Corpus, edits: Sequence[ClipVersions]) -> Diff:
+    """Return the difference that some edits to clips make, before they are stored."""
+    splits = [file.stem for file in corpus.root.glob(Placement.file_pattern)]
+
+    def revision(clips: Sequence[Clip]) -> _Revision:
+        parts = {split: stored_parts(corpus, clips, split) for split in splits}
+        return _Revision({clip.id: clip for clip in clips}, parts)
+
+    before = revision([pair.before for pair in edits])
+    after = revision([pair.after for pair in edits])
+    changes = _compare(before, after, renamed={}, merged_ids=set())
+    if not changes.classes:
+        return changes
+    totals = _count_accepted_by_label(corpus.clips())
+    classes = {
+        label: ClassCounts(totals[label], totals[label] + counts.after - counts.before)
+        for label, counts in changes.classes.items()
+    }
+    return replace(changes, classes=classes)
+
+
+def _compare(
+    before: _Revision, after: _Revision, *, renamed: dict[str, str], merged_ids: set[str]
+) -> Diff:
+    """Compare two revisions. `merged_ids` are the clips whose class was merged into another."""
+    old_clips = before.clips
+    new_clips = after.clips
     added = [clip for clip in new_clips.values() if clip.id not in old_clips]
     removed = [clip for clip in old_clips.values() if clip.id not in new_clips]
     edited = _edited_clips(old_clips, new_clips)
     retimed = [pair for pair in edited if pair.before.span != pair.after.span]
     relabelled = [pair for pair in edited if pair.before.labels != pair.after.labels]
-    changed_ids = {pair.after.id for pair in retimed + relabelled}
-    changed_ids |= _ids_in_merged_classes(before, renamed)
+    changed_ids = {pair.after.id for pair in retimed + relabelled} | merged_ids
     return Diff(
         added=added,
         removed=removed,
@@ -187,7 +231,7 @@ def _count_accepted_by_label(clips: Iterable[Clip]) -> Counter[str]:
 
 
 def _held_out_changes(
-    before: Snapshot, after: Snapshot, clips: Mapping[str, Clip], changed_ids: set[str]
+    before: _Revision, after: _Revision, clips: Mapping[str, Clip], changed_ids: set[str]
 ) -> Iterator[HeldOutChange]:
     """Yield the changes to the held-out parts of every split.
 

@@ -107,9 +107,7 @@ def _apply_changes(
     edit: Edit, taxonomy: Taxonomy, changes: Sequence[tuple[Clip, Change]]
 ) -> list[Clip]:
     """Store each clip with its change applied, and return those that differ from before."""
-    frozen_rows = defaultdict(list)  # by clip id: one row for each split that has frozen the clip
-    for row in edit.where(FrozenClip, "id", [clip.id for clip, _ in changes]):
-        frozen_rows[row.id].append(row)
+    frozen_rows = frozen_rows_by_id(edit, [clip.id for clip, _ in changes])
     changed_clips = []
     for clip, change in changes:
         try:
@@ -118,7 +116,11 @@ def _apply_changes(
             raise InvalidError(error.rule, f"clip {clip.id}: {error.message}") from None
         if changed == clip:
             continue
-        _refuse_if_frozen(changed, frozen_rows[clip.id])
+        if split := split_that_forbids(changed, frozen_rows[clip.id]):
+            raise VidiError(
+                f"clip {changed.id} is frozen in the split {split}, so nothing was changed. "
+                "Leave it out, as with --split train, or thaw the split."
+            )
         if changed.span != clip.span:
             _refuse_if_span_is_taken(edit, changed)
         edit.update(clip, changed)
@@ -126,14 +128,20 @@ def _apply_changes(
     return changed_clips
 
 
-def _refuse_if_frozen(changed: Clip, frozen_rows: Sequence[FrozenClip]) -> None:
-    """Raise unless a changed clip is still as every split froze it."""
+def frozen_rows_by_id(edit: Edit, ids: Sequence[str]) -> defaultdict[str, list[FrozenClip]]:
+    """Return a row for each split that has frozen one of these clips, by clip id."""
+    frozen_rows = defaultdict(list)
+    for row in edit.where(FrozenClip, "id", ids):
+        frozen_rows[row.id].append(row)
+    return frozen_rows
+
+
+def split_that_forbids(changed: Clip, frozen_rows: Sequence[FrozenClip]) -> str | None:
+    """Return the name of a split that froze a clip otherwise than it now is, or None."""
     for row in frozen_rows:
         if changed.status != "accepted" or changed.span != row.span or changed.labels != row.labels:
-            raise VidiError(
-                f"clip {changed.id} is frozen in the split {split_name(frozen_rows[0])}, so "
-                "nothing was changed. Leave it out, as with --split train, or thaw the split."
-            )
+            return split_name(row)
+    return None
 
 
 def _refuse_if_span_is_taken(edit: Edit, retimed: Clip) -> None:

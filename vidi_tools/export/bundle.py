@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, TypedDict
+from xml.etree import ElementTree
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import clip_file_name
 from vidi_tools.corpus.splits.loading import LoadedSplit
 from vidi_tools.corpus.splits.settings import TRAIN
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.taxonomy import NEGATIVE
 from vidi_tools.records.videos import youtube_id
 
 type FileWriter = Callable[[BinaryIO], None]
@@ -42,7 +44,7 @@ class Bundle:
 
     corpus: Corpus
     split_name: str
-    split: LoadedSplit  # the accepted clips, with their parts, groups and files
+    split: LoadedSplit  # the clips to export, with their parts and files
     with_media: bool
 
     files: dict[str, FileContent] = field(default_factory=dict)  # by path within the export
@@ -54,6 +56,11 @@ class Bundle:
     def classes(self) -> list[str]:
         """The labels that the accepted clips have, sorted."""
         return sorted({label for clip in self.split.clips for label in clip.labels})
+
+    @property
+    def label_choices(self) -> list[str]:
+        """Every label that an annotator may give: the classes of the taxonomy, and `none`."""
+        return [*sorted(self.corpus.taxonomy.classes), NEGATIVE]
 
     def part_of(self, clip: Clip) -> str | None:
         """Return a clip's part, or None if the split leaves it out. With no split, all is train."""
@@ -124,3 +131,9 @@ def json_line(document: object) -> bytes:
 
 def json_lines(documents: Iterable[object]) -> bytes:
     return b"".join(map(json_line, documents))
+
+
+def xml_document(root: ElementTree.Element) -> bytes:
+    """Return an element as indented XML, in UTF-8."""
+    ElementTree.indent(root)
+    return f"{ElementTree.tostring(root, encoding='unicode')}\n".encode()

@@ -1,28 +1,36 @@
 """Run an export: load the split, let a format choose the files, and write them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.splits.loading import NO_CLIPS, load_split
-from vidi_tools.corpus.splits.settings import has_split
+from vidi_tools.corpus.local.clip_files import files_on_disk
+from vidi_tools.corpus.query.filters import Filter
+from vidi_tools.corpus.splits.loading import NO_CLIPS, LoadedSplit, load_split
+from vidi_tools.corpus.splits.parts import missing_split_error, stored_parts
+from vidi_tools.corpus.splits.settings import DEFAULT_SPLIT, has_split
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.export.bundle import Bundle
 from vidi_tools.export.formats import (
+    cvat,
     fiftyone,
     kinetics,
+    label_studio,
     mmaction,
     stac,
+    table,
     videofolder,
     vidi,
     webdataset,
 )
 from vidi_tools.export.writing import write_folder
 from vidi_tools.jobs import Progress
+from vidi_tools.records.clips import Status
 
 MISSING_FILE = "missing.txt"  # lists what an export lacks, and why
+_TASK_STATUSES: tuple[Status, ...] = ("proposed", "accepted")
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,7 @@ class Format:
 
     add_files: Callable[[Bundle], None]
     unit: Literal["clip", "sequence"] = "clip"
+    is_for_labelling: bool = False  # Its clips are to be corrected, and not to be trained on.
 
 
 FORMATS = {
@@ -41,6 +50,9 @@ FORMATS = {
     "fiftyone": Format(fiftyone.add_files),
     "vidi": Format(vidi.add_files),
     "stac": Format(stac.add_files, unit="sequence"),
+    "table": Format(table.add_files, is_for_labelling=True),
+    "labelstudio": Format(label_studio.add_files, is_for_labelling=True),
+    "cvat": Format(cvat.add_files, is_for_labelling=True),
 }
 
 
@@ -60,13 +72,14 @@ def write_export(
     *,
     media: bool,
     split: str,
+    statuses: Sequence[Status],
     compare_footage: Callable[[], None],
     progress: Progress,
 ) -> ExportResult:
     """Write the accepted clips, or the satellite sequences, to `folder` in one of `FORMATS`.
 
     `compare_footage` brings the pairs of copies up to date. It is called before a split of clips
-    is trusted.
+    is trusted. A format for labelling takes the clips with `statuses`, and trusts no split.
     """
     if format not in FORMATS:
         raise UsageError(f"there is no format {format!r}. Use one of: {', '.join(FORMATS)}.")
@@ -74,7 +87,11 @@ def write_export(
     if folder == corpus.root or folder.is_relative_to(corpus.root / "annotations"):
         raise UsageError("an export needs a folder of its own, outside annotations/.")
 
-    if FORMATS[format].unit == "clip":
+    if FORMATS[format].is_for_labelling:
+        clip_split = _clips_to_label(corpus, split, statuses or _TASK_STATUSES)
+    elif statuses:
+        raise UsageError(f"{format} holds accepted clips only. Leave out --status.")
+    elif FORMATS[format].unit == "clip":
         is_split = has_split(corpus, split)
         if is_split:
             compare_footage()
@@ -98,3 +115,12 @@ def write_export(
         bundle.files[MISSING_FILE] = "".join(lines).encode()
     write_folder(folder, bundle.files, progress)
     return ExportResult(count=bundle.count, lacking=bundle.missing, notes=bundle.notes)
+
+
+def _clips_to_label(corpus: Corpus, split: str, statuses: Sequence[Status]) -> LoadedSplit:
+    """Return the clips with these statuses, and any parts that they have, leaking or not."""
+    if split != DEFAULT_SPLIT and not has_split(corpus, split):
+        raise missing_split_error(split)
+    clips = sorted(Filter(statuses=statuses).select(corpus), key=lambda clip: clip.sort_key)
+    parts = stored_parts(corpus, clips, split)
+    return replace(NO_CLIPS, clips=clips, parts=parts, files=files_on_disk(corpus, clips))

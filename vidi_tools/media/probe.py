@@ -5,13 +5,12 @@ from itertools import islice
 from pathlib import Path
 
 from vidi_tools.media.picture import displayed_size
-from vidi_tools.media.reader import IMAGE_FORMATS, MediaError, find_stream
+from vidi_tools.media.reader import IMAGE_FORMATS, MediaError, find_stream, is_heif
 from vidi_tools.media.video import Video
 
-__all__ = ["MediaError", "MediaInfo", "probe"]
+__all__ = ["MediaError", "MediaInfo", "probe", "steady_frame_rate"]
 
 _DURATION_TOLERANCE_SECONDS = 0.3
-_HEIF_BRAND = "mif1"  # HEIC and AVIF files carry it.
 
 
 @dataclass(frozen=True)
@@ -50,10 +49,30 @@ def probe(path: Path) -> MediaInfo:
         )
 
 
+def steady_frame_rate(path: Path) -> float | None:
+    """Return the rate by which a frame's number gives its time, to within half a frame.
+
+    Return None if the video's rate varies more than that, or if the file cannot be read.
+    """
+    try:
+        with Video(path) as video:
+            shown = (packet for packet in video.from_start() if not packet.is_discard)
+            stamps = (packet.pts if video.has_display_times else packet.dts for packet in shown)
+            ticks = sorted(stamp for stamp in stamps if stamp is not None)
+            seconds = [(tick - ticks[0]) * float(video.time_base) for tick in ticks]
+            # A short last frame skews the average, so the nominal rate is tried first.
+            rates = [float(video.stream.guessed_rate or video.frame_rate), float(video.frame_rate)]
+    except MediaError:
+        return None
+    for rate in rates:
+        if all(abs(time * rate - number) < 0.5 for number, time in enumerate(seconds)):
+            return rate
+    return None
+
+
 def _is_image(video: Video) -> bool:
     format_name = video.container.format.name
-    brands = video.container.metadata.get("compatible_brands") or ""
-    may_be_animated = format_name in ("gif", "apng") or _HEIF_BRAND in brands
+    may_be_animated = format_name in ("gif", "apng") or is_heif(video.container)
     if may_be_animated:
         first_two_packets = list(islice(video.from_start(), 2))
         return len(first_two_packets) == 1

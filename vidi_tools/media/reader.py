@@ -23,6 +23,7 @@ type StreamKind = Literal["video", "audio"]
 IMAGE_FORMATS = ["image2", "jpeg_pipe", "png_pipe", "webp_pipe", "bmp_pipe", "tiff_pipe"]
 _VIDEO_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,dv,rm,ivf,nut,yuv4mpegpipe,gif,apng"
 _AUDIO_FORMATS = "aac,mp3,wav,flac"
+_HEIF_BRAND = "mif1"
 _DEMUXER_OPTIONS = {
     "format_whitelist": ",".join([_VIDEO_FORMATS, _AUDIO_FORMATS, *IMAGE_FORMATS]),
     "protocol_whitelist": "file",
@@ -75,6 +76,23 @@ def find_stream(container: InputContainer, kind: StreamKind) -> Stream | None:
     return candidates[0] if candidates else None
 
 
+def is_heif(container: InputContainer) -> bool:
+    """Return whether a file is of the HEIF family, as HEIC and AVIF are."""
+    return _HEIF_BRAND in (container.metadata.get("compatible_brands") or "")
+
+
+def _is_part_of_tiled_image(container: InputContainer, stream: Stream) -> bool:
+    """Return whether a stream is only a tile, or the thumbnail, of an image that is a grid.
+
+    FFmpeg gives each tile as a dependent stream, and marks a whole main image as the default one.
+    """
+    has_tiles = any(other.disposition & Disposition.dependent for other in container.streams)
+    is_whole = (
+        stream.disposition & (Disposition.default | Disposition.dependent) == Disposition.default
+    )
+    return is_heif(container) and has_tiles and not is_whole
+
+
 class SeekAttempt(NamedTuple):
     """The packets that follow one seek. `is_from_start` says that they begin with the file."""
 
@@ -113,6 +131,10 @@ class StreamReader:
         stream = find_stream(self.container, self._kind)
         if stream is None or not stream.time_base:
             raise MediaError(f"{self.path} has no {self._kind} that vidi can decode.")
+        if _is_part_of_tiled_image(self.container, stream):
+            raise MediaError(
+                f"{self.path} is stored in tiles, which vidi cannot join. Convert it to JPEG."
+            )
         self.stream = stream
         self.decoder = stream.codec_context
         self.decoder.thread_count = 1

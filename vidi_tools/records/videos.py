@@ -19,10 +19,17 @@ from vidi_tools.errors import InvalidError
 
 YOUTUBE_PREFIX = "https://youtu.be/"
 YOUTUBE_ID = re.compile(r"[A-Za-z0-9_-]{11}")
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
+# An image's file under clips/ keeps one of these suffixes. Any other image is saved as `.jpg`.
+_KEPT_IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
+IMAGE_SUFFIXES = (
+    *_KEPT_IMAGE_SUFFIXES,
+    *(".jfif", ".jpe", ".apng", ".avif", ".heic", ".heif", ".hif"),
+)
 VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts"),
-    *(".m2ts", ".flv", ".wmv", ".ogv", ".3gp", ".gif"),
+    *(".m2ts", ".flv", ".wmv", ".ogv", ".3gp", ".gif", ".vob", ".mxf", ".dv", ".asf"),
+    *(".3g2", ".f4v", ".qt", ".m2t", ".mpe", ".ogm", ".divx", ".rm", ".rmvb", ".ivf", ".nut"),
+    *(".y4m", ".mod", ".tod"),
 )
 
 _PATH_CHARACTER = re.compile(r"[./\\]")
@@ -207,4 +214,4 @@ def cannot_be_image(video: str) -> bool:
 def image_suffix(video: str) -> str:
     """Return the suffix with which an image is saved under clips/: its own, or else `.jpg`."""
     suffix = source_suffix(video)
-    return suffix if suffix in IMAGE_SUFFIXES or suffix == ".gif" else ".jpg"
+    return suffix if suffix in _KEPT_IMAGE_SUFFIXES or suffix == ".gif" else ".jpg"

@@ -1,21 +1,30 @@
 """Read videos and images that lie in folders named by class, as in `train/flooded/a.mp4`."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from vidi_tools.curate.formats.entry import Entry
+from vidi_tools.curate.formats.entry import Entry, ReadItem, Remark
 from vidi_tools.records.cells import find_part
 from vidi_tools.records.taxonomy import Taxonomy
-from vidi_tools.records.videos import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from vidi_tools.records.videos import IMAGE_SUFFIXES, VIDEO_SUFFIXES, printable_name
+
+_MAX_KINDS_SHOWN = 20
+_MAX_NAMES_SHOWN = 3  # of each kind
 
 
-def read_class_folders(root: Path, files: Iterable[Path], taxonomy: Taxonomy) -> Iterator[Entry]:
+def read_class_folders(root: Path, files: Sequence[Path], taxonomy: Taxonomy) -> Iterator[ReadItem]:
     """Yield an entry for the whole of each video or image among `files`, which lie under `root`.
 
     The names of a file's folders, that of `root` included, give its classes and its split part.
+    If there are any such files, remarks count and name the others.
     """
     root_name = root.resolve().name
-    media = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES + VIDEO_SUFFIXES]
+    media = [file for file in files if _is_media(file)]
+    if media:
+        yield from _remark_on_skipped(
+            file.relative_to(root) for file in files if not _is_media(file)
+        )
     folders = {file: file.relative_to(root).parts[:-1] for file in media}
     class_folders = {file: _without_parts(folders[file]) for file in media}
     shared_depth = _shared_depth(class_folders.values())
@@ -28,6 +37,24 @@ def read_class_folders(root: Path, files: Iterable[Path], taxonomy: Taxonomy) ->
             labels=tuple(known_classes) or _guess_class(names, shared_depth),
             split=_innermost_part([root_name, *folders[file]]),
         )
+
+
+def _is_media(file: Path) -> bool:
+    # Decoding is no test: a camera's raw file opens as its thumbnail, and so does half a download.
+    return file.suffix.lower() in IMAGE_SUFFIXES + VIDEO_SUFFIXES
+
+
+def _remark_on_skipped(files: Iterable[Path]) -> Iterator[Remark]:
+    """Yield a remark for each suffix of some files, with their number and the first few names."""
+    names_by_suffix = defaultdict(list)
+    for file in files:
+        names_by_suffix[file.suffix.lower()].append(printable_name(file.as_posix()))
+    kinds = sorted(names_by_suffix.values(), key=len, reverse=True)
+    rare_kinds = [name for names in kinds[_MAX_KINDS_SHOWN:] for name in names]
+    for names in filter(None, [*kinds[:_MAX_KINDS_SHOWN], rare_kinds]):
+        count = "1 file" if len(names) == 1 else f"{len(names):,} files"
+        shown = ", ".join(names[:_MAX_NAMES_SHOWN]) + (", ..." if names[_MAX_NAMES_SHOWN:] else "")
+        yield Remark(f"skipped {count} not named as a video or an image that vidi reads: {shown}")
 
 
 def _without_parts(folder_names: Sequence[str]) -> list[str]:

@@ -16,13 +16,22 @@ from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from vidi_tools.curate.formats.entry import Entry, Origin, ReadItem, ReadOptions, Remark, as_text
+from vidi_tools.curate.formats.tool_paths import exported_task_error
 from vidi_tools.errors import InvalidError
+from vidi_tools.records.tasks import ID_FIELD, VERSION_FIELD
 from vidi_tools.records.videos import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
 _DEFAULT_FPS = "24"  # of a <Video> tag that states none
 _FPS_FIELDS = ("fps", "framerate", "frameRate", "frame_rate")
 _CLOUD_SCHEMES = ("s3", "gs", "azure-blob")
-_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # random digits that it puts before an upload's name
+_UPLOAD_PREFIX = re.compile(r"^([0-9a-f]{8})-")  # random digits before the name of an upload
+_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+_TELLING_KEYS = (b'"from_name"', b'"timelinelabels"', b'"annotation_id"')
+
+
+def is_export(data: bytes) -> bool:
+    """Return whether a file is JSON with keys that Label Studio writes."""
+    return bool(_JSON_START.match(data)) and any(key in data for key in _TELLING_KEYS)
 
 
 def is_task(record: Mapping[str, Any]) -> bool:
@@ -36,6 +45,8 @@ def read_task(record: Any, options: ReadOptions, origin: Origin) -> Iterator[Rea
     """Yield an entry for each range of frames, span in seconds and whole-file choice of a task."""
     task = record["task"] if "annotation" in record else record
     task_data = task.get("data", record)
+    if ID_FIELD in task_data and VERSION_FIELD in task_data:
+        raise exported_task_error(origin.file)
     project = record.get("project")
     config = project.get("label_config", "") if isinstance(project, dict) else ""
     source = _link_to_source(_media_link(task_data, config))
@@ -123,12 +134,12 @@ def _names_media_file(value: object) -> bool:
 
 
 def _link_to_source(link: str) -> str:
-    """Return a public link as it is, and a link into Label Studio's storage as the file's name."""
+    """Return a public link as it is, and a link into Label Studio's storage as a path."""
     url = urlsplit(link)
     if "/data/local-files" in url.path:
         return parse_qs(url.query)["d"][0]
-    file_name = unquote(url.path.rpartition("/")[2])
     if "/data/upload/" in url.path:
-        return _UPLOAD_PREFIX.sub("", file_name)
+        # As a folder, the digits still tell two uploads of one name apart.
+        return _UPLOAD_PREFIX.sub(r"\1/", unquote(url.path.rpartition("/")[2]))
     is_in_cloud_storage = url.scheme in _CLOUD_SCHEMES or "signature" in url.query.lower()
-    return file_name if is_in_cloud_storage else link
+    return f"{url.hostname}{unquote(url.path)}" if is_in_cloud_storage else link

@@ -19,6 +19,8 @@ from vidi_tools.records.videos import youtube_id
 def add_files(bundle: Bundle) -> None:
     """Add a CSV for each part, with a row for each label of a clip, and the clips' media."""
     rows_by_part = defaultdict(list)
+    # `youtube_id` cannot name another kind of source, so those need one more column.
+    needs_sources = not all(youtube_id(clip.video) for clip in bundle.split.clips)
     for clip in bundle.split.clips:
         part = bundle.part_of(clip)
         if is_image(clip):
@@ -26,12 +28,13 @@ def add_files(bundle: Bundle) -> None:
         elif part is None:
             bundle.missing[clip.id] = HAS_NO_PART
         else:
+            last_cells = [part, clip.video] if needs_sources else [part]
             for label in clip.labels:
-                rows_by_part[part].append([*label_row(clip, label, short_id(clip)), part])
+                rows_by_part[part].append(label_row(clip, label, short_id(clip)) + last_cells)
             add_media_by_label(bundle, clip, folder=part)
             bundle.count += 1
 
-    header = [*COLUMNS, "split"]
+    header = [*COLUMNS, "split", "video"] if needs_sources else [*COLUMNS, "split"]
     for part, rows in rows_by_part.items():
         bundle.files[f"{part}.csv"] = as_csv([header, *rows]).encode()
     bundle.notes.extend(_caveats(bundle.split))
@@ -46,7 +49,7 @@ def _caveats(split: LoadedSplit) -> Iterator[str]:
     if any(map(_has_fractional_time, split.clips)):
         yield "Some times have fractions, which file names drop."
     if not all(youtube_id(clip.video) for clip in split.clips):
-        yield "A source that is not on YouTube has the clip's id."
+        yield "A source that is not on YouTube has the clip's id, and is named under `video`."
 
 
 def _has_fractional_time(clip: Clip) -> bool:
