@@ -113,3 +113,15 @@ def test_the_api_takes_one_label_or_id_as_a_plain_string(corpus):
     change = api.Change(labels="tornado", add="heavy rainfall")
     [changed] = api.label(api.Corpus.open(corpus.root), change, clip["id"])
     assert changed.labels == ("heavy rainfall", "tornado")
+
+
+def test_a_new_class_can_be_used_at_once_by_any_of_its_names(vidi, clip_ids):
+    command = ("label", "new", "kum fırtınası", "--description", 'A "wall"', "--alias", "haboob")
+    vidi(*command)
+    texts = vidi.texts()
+    vidi(*command)
+    for taken in (["none"], ["Haboob"], ["mist", "--alias", "fog"], [";"]):
+        vidi("label", "new", *taken, code=2)
+    assert vidi.texts() == texts and rb"A \"wall\"" in texts["annotations/taxonomy.toml"]
+    vidi("label", "set", "haboob", clip_ids[0])
+    assert vidi.clips()[0]["labels"] == ["kum fırtınası"]

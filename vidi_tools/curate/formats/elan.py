@@ -36,7 +36,7 @@ def is_elan(data: bytes) -> bool:
 def read_elan(
     data: bytes, name: str, options: ReadOptions, tier_name: str | None = None
 ) -> Iterator[ReadItem]:
-    """Yield an entry for each annotation of the tier `tier_name`, or else of each top-level tier."""
+    """Yield an entry for each annotation of the tier `tier_name`, or of each top-level tier."""
     document = parse_xml(data, name)
     media = _main_media(document, name)
     seconds_of_slot = {

@@ -134,7 +134,7 @@ def _link_groups(grouped: list[_GroupedEntry]) -> Iterator[Entry]:
 
 
 def _csv_files(folder: Path) -> list[Path]:
-    """Return the table of an export of tasks, or else the lists of a `kinetics` or `vidi` export."""
+    """Return the table of an export of tasks, or the lists of a `kinetics` or `vidi` export."""
     if _TABLE_HEADER in _first_line(folder / TABLE_FILE):
         return [folder / TABLE_FILE]
     # Other datasets have lists with this header too, and the general reader takes those.

@@ -41,7 +41,9 @@ def _project_labels(labels: Sequence[str]) -> list[dict[str, object]]:
 
     attributes = [attribute(tasks.STATUS_INPUT, "select", STATUSES)]
     attributes += [attribute(name, "text", [""]) for name in _TEXT_FIELDS]
-    attributes_by_label = {tasks.MARKER_LABEL: attributes} | {label: [] for label in labels}
+    attributes_by_label: dict[str, Sequence[object]] = {tasks.MARKER_LABEL: attributes} | {
+        label: [] for label in labels
+    }
     return [
         {"name": label, "type": "any", "attributes": its_attributes}
         for label, its_attributes in attributes_by_label.items()
