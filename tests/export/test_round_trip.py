@@ -6,6 +6,7 @@ import zipfile
 from xml.etree import ElementTree
 
 import click
+import openpyxl
 import pytest
 from click.testing import CliRunner
 
@@ -232,3 +233,15 @@ def test_cvat_s_annotations_come_back(vidi, out):
     update(vidi, path)
     assert (clip_at(vidi, 2.8)["end"], clip_at(vidi, 2.8)["labels"]) == (4, ["tornado"])
     assert "0 clips changed" in update(vidi, path).stdout
+
+
+def test_a_table_saved_as_a_workbook_comes_back(vidi, out):
+    rows = Table(vidi, out).edit("2.5", start=2.75).rows
+    book = openpyxl.Workbook()
+    book.active.append(["Notes"])
+    sheet = book.create_sheet()
+    for cells in [rows[0].keys(), *(row.values() for row in rows)]:
+        sheet.append(list(cells))
+    book.save(out / "edited.xlsx")
+    assert "6 rows: 1 clip changed" in update(vidi, out / "edited.xlsx").stdout
+    assert clip_at(vidi, 2.75)["end"] == 4.5

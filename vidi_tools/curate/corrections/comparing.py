@@ -7,7 +7,7 @@ from vidi_tools.records.clips import STATUSES, Clip, Status, parse_status
 from vidi_tools.records.tasks import task_version
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.times import format_time
-from vidi_tools.records.videos import parse_video, short_name
+from vidi_tools.records.videos import local_hash, parse_video, short_name
 
 
 def edited_clip(correction: Correction, clip: Clip, taxonomy: Taxonomy) -> Clip | None:
@@ -70,7 +70,9 @@ def _refuse_other_video(correction: Correction, clip: Clip) -> None:
     typed = correction.video
     if typed in (None, clip.video, short_name(clip.video)):
         return
-    if parse_video(typed or "") != clip.video:
+    video = parse_video(typed or "")
+    # A code page may have lost the letters of a file's name, but not its hash.
+    if (local_hash(video) or video) != (local_hash(clip.video) or clip.video):
         raise InvalidError(
             "video",
             f"its video is {short_name(clip.video)}, and this row has another. Check that the "

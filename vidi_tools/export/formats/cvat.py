@@ -37,16 +37,19 @@ def _project_labels(labels: Sequence[str]) -> list[dict[str, object]]:
     """Return the labels as the "Raw" tab of a project's label editor takes them."""
 
     def attribute(name: str, input_type: str, values: Sequence[str]) -> dict[str, object]:
-        return {"name": name, "input_type": input_type, "mutable": False, "values": values}
+        return {
+            "name": name,
+            "input_type": input_type,
+            "mutable": False,
+            "values": values,
+            "default_value": values[0],
+        }
 
     attributes = [attribute(tasks.STATUS_INPUT, "select", STATUSES)]
     attributes += [attribute(name, "text", [""]) for name in _TEXT_FIELDS]
-    attributes_by_label: dict[str, Sequence[object]] = {tasks.MARKER_LABEL: attributes} | {
-        label: [] for label in labels
-    }
     return [
-        {"name": label, "type": "any", "attributes": its_attributes}
-        for label, its_attributes in attributes_by_label.items()
+        {"name": tasks.MARKER_LABEL, "type": "any", "attributes": attributes},
+        *({"name": label, "type": "any", "attributes": []} for label in labels),
     ]
 
 
