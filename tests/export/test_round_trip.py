@@ -106,7 +106,7 @@ def clip_at(vidi, start):
 
 
 class Table:
-    """An exported table, to be edited by the start of each clip and saved as a spreadsheet would."""
+    """An exported table, edited by the start of each clip, and saved as a spreadsheet would."""
 
     def __init__(self, vidi, out):
         vidi("export", "table", out)
@@ -161,6 +161,7 @@ def test_an_old_row_never_undoes_a_newer_edit(vidi, out):
         ("2", {"id": "c123", "labels": "fog"}, "no clip has this id"),
         ("2", {"id": ""}, "no id"),
         ("2", {"labels": "fgo"}, "unknown label"),
+        ("2", {"labels": "zzzzzz"}, "vidi label new"),
         ("2", {"status": "accepted"}, "needs a label"),
         ("2", {"end": "0"}, "ends before it starts"),
         ("2", {"start": "0", "end": "2"}, "another clip has that span"),
@@ -245,3 +246,16 @@ def test_a_table_saved_as_a_workbook_comes_back(vidi, out):
     book.save(out / "edited.xlsx")
     assert "6 rows: 1 clip changed" in update(vidi, out / "edited.xlsx").stdout
     assert clip_at(vidi, 2.75)["end"] == 4.5
+
+
+def test_a_point_that_groups_thousands_is_no_retiming(vidi, out):
+    vidi.load(f"{YOUTUBE},1200,1210,fog,")
+    path = Table(vidi, out).edit("1200", start="1.200", end="1.210").save()
+    assert "turned the time 1200 into 1.2" in update(vidi, path, code=1).stderr
+
+
+def test_an_export_of_sequences_is_not_taken_for_a_folder_of_images(vidi, out):
+    out.mkdir()
+    for name in (".vidi-export", "sequences.jsonl", "scene.tif"):
+        (out / name).write_text("{}")
+    assert "satellite sequences" in vidi("import", out, code=1).stderr

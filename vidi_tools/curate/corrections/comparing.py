@@ -1,5 +1,7 @@
 """Work out what one correction changes in its clip, or why it must be refused."""
 
+from collections.abc import Sequence
+
 from vidi_tools.curate.corrections.correction import Correction
 from vidi_tools.curate.labelling import Change
 from vidi_tools.errors import InvalidError
@@ -23,9 +25,7 @@ def edited_clip(correction: Correction, clip: Clip, taxonomy: Taxonomy) -> Clip 
         return None
     is_retimed = (start, end) != (clip.start, clip.end)
     change = Change(
-        labels=None
-        if correction.labels is None
-        else list(map(taxonomy.resolve, correction.labels)),
+        labels=None if correction.labels is None else _classes(correction.labels, taxonomy),
         status=status,
         span=(format_time(start), format_time(end)) if is_retimed else None,
     )
@@ -38,9 +38,18 @@ def edited_clip(correction: Correction, clip: Clip, taxonomy: Taxonomy) -> Clip 
             "it has changed in the corpus too, since the export. Export it again, and repeat "
             "the correction.",
         )
-    _refuse_lost_decimal_point(clip.start, edited.start)
-    _refuse_lost_decimal_point(clip.end, edited.end)
+    _refuse_misread_point(clip.start, edited.start)
+    _refuse_misread_point(clip.end, edited.end)
     return edited
+
+
+def _classes(labels: Sequence[str], taxonomy: Taxonomy) -> list[str]:
+    """Return the classes that some labels name. Corrections never add one, so any other raises."""
+    for label in labels:
+        if not taxonomy.find(label) and not taxonomy.nearest(label):
+            message = f"unknown label {label[:80]!r}. Correct it, or add it with `vidi label new`."
+            raise InvalidError("unknown-label", message)
+    return [taxonomy.resolve(label) for label in labels]
 
 
 def _status(correction: Correction, clip: Clip) -> Status:
@@ -53,6 +62,8 @@ def _is_as_exported(correction: Correction, clip: Clip, status: Status) -> bool:
 
     Its labels are taken as they are typed, since a class may have been renamed in the meantime.
     """
+    if correction.end == 0:
+        return False  # No clip has this end, so it is an edit, which is refused later.
     stated = {
         "start": correction.start,
         "end": correction.end,
@@ -60,8 +71,6 @@ def _is_as_exported(correction: Correction, clip: Clip, status: Status) -> bool:
         "status": correction.status and status,
     }
     changes = {field: value for field, value in stated.items() if value is not None}
-    if correction.end == 0:
-        return False  # No clip has this end, so it is an edit, which is refused later.
     return not changes or correction.version == task_version(clip.replace(**changes))
 
 
@@ -80,10 +89,12 @@ def _refuse_other_video(correction: Correction, clip: Clip) -> None:
         )
 
 
-def _refuse_lost_decimal_point(old: float | None, new: float | None) -> None:
-    """Raise if a time such as 12.345 came back as 12345, its point taken to group thousands."""
-    _whole, _point, decimals = format_time(old).partition(".")
-    if old and old >= 1 and len(decimals) == 3 and new == round(old * 1000):
+def _refuse_misread_point(old: float | None, new: float | None) -> None:
+    """Raise if 1.234 came back as 1234, or the reverse, as where a point groups thousands."""
+    if old is None or new is None:
+        return
+    smaller, larger = sorted([old, new])
+    if smaller >= 1 and larger == round(smaller * 1000, 3):
         raise InvalidError(
             "spreadsheet-damage",
             f"a spreadsheet turned the time {format_time(old)} into {format_time(new)}. "
