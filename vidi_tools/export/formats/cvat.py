@@ -48,8 +48,12 @@ def _project_labels(labels: Sequence[str]) -> list[dict[str, object]]:
     attributes = [attribute(tasks.STATUS_INPUT, "select", STATUSES)]
     attributes += [attribute(name, "text", [""]) for name in _TEXT_FIELDS]
     return [
-        {"name": tasks.MARKER_LABEL, "type": "any", "attributes": attributes},
-        *({"name": label, "type": "any", "attributes": []} for label in labels),
+        {
+            "name": name,
+            "type": "any",
+            "attributes": attributes if name == tasks.MARKER_LABEL else [],
+        }
+        for name in [tasks.MARKER_LABEL, *labels]
     ]
 
 
