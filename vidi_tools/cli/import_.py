@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import click
 
@@ -12,10 +13,11 @@ from vidi_tools.cli.progress import ProgressBars
 from vidi_tools.corpus.splits.parts import split_command
 from vidi_tools.corpus.splits.settings import settings_file
 from vidi_tools.records.times import format_time
-from vidi_tools.records.videos import short_name
+from vidi_tools.records.videos import is_local, local_hash, short_name
 
 _MAX_ERRORS_SHOWN = 200  # The other refused rows are counted by rule.
 _MAX_ODD_CLIPS_SHOWN = 3
+_MAX_CLIPS_PREVIEWED = 10
 
 
 @click.command("import")
@@ -24,38 +26,93 @@ _MAX_ODD_CLIPS_SHOWN = 3
 @click.option("--add-labels", is_flag=True, help="Make a class of each unknown label.")
 @click.option("--restore", is_flag=True, help="Bring back clips and labels deleted since.")
 @click.option(
+    "--columns",
+    multiple=True,
+    metavar="ROLE=COL,...",
+    help="A table's columns, each by name or by position from 1. The roles are video, start, end, "
+    "duration, labels, fps, group, lang, split, status and keep.",
+)
+@click.option(
+    "--times", type=click.Choice(["seconds", "ms", "frames"]), help="The unit of a table's times."
+)
+@click.option(
     "--fps",
     type=click.FloatRange(0.01, 1000),
-    help="The frame rate of a Label Studio export that does not state one.",
+    help="The frame rate of a file that counts frames and does not state one.",
 )
+@click.option(
+    "--length",
+    type=click.FloatRange(0.001),
+    metavar="SECONDS",
+    help="The length of the clips of a table that has no end times.",
+)
+@click.option("--label", "labels", multiple=True, metavar="NAME", help="Give every row this label.")
+@click.option("--encoding", metavar="NAME", help="The files' encoding, such as cp1252.")
+@click.option("--dry-run", is_flag=True, help="Show what would be imported, and store nothing.")
 @network_options(pace=1)
 def import_(
     paths: tuple[Path, ...],
     published: bool,
     add_labels: bool,
     restore: bool,
+    columns: tuple[str, ...],
+    times: Literal["seconds", "ms", "frames"] | None,
     fps: float | None,
+    length: float | None,
+    labels: tuple[str, ...],
+    encoding: str | None,
+    dry_run: bool,
     network: api.Network,
 ) -> None:
     """Import annotation files or folders. Importing again changes nothing."""
     if bool(paths) == published:
         raise click.UsageError("Give files or folders, or --published.")
+    if published and (columns or times or length or labels or encoding):
+        raise click.UsageError("--published takes no option that describes a table.")
     corpus = open_corpus()
     if published:
         with ProgressBars() as bars:
             result = api.import_published(
-                corpus, network, add_labels=add_labels, restore=restore, progress=bars
+                corpus, network, add_labels, restore, progress=bars, dry_run=dry_run
             )
     else:
-        result = api.import_files(corpus, paths, add_labels=add_labels, restore=restore, fps=fps)
+        result = api.import_files(
+            corpus,
+            paths,
+            add_labels=add_labels,
+            restore=restore,
+            fps=fps,
+            columns=",".join(columns),
+            times=times,
+            length=length,
+            labels=labels,
+            encoding=encoding,
+            dry_run=dry_run,
+        )
     _print_refused(result.refused)
     _print_warnings(result)
     _print_split(result)
+    if dry_run:
+        _print_preview(result.added)
     # If the only row was refused, as a file of an unknown format is, its error says it all.
     if not (result.rows == 1 and len(result.refused) == 1):
         _print_summary(result)
+    if dry_run:
+        say("This was a dry run, so nothing was stored.")
     if result.refused:
         raise click.exceptions.Exit(1)
+
+
+def _print_preview(clips: Sequence[api.Clip]) -> None:
+    for clip in clips[:_MAX_CLIPS_PREVIEWED]:
+        click.echo(f"{_describe_span(clip)} {';'.join(clip.labels) or '(no label)'}")
+    if len(clips) > _MAX_CLIPS_PREVIEWED:
+        click.echo("...")
+
+
+def _describe_span(clip: api.Clip) -> str:
+    times = f" {format_time(clip.start)}-{format_time(clip.end)}" if clip.end else ""
+    return short_name(clip.video) + times
 
 
 def _print_refused(errors: Sequence[api.InvalidError]) -> None:
@@ -72,6 +129,7 @@ def _print_warnings(result: api.ImportResult) -> None:
         say(f"left out, as the errata say: {erratum}")
     if odd_clips := result.odd_lengths:
         _print_odd_lengths(odd_clips)
+    _print_absent_files(result.added)
     if result.deleted:
         deleted = format_count(result.deleted, "clip")
         say(f"Left out {deleted} deleted since an import; see --restore.")
@@ -80,11 +138,17 @@ def _print_warnings(result: api.ImportResult) -> None:
         say(f"warning: {remark}{repeats}")
 
 
+def _print_absent_files(clips: Sequence[api.Clip]) -> None:
+    sources = {clip.video for clip in clips}
+    if absent := [source for source in sources if is_local(source) and not local_hash(source)]:
+        say(
+            f"Not at hand: {format_count(len(absent), 'file')}, such as {short_name(min(absent))}. "
+            "`vidi fetch --from FOLDER` takes them from there."
+        )
+
+
 def _print_odd_lengths(clips: Sequence[api.Clip]) -> None:
-    examples = [
-        f"{short_name(clip.video)} {format_time(clip.start)}-{format_time(clip.end)}"
-        for clip in clips[:_MAX_ODD_CLIPS_SHOWN]
-    ]
+    examples = [_describe_span(clip) for clip in clips[:_MAX_ODD_CLIPS_SHOWN]]
     if len(clips) > _MAX_ODD_CLIPS_SHOWN:
         examples.append("...")
     say(

@@ -3,6 +3,9 @@
 A split is stored as placements, each of which puts one unit (a whole video, or a single clip) in a
 part, such as `train`. The files' split is kept as it is, even if it leaks; the leak is reported.
 
+A split with one part divides nothing, so it does not become the default. It waits under another
+name, and becomes the default once an import gives it a second part.
+
 Only the import that first divides the clips can mark a split as by clip, which allows its leaks.
 After that, a leak is a fault, whether new rows bring it or a pair that was found since.
 """
@@ -28,6 +31,7 @@ from vidi_tools.records.pairs import Pair
 from vidi_tools.records.splits import FrozenClip, Placement
 from vidi_tools.records.taxonomy import normalise_name
 
+_DEFAULT = "default"
 _SPELLINGS_OF_NO_PART = ("", "none", "null", "nan", "n a")  # as `normalise_name` gives them
 
 
@@ -59,7 +63,11 @@ def store_split(edit: Edit, parts: Mapping[str, str], added_ids: Set[str]) -> Im
     was_divided = True
     if not name:
         name = _choose_split_name(edit)
-        was_divided = len(set(_stored_units(edit, name).values())) > 1
+        stored_part_names = set(_stored_units(edit, name).values())
+        was_divided = len(stored_part_names) > 1
+        divides = not was_divided and len(stored_part_names.union(parts.values())) > 1
+        if divides and _is_unused(edit, _DEFAULT):
+            name = _rename_split(edit, name, _DEFAULT)
         _place_clips(edit, name, parts, added_ids)
     stored_parts = _stored_parts(edit, name)
     leaks = _leaking_groups(edit, stored_parts, groups)
@@ -80,15 +88,35 @@ def _leaking_groups(edit: Edit, parts: Mapping[str, str], groups: Mapping[str, s
     return find_leaks(placed).keys()
 
 
-def _split_names() -> Iterator[str]:
-    """Yield the names that imported splits take: `default`, `imported`, `imported-2`, ..."""
-    yield from ["default", "imported"]
+def _split_names(edit: Edit) -> Iterator[str]:
+    """Yield the names that imported splits take: `default` if it exists, `imported`, `imported-2`..."""
+    if not _is_unused(edit, _DEFAULT):
+        yield _DEFAULT
+    yield "imported"
     yield from (f"imported-{number}" for number in count(2))
+
+
+def _is_unused(edit: Edit, name: str) -> bool:
+    has_rows = _stored_units(edit, name) or rows_of_split(name, edit.table(FrozenClip).values())
+    return not has_rows and not stored_settings(edit, name)
 
 
 def _choose_split_name(edit: Edit) -> str:
     """Return the first split that an import may add to."""
-    return next(name for name in _split_names() if _takes_imports(edit, name))
+    return next(name for name in _split_names(edit) if _takes_imports(edit, name))
+
+
+def _rename_split(edit: Edit, old: str, new: str) -> str:
+    """Move the placements and the settings that a split has, if any, and return its new name."""
+    placements = edit.table(Placement)
+    for placement in rows_of_split(old, list(placements.values())):
+        del placements[placement.key]
+        edit.put(placement.replace(file=placements_file(new), line=0))
+        edit.write(placement.file, None)
+    if (settings := edit.read(settings_file(old))) is not None:
+        edit.write(settings_file(new), settings)
+        edit.write(settings_file(old), None)
+    return new
 
 
 def _takes_imports(edit: Edit, name: str) -> bool:
@@ -113,7 +141,7 @@ def _find_frozen_import(
         for clip_id, part in parts.items()
         if clip_id in clips and videos_per_group[groups[clips[clip_id].video]] == 1
     }
-    for name in takewhile(lambda name: not _takes_imports(edit, name), _split_names()):
+    for name in takewhile(lambda name: not _takes_imports(edit, name), _split_names(edit)):
         settings = stored_settings(edit, name)
         was_imported = settings and settings.imported
         if was_imported and unmoved_parts.items() <= _stored_parts(edit, name).items():

@@ -1,16 +1,19 @@
 """Find and probe the local videos and images that imported entries name."""
 
+import os
+from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from vidi_tools import jobs
 from vidi_tools.curate.formats.entry import Entry
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.times import floor_time
-from vidi_tools.records.videos import is_path, local_video
+from vidi_tools.records.videos import IMAGE_SUFFIXES, VIDEO_SUFFIXES, is_path, local_video
 from vidi_tools.sources.local import content_hash
 
 
@@ -27,8 +30,10 @@ class LocalMedia:
 
     def __init__(self, entries: Iterable[Entry]) -> None:
         self.used_folders: set[Path] = set()  # of the files that `file_of` has returned
-        self._find_file = cache(_find_file)
-        paths = sorted({path for path in map(self.path_of, entries) if path})
+        self._find_file = cache(_FileFinder().find)
+        named = {(entry.file, entry.video) for entry in entries}
+        found = (self._find_file(file, video) for file, video in named if is_path(video))
+        paths = sorted({path for path in found if path})
         with ThreadPoolExecutor(jobs.available_cores()) as pool:
             self._probed = dict(zip(paths, pool.map(_probe_file, paths), strict=True))
 
@@ -51,25 +56,76 @@ class LocalMedia:
 def missing_file_error(entry: Entry) -> InvalidError:
     return InvalidError(
         "video",
-        f"there is no file {entry.video[:200]!r}. Give a YouTube id, a link, or a path "
+        f"there is no file {entry.video.removeprefix('./')[:200]!r}. Give a YouTube id, a link, or a path "
         "from this file's folder.",
     )
 
 
-def _find_file(annotation_file: str, typed_path: str) -> Path | None:
-    """Return the absolute path of the file that an annotation file names, if it exists.
+def media_stems_near(annotation_file: str) -> set[str]:
+    """Return the names, without extensions, of the media that a bare name in a file could mean."""
+    listings = map(_list_folder, _base_folders(annotation_file))
+    return {stem for listing in listings for stem in listing.media_by_stem}
 
-    A relative path counts from the annotation file's folder, or else from the current folder.
-    """
-    for spelling in (typed_path, typed_path.replace("\\", "/")):
-        for folder in (Path(annotation_file).parent, Path()):
-            try:
-                path = folder / Path(spelling).expanduser()
-                if path.is_file():
-                    return path.parent.resolve() / path.name
-            except OSError, RuntimeError:  # too long for a path, or ~nobody
-                return None
-    return None
+
+def _base_folders(annotation_file: str) -> tuple[str, str]:
+    """Return where a relative path counts from: the annotation file's folder, or the current one."""
+    return os.path.dirname(annotation_file), ""  # noqa: PTH120 - `Path` is slow, once for each row
+
+
+class _Listing(NamedTuple):
+    """The content of a folder."""
+
+    folded_names: set[str]  # in lower case, since some file systems ignore case
+    media_by_stem: dict[str, list[str]]
+
+
+def _list_folder(folder: str) -> _Listing:
+    try:
+        names = sorted(entry.name for entry in os.scandir(folder or "."))
+    except OSError, ValueError:
+        names = []
+    media_by_stem = defaultdict(list)
+    for name in names:
+        stem, dot, extension = name.rpartition(".")
+        if dot + extension.lower() in VIDEO_SUFFIXES + IMAGE_SUFFIXES:
+            media_by_stem[stem].append(name)
+    return _Listing({name.lower() for name in names}, media_by_stem)
+
+
+class _FileFinder:
+    """A search for the files that annotation files name. Each folder is listed once."""
+
+    def __init__(self) -> None:
+        self._folder = cache(self._find_folder)
+        self._list = cache(_list_folder)
+
+    def find(self, annotation_file: str, typed_path: str) -> Path | None:
+        """Return the absolute path of a file, which may be named without its extension, or None."""
+        for spelling in dict.fromkeys([typed_path, typed_path.replace("\\", "/")]):
+            parent, slash, name = spelling.rpartition("/")
+            for base in _base_folders(annotation_file):
+                if path := self._find_in(self._folder(base, parent + slash), name):
+                    return path
+        return None
+
+    @staticmethod
+    def _find_folder(base: str, typed_folder: str) -> str:
+        try:
+            return str((base / Path(typed_folder).expanduser()).resolve())
+        except OSError, RuntimeError, ValueError:  # too long for a path, ~nobody, or a NUL in it
+            return os.devnull
+
+    def _find_in(self, folder: str, name: str) -> Path | None:
+        listing = self._list(folder)
+        # A file system may spell an accent otherwise than the annotation file does.
+        may_exist = name.lower() in listing.folded_names or not name.isascii()
+        if may_exist and Path(folder, name).is_file():
+            return Path(folder, name)
+        namesakes = listing.media_by_stem.get(name, [])
+        # An image of a video's name is its thumbnail. Of two videos, neither is certain.
+        videos = [each for each in namesakes if each.lower().endswith(VIDEO_SUFFIXES)]
+        candidates = videos or namesakes
+        return Path(folder, candidates[0]) if len(candidates) == 1 else None
 
 
 def _probe_file(path: Path) -> MediaFile | InvalidError:

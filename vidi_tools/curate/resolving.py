@@ -1,18 +1,26 @@
 """Turn an entry, which is text as a file spells it, into a clip with checked values.
 
-An entry's video is one of three things: a link or YouTube id, a file on disk, or a file that an
-annotation tool named but that is not on this machine.
+An entry's video is one of three things: a link or YouTube id, a file on disk, or a file that is
+not on this machine.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from functools import cache
-from pathlib import PureWindowsPath
 
+from vidi_tools.corpus.store.csv_sheets import name_columns
 from vidi_tools.curate.classes import clean_class_name
 from vidi_tools.curate.formats.entry import Entry, RawLabels
 from vidi_tools.curate.local_media import LocalMedia, missing_file_error
 from vidi_tools.errors import InvalidError
-from vidi_tools.records.cells import parse_lang, split_labels
+from vidi_tools.records.cells import (
+    escape_formula,
+    event_of_group,
+    one_line,
+    parse_lang,
+    parse_text,
+    split_labels,
+)
 from vidi_tools.records.clips import Clip, check_labels, parse_status
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.times import parse_time
@@ -23,8 +31,12 @@ from vidi_tools.records.videos import (
     local_video,
     parse_video,
     printable_name,
+    short_name,
     source_suffix,
 )
+
+_LINK = re.compile(r"https?://\S+", re.IGNORECASE)
+_HOST_BEFORE_PATH = re.compile(r"[\w-]+(\.[\w-]+)*\.[a-z]{2,}/")  # a link without https://
 
 
 class EntryResolver:
@@ -38,6 +50,13 @@ class EntryResolver:
         self._parse_time = cache(parse_time)
         self._parse_video = cache(parse_video)
         self._parse_lang = cache(parse_lang)
+        self._parse_status = cache(parse_status)
+        self._parse_event = cache(event_of_group)
+        self._is_path = cache(is_path)
+        self._absent_source = cache(self._name_absent_file)
+        self._kept_name = cache(_kept_column_name)
+        self._kept_cell = cache(_kept_cell)
+        self._path_of_absent: dict[tuple[str, str], str] = {}  # by annotation file and source
 
     def resolve(self, entry: Entry) -> Clip:
         """Return the clip that an entry describes. Raise InvalidError for a bad value."""
@@ -45,9 +64,12 @@ class EntryResolver:
         start = self._parse_time(entry.start)
         end = self._parse_time(entry.end)
         has_times = start is not None or end is not None
-        if entry.may_be_absent and self._is_absent_file(entry):
-            source = _absent_file_source(entry, has_times)
-        elif is_path(entry.video):
+        is_file = self._is_path(entry.video) or (entry.may_be_absent and _is_bare_name(entry.video))
+        if is_file and entry.may_be_absent and not self._local_media.path_of(entry):
+            source = self._absent_source(entry.file, entry.video)
+            if not has_times and source_suffix(source) not in IMAGE_SUFFIXES:
+                raise _unknown_length_error(source)
+        elif is_file:
             file = self._local_media.file_of(entry)
             source = file.source
             if has_times and file.duration is None:
@@ -59,19 +81,68 @@ class EntryResolver:
             source = self._parse_video(entry.video)
             if not has_times and _needs_times(source, entry):
                 raise InvalidError("span", "a link needs a start and an end. Give both times.")
-        status = parse_status(entry.status)
+        status = self._parse_status(entry.status)
         if status == "accepted" and not labels:
             status = "proposed"
         lang = self._parse_lang(entry.lang)
-        return Clip.of(source, start, end, labels=labels, lang=lang, status=status)
+        event = self._parse_event(entry.event)
+        fields = self._kept_fields(entry.extra) if entry.extra else {}
+        return Clip.of(
+            source, start, end, labels=labels, lang=lang, status=status, event=event, **fields
+        )
 
     def _classes_of(self, labels: RawLabels) -> tuple[str, ...]:
         """Return the classes that an entry's labels name, sorted."""
         names = label_names(self._taxonomy, labels)
         return join_labels(self._taxonomy.resolve(name) for name in names)
 
-    def _is_absent_file(self, entry: Entry) -> bool:
-        return "://" not in entry.video and not self._local_media.path_of(entry)
+    def _kept_fields(self, cells: Mapping[str, str]) -> dict[str, object]:
+        """Return the fields of a clip that hold the other cells of its row."""
+        fields: dict[str, object] = {}
+        extra = {}
+        for column, cell in cells.items():
+            if column in Clip.incidental_columns:
+                fields[column] = parse_text(self._kept_cell(cell))
+            else:
+                extra[self._kept_name(column)] = self._kept_cell(cell)
+        return fields | {"extra": extra}
+
+    def _name_absent_file(self, annotation_file: str, typed_path: str) -> str:
+        """Return the source `local:NAME` for a file that is not on this machine."""
+        path = typed_path.replace("\\", "/").removeprefix("./")
+        name = printable_name(path.rpartition("/")[2])
+        if not name.strip(".") or _HOST_BEFORE_PATH.match(path):
+            raise missing_file_error(Entry(annotation_file, 1, typed_path))
+        source = local_video(None, name)
+        first_path = self._path_of_absent.setdefault((annotation_file, source), path)
+        if first_path != path:
+            message = (
+                f"{path[:200]!r} and {first_path[:200]!r} have one name, and are not at hand to "
+                "be told apart. Put the table where its paths lead to the files."
+            )
+            raise InvalidError("video", message)
+        return source
+
+
+def _kept_column_name(typed: str) -> str:
+    """Return the name under which a column is kept, which must not be read as one of a clip's."""
+    name = one_line(typed).lstrip("#=+-@ ") or "column"
+    is_taken = name_columns([*Clip.columns(), name], Clip.columns())[-1] in Clip.columns()
+    return f"original {name}" if is_taken else name
+
+
+def _kept_cell(cell: str) -> str:
+    """Return a cell as it is stored: on one line, as no formula, and with no secret link."""
+    return escape_formula(parse_text(_LINK.sub(_link_unless_secret, cell)))
+
+
+def _link_unless_secret(link: re.Match[str]) -> str:
+    try:
+        parse_video(link[0])
+    except InvalidError as error:
+        if error.rule == "secret-url":
+            return "(secret link)"
+    return link[0]
 
 
 def label_names(taxonomy: Taxonomy, labels: RawLabels) -> list[str]:
@@ -88,16 +159,16 @@ def join_labels(*label_sets: Iterable[str]) -> tuple[str, ...]:
     return labels
 
 
-def _absent_file_source(entry: Entry, has_times: bool) -> str:
-    """Return the source `local:NAME` for a file that is not on this machine."""
-    # A Windows path splits at both kinds of slash.
-    name = printable_name(PureWindowsPath(entry.video).name)
-    if not name:
-        raise missing_file_error(entry)
-    source = local_video(None, name)
-    if not has_times and source_suffix(source) not in IMAGE_SUFFIXES:
-        raise missing_file_error(entry)  # Only the file could tell where the whole video ends.
-    return source
+def _is_bare_name(video: str) -> bool:
+    return "://" not in video and not is_local(video)
+
+
+def _unknown_length_error(source: str) -> InvalidError:
+    message = (
+        f"there is no file {short_name(source)[:200]!r}, and only it can tell where a row with no "
+        "times ends. Run this where the table's paths lead to the files, or give --length SECONDS."
+    )
+    return InvalidError("video", message)
 
 
 def _needs_times(source: str, entry: Entry) -> bool:

@@ -23,6 +23,7 @@ LANG_PATTERN = r"^[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}$"
 _ID_HASH_DIGITS = 15
 _MAX_EVENT_CHARACTERS = 60
 _NO_LANGUAGE = ("", "und", "n-a", "nan", "none", "null")
+_NO_GROUP = ("", "?", "n a", "na", "nan", "none", "null", "unknown")
 _PART_OF_SYNONYM = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["val", "valid", "validate", "validation", "dev"], "val"),
@@ -75,13 +76,33 @@ def parse_reference(text: str) -> str:
 
 def parse_event(text: str) -> str:
     """Return an event's name as an ASCII slug, such as `izmir-2020`, which can start a patch id."""
-    accents_apart = unicodedata.normalize("NFKD", normalise_name(text))
-    ascii_text = accents_apart.encode("ascii", "ignore").decode()
+    ascii_text = _with_accents_apart(text).encode("ascii", "ignore").decode()
     words = re.findall("[a-z0-9]+", ascii_text)
     if text and not words:
         message = f"{text[:40]!r} cannot name an event. Use Latin letters and digits."
         raise InvalidError("event", message)
     return "-".join(words)[:_MAX_EVENT_CHARACTERS]
+
+
+def event_of_group(text: str) -> str:
+    """Return the event for a group's name in any script, or "" for a cell that names no group.
+
+    A name whose slug would lose letters gets a hash, so that two such names stay two events.
+    """
+    name = normalise_name(text)
+    if name in _NO_GROUP:
+        return ""
+    letters = [letter for letter in _with_accents_apart(text) if letter.isalnum()]
+    slug = parse_event(text) if any(map(str.isascii, letters)) else ""
+    if slug and len(slug.replace("-", "")) == len(letters):
+        return slug.rstrip("-")
+    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:_ID_HASH_DIGITS]
+    kept = slug[: _MAX_EVENT_CHARACTERS - _ID_HASH_DIGITS - 1]
+    return parse_event(f"{kept or 'group'}-{digest}")
+
+
+def _with_accents_apart(text: str) -> str:
+    return unicodedata.normalize("NFKD", normalise_name(text))
 
 
 def parse_unit(text: str) -> str:
@@ -94,7 +115,7 @@ def split_labels(taxonomy: Taxonomy, text: str) -> list[str]:
     """Return the labels in a cell as they were typed, known to the taxonomy or not.
 
     Labels are separated by `;`, `|` or a line break, or are written as a Python or JSON list.
-    A comma separates them too, unless it is part of a class's name.
+    A comma separates them only where each part is a class, so `rain, heavy` is one label.
     """
     text = parse_text(text.replace("\n", ";"))
     if _PRINTED_LIST.fullmatch(text):
@@ -103,7 +124,9 @@ def split_labels(taxonomy: Taxonomy, text: str) -> list[str]:
         items = re.split("[;|]", text)
     labels: list[str] = []
     for item in items:
-        labels += [item] if taxonomy.find(item) else item.split(",")
+        parts = [part for part in item.split(",") if normalise_name(part)]
+        is_list = "," in item and not taxonomy.find(item) and all(map(taxonomy.find, parts))
+        labels += parts if is_list else [item]
     return [label.strip() for label in labels if normalise_name(label)]
 
 

@@ -21,6 +21,7 @@ MAX_SECONDS = 1_000_000
 USUAL_LENGTH = LengthRange(shortest=2, longest=60)  # as in the VIDI paper
 AMBIGUOUS_COMMA = re.compile(r"[1-9],\d{3}")  # `1,234` may be 1.234 or 1234.
 
+_PLAIN_SECONDS = re.compile(r"[0-9]{1,6}(?:\.[0-9]{1,3})?")
 _MINUS_SIGNS = "-\N{MINUS SIGN}"
 _SECONDS = r"(\d{1,9}(?:\.\d{0,30})?|\.\d{1,30})"
 # Each format has three groups: hours, minutes and seconds. A unit that it lacks is an empty group.
@@ -44,6 +45,8 @@ _CAP_SECONDS = Decimal(10**12)
 
 def parse_time(text: str) -> float | None:
     """Return the seconds in `83`, `83,5`, `1:23`, `1m23s` and the like, or None for no text."""
+    if _PLAIN_SECONDS.fullmatch(text):  # Nearly every time is written so, and needs no rounding.
+        return float(text)
     typed = text.strip().lower()
     if not typed:
         return None

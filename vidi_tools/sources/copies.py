@@ -84,6 +84,7 @@ class _CopyIndex:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._paths_by_name: dict[str, list[Path]] = defaultdict(list)
+        self._paths_by_stem: dict[str, list[Path]] = defaultdict(list)
         self._whole_by_video: dict[str, list[_Copy]] = defaultdict(list)
         self._excerpts_by_video: dict[str, list[_Copy]] = defaultdict(list)
         for path in files_under(folder):
@@ -92,6 +93,7 @@ class _CopyIndex:
 
     def _add(self, path: Path) -> None:
         self._paths_by_name[printable_name(path.name)].append(path)
+        self._paths_by_stem[printable_name(path.stem)].append(path)
         if excerpt := parse_span_name(path.name):
             video, start, end = excerpt
             self._excerpts_by_video[video].append(_Copy(path, _Span(start, end)))
@@ -107,12 +109,22 @@ class _CopyIndex:
         clip_files = self._paths_by_name.get(clip_file_name(clip), [])
         copies = [_Copy(path, span, is_clip_file=True) for path in clip_files]
         if is_local(clip.video):
-            copies += [_Copy(path) for path in self._paths_by_name.get(short_name(clip.video), [])]
+            copies += map(_Copy, self.namesakes_of(clip))
         copies += self._whole_by_video.get(clip.video, [])
         for excerpt in self._excerpts_by_video.get(clip.video, []):
             if span and excerpt.span and excerpt.span.contains(span):
                 copies.append(excerpt)
         return copies
+
+    def namesakes_of(self, clip: Clip) -> list[Path]:
+        """Return the files that have the name of a clip's local source, which may lack an extension."""
+        name = short_name(clip.video)
+        if name in self._paths_by_name or local_hash(clip.video):
+            return self._paths_by_name.get(name, [])
+        suffixes = IMAGE_SUFFIXES if clip.start is None else VIDEO_SUFFIXES
+        return [
+            path for path in self._paths_by_stem.get(name, []) if path.suffix.lower() in suffixes
+        ]
 
     def display_name(self, copy: _Copy) -> str:
         """Return a copy's path from the folder's own name on, which does not say where that is."""
@@ -155,6 +167,8 @@ class _CopiedSource(OpenSource):
         name = self._index.display_name(copy)
         if self._has_other_content(copy, clip):
             raise SourceError("changed", f"{name} is another file of that name")
+        if self._is_one_of_several(copy, clip):
+            raise SourceError("ambiguous", f"{name} is one of several files of that name. Move one")
 
         media = probe(copy.path)
         clip_is_image = clip.start is None
@@ -178,6 +192,14 @@ class _CopiedSource(OpenSource):
             return False
         with self._hashing:
             return self._content_hash(copy.path) != expected_hash
+
+    def _is_one_of_several(self, copy: _Copy, clip: Clip) -> bool:
+        """Return whether different files have the name of a source that is known by name alone."""
+        if not is_local(clip.video) or local_hash(clip.video) or copy.is_clip_file:
+            return False
+        namesakes = self._index.namesakes_of(clip)
+        with self._hashing:
+            return len(namesakes) > 1 and len(set(map(self._content_hash, namesakes))) > 1
 
     def _expected_seconds(self, span: _Span) -> float:
         """Return how long a copy of a span should last, given that the source may end within it."""

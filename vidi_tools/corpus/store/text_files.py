@@ -12,7 +12,7 @@ from vidi_tools.corpus.store.conflicts import CONFLICT_MARKER, conflict_error
 from vidi_tools.corpus.store.decoding import (
     MAX_FILE_BYTES,
     TEXT_SAMPLE_BYTES,
-    decode_text,
+    decode_unicode,
     describe_content,
 )
 from vidi_tools.corpus.store.toml_keys import line_of
@@ -45,7 +45,7 @@ def parse_toml[Model: BaseModel](model: type[Model], data: bytes, name: str) -> 
 
     The first fault is raised as an `InvalidError` with its line. Its rule is the model's name.
     """
-    text = decode_text(data)
+    text = decode_unicode(data, name)
     if marker := CONFLICT_MARKER.search(text):
         lines_above = text.count("\n", 0, marker.start())
         raise conflict_error(name, lines_above + 1)

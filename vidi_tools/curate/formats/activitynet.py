@@ -13,7 +13,8 @@ from vidi_tools.records.videos import YOUTUBE_ID
 
 def is_video(record: Mapping[str, Any]) -> bool:
     """Return whether a JSON object describes a video in one of these formats."""
-    return bool(record.keys() & {"annotations", "timestamps", "subset"})
+    has_spans = bool(record.keys() & {"annotations", "timestamps"})
+    return has_spans or record.keys() >= {"subset", "duration"}
 
 
 def read_video(key: str, video: Any, origin: Origin) -> Iterator[Entry]:

@@ -6,8 +6,8 @@ raised, so that one bad row does not stop the good ones.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple, TypedDict
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypedDict
 
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.boxes import Depth
@@ -15,6 +15,7 @@ from vidi_tools.records.taxonomy import Taxonomy
 
 # Either the text of one cell, which is still to be split into labels, or the labels one by one.
 type RawLabels = str | tuple[str, ...]
+type TimeUnit = Literal["seconds", "ms", "frames"]
 
 
 class DepthBox(TypedDict):
@@ -27,7 +28,7 @@ class DepthBox(TypedDict):
     depth: Depth
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # A frozen one takes four times as long to make.
 class Entry:
     """One annotation as its file spells it, before any value has been parsed or checked."""
 
@@ -43,7 +44,7 @@ class Entry:
     event: str = ""  # Clips of one event are one group.
     extra: Mapping[str, str] | None = None  # other columns, such as a caption, which are kept
     is_image: bool = False  # The format says so, even if the link has no image suffix.
-    may_be_absent: bool = False  # An annotation tool named the file, which need not be on disk.
+    may_be_absent: bool = False  # The file that it names need not be on disk.
     box: DepthBox | None = None
 
 
@@ -70,6 +71,12 @@ class ReadOptions:
 
     taxonomy: Taxonomy
     fps: float | None = None  # for a file that counts frames and states no frame rate
+    columns: Mapping[str, str] = field(default_factory=dict)  # a table's column for each role
+    times: TimeUnit | None = None  # the unit of a table's times
+    length: float | None = None  # in seconds, for a table's rows that have no end
+    labels: tuple[str, ...] = ()  # given to every entry
+    encoding: str | None = None  # None to detect it
+    add_labels: bool = False  # whether an unknown label will become a class
 
 
 def as_text(value: object) -> str:

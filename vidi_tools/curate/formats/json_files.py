@@ -1,19 +1,21 @@
 """Read JSON and JSON Lines files: find their records, and give each to its format's reader.
 
 A record is the piece of a file that is accepted or refused as a whole. A file holds its records one
-a line, in a list, or in an object by key; or it is a single record.
+a line, in a list, or in an object by key; or it is a single record. Records of no tool's format are
+the rows of a table.
 """
 
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
-from vidi_tools.corpus.store.csv_sheets import name_columns
 from vidi_tools.curate.formats import activitynet, incidents, label_studio, via2, via3
-from vidi_tools.curate.formats.entry import Entry, Origin, ReadItem, ReadOptions, as_text
-from vidi_tools.curate.formats.tabular import COLUMNS
+from vidi_tools.curate.formats.entry import Origin, ReadItem, ReadOptions
+from vidi_tools.curate.formats.json_tables import JsonRow, rows_of_document, table_of_rows
+from vidi_tools.curate.formats.table import NO_TABLE
+from vidi_tools.curate.formats.tabular import read_table
 from vidi_tools.errors import InvalidError
 
 type RecordReader = Callable[[Origin], Iterable[ReadItem]]
@@ -39,12 +41,67 @@ def looks_like_json(opening: str) -> bool:
 
 
 def read_json(text: str, name: str, options: ReadOptions) -> Iterator[ReadItem]:
-    """Yield the items of the JSON file `name`. A bad record gives one error and no entries."""
+    """Return the items of the JSON file `name`. A bad record gives one error and no entries."""
     if text.count("{") + text.count("[") > _MAX_CONTAINERS:
         message = f"this JSON is past the limit of {_MAX_CONTAINERS:,} objects and lists. Split it."
         raise InvalidError("unreadable", message, name)
-    for record in _find_records(text, name, options):
-        yield from _read_or_refuse(record, name)
+    leading_spaces = len(text) - len(text.lstrip())
+    try:
+        document, document_end = json.JSONDecoder().raw_decode(text, leading_spaces)
+    except (ValueError, RecursionError) as error:
+        if _looks_like_json_lines(text):  # Only the first line is known to be broken.
+            return _read_json_lines(text, name, options)
+        raise _broken_json_error(error).at(name, getattr(error, "lineno", 1)) from None
+    if text[document_end:].strip():
+        return _read_json_lines(text, name, options)
+    return _read_document(document, text, name, options)
+
+
+def _read_document(document: Any, text: str, name: str, options: ReadOptions) -> Iterator[ReadItem]:
+    """Yield the items of a file that holds one JSON value. Raise if it is of no known format."""
+    records = None if options.columns else _records_of_tool(document, text, options)
+    if records is not None:
+        for record in records:
+            yield from _read_or_refuse(record, name)
+    else:
+        yield from _read_rows(rows_of_document(document), document, name, options)
+
+
+def _read_json_lines(text: str, name: str, options: ReadOptions) -> Iterator[ReadItem]:
+    """Yield the items of a file with one record a line. A broken line is refused alone."""
+    rows = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            value = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            yield _broken_json_error(error).at(name, number)
+            continue
+        if not options.columns and _is_task(value):
+            read = partial(label_studio.read_task, value, options)
+            yield from _read_or_refuse(_Record(number, "this line", read), name)
+        else:
+            rows.append(JsonRow(number, value))
+    if rows:
+        yield from _read_rows(rows, rows[0].value, name, options)
+
+
+def _read_rows(
+    rows: list[JsonRow], sample: object, name: str, options: ReadOptions
+) -> Iterator[ReadItem]:
+    """Yield the items of records that form a table. If they form none, describe `sample`."""
+    objects = [row for row in rows if isinstance(row.value, dict)]
+    if not objects:
+        raise _unknown_format_error(sample, name)
+    try:
+        yield from read_table(table_of_rows(objects, name), options)
+    except InvalidError as error:
+        raise _unknown_format_error(sample, name) if error.rule == NO_TABLE else error from None
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row.value, dict):
+            message = f"record {number} has the wrong shape. Correct it."
+            yield InvalidError("unreadable", message, name, row.line)
 
 
 def _read_or_refuse(record: _Record, name: str) -> list[ReadItem]:
@@ -61,24 +118,15 @@ def _read_or_refuse(record: _Record, name: str) -> list[ReadItem]:
         return [InvalidError("unreadable", message, name, record.line)]
 
 
-def _find_records(text: str, name: str, options: ReadOptions) -> Iterable[_Record]:
-    """Return the records of a file. Raise if it is broken JSON, or of no known format."""
-    leading_spaces = len(text) - len(text.lstrip())
-    try:
-        document, document_end = json.JSONDecoder().raw_decode(text, leading_spaces)
-    except (ValueError, RecursionError) as error:
-        if _looks_like_json_lines(text):  # Only the first line is known to be broken.
-            return _records_by_line(text, options)
-        raise _broken_json_error(error).at(name, getattr(error, "lineno", 1)) from None
-    if text[document_end:].strip():
-        return _records_by_line(text, options)
-    if isinstance(document, list) and (not document or _is_standalone_record(document[0])):
-        return _records_in_list(document, options)
+def _records_of_tool(document: Any, text: str, options: ReadOptions) -> Iterable[_Record] | None:
+    """Return the records of a document in a known tool's format, or None for any other."""
+    if isinstance(document, list) and (not document or _is_task(document[0])):
+        return _tasks_in_list(document, options)
     if isinstance(document, dict) and (readers := _readers_by_key(document)):
         return _records_by_key(readers, text)
-    if _is_standalone_record(document):
-        return [_Record(1, "the record", partial(_read_standalone_record, document, options))]
-    raise _unknown_format_error(document, name)
+    if _is_task(document):
+        return [_Record(1, "the record", partial(label_studio.read_task, document, options))]
+    return None
 
 
 def _looks_like_json_lines(text: str) -> bool:
@@ -86,15 +134,9 @@ def _looks_like_json_lines(text: str) -> bool:
     return "\n{" in text and all(line.strip()[:1] in ("{", "") for line in text.split("\n"))
 
 
-def _records_by_line(text: str, options: ReadOptions) -> Iterator[_Record]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            yield _Record(number, "this line", partial(_read_json_line, line, options))
-
-
-def _records_in_list(document: list[Any], options: ReadOptions) -> Iterator[_Record]:
-    for number, record in enumerate(document, 1):
-        yield _Record(1, f"record {number}", partial(_read_standalone_record, record, options))
+def _tasks_in_list(document: list[Any], options: ReadOptions) -> Iterator[_Record]:
+    for number, task in enumerate(document, 1):
+        yield _Record(1, f"record {number}", partial(label_studio.read_task, task, options))
 
 
 def _records_by_key(readers: dict[str, RecordReader], text: str) -> Iterator[_Record]:
@@ -136,51 +178,9 @@ def _readers_by_key(document: dict[str, Any]) -> dict[str, RecordReader]:
     return {}
 
 
-def _is_standalone_record(value: object) -> bool:
-    """Return whether a value is a Label Studio task, or an object with the plain format's keys."""
-    if not isinstance(value, dict):
-        return False
-    return label_studio.is_task(value) or "video" in _column_names(tuple(value))
-
-
-@lru_cache(maxsize=64)  # The records of one file nearly always have the same keys.
-def _column_names(keys: tuple[str, ...]) -> list[str]:
-    """Return `keys` with each synonym of a plain column, such as `youtube_id`, renamed to it."""
-    return name_columns(keys, COLUMNS)
-
-
-def _read_json_line(line: str, options: ReadOptions, origin: Origin) -> Iterable[ReadItem]:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        raise _broken_json_error(error) from None
-    return _read_standalone_record(record, options, origin)
-
-
-def _read_standalone_record(
-    record: Any, options: ReadOptions, origin: Origin
-) -> Iterable[ReadItem]:
-    if label_studio.is_task(record):
-        return label_studio.read_task(record, options, origin)
-    return [_read_plain_record(record, origin)]
-
-
-def _read_plain_record(record: dict[str, Any], origin: Origin) -> Entry:
-    """Read an object with the plain format's columns. `segment` may hold both of its times."""
-    values = dict(zip(_column_names(tuple(record)), record.values(), strict=True))
-    start, end = values.get("segment", (values.get("start"), values.get("end")))
-    labels = values.get("labels")
-    return Entry(
-        origin.file,
-        origin.line,
-        video=as_text(values.get("video")),
-        start=as_text(start),
-        end=as_text(end),
-        labels=tuple(map(as_text, labels)) if isinstance(labels, list) else as_text(labels),
-        lang=as_text(values.get("lang")),
-        status=as_text(values.get("status")),
-        split=as_text(values.get("split")),
-    )
+def _is_task(value: object) -> bool:
+    """Return whether a JSON value is a Label Studio task."""
+    return isinstance(value, dict) and label_studio.is_task(value)
 
 
 def _broken_json_error(error: Exception) -> InvalidError:
@@ -191,7 +191,7 @@ def _broken_json_error(error: Exception) -> InvalidError:
 
 def _unknown_format_error(document: object, name: str) -> InvalidError:
     """Return the error for valid JSON of no known format, with a few keys to recognise it by."""
-    sample = document[0] if isinstance(document, list) else document
+    sample = document[0] if isinstance(document, list) and document else document
     kind = "JSON"
     if isinstance(sample, dict):
         first_keys = ", ".join(list(sample)[:4])

@@ -1,75 +1,171 @@
 """Recognise the format of a file or folder, and hand it to the reader of that format."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from vidi_tools.corpus.store import layout
-from vidi_tools.corpus.store.decoding import decode_text
+from vidi_tools.corpus.store.csv_sheets import NoHeaderError, no_header_error
+from vidi_tools.corpus.store.decoding import (
+    ENCODING_RULE,
+    decode_as,
+    decode_text,
+    describe_content,
+    detect_encoding,
+    is_binary,
+)
 from vidi_tools.corpus.store.text_files import read_annotation_file
 from vidi_tools.curate.formats import via3
 from vidi_tools.curate.formats.class_folders import read_class_folders
-from vidi_tools.curate.formats.entry import Entry, ReadItem, ReadOptions
+from vidi_tools.curate.formats.entry import Entry, ReadItem, ReadOptions, Remark
 from vidi_tools.curate.formats.exports import read_export
 from vidi_tools.curate.formats.json_files import looks_like_json, read_json
-from vidi_tools.curate.formats.tabular import read_csv
+from vidi_tools.curate.formats.table import QUESTION, REQUIRED_COLUMNS
+from vidi_tools.curate.formats.tabular import read_text_table
 from vidi_tools.curate.formats.tools import read_tool_file
 from vidi_tools.curate.formats.workbook import is_workbook, read_workbook
+from vidi_tools.curate.local_media import LocalMedia
+from vidi_tools.curate.resolving import EntryResolver, label_names
 from vidi_tools.errors import InvalidError
 from vidi_tools.sources.local import files_under
 
 _ANNOTATION_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx")
-_SNIFFED_BYTES = 8192  # how much of a file's start decides its format
+# In a folder, files of these kinds are often something else, and are then passed over.
+_OPTIONAL_SUFFIXES = (".txt", ".xml", ".eaf")
+_SNIFFED_CHARACTERS = 8192  # how much of a file's start decides its format
+_MAX_BAD_ROWS_IN_A_ROW = 5000
+_GIVEN_UP = "bad-rows"  # the rule of the error for a file with that many
+_XML_START = re.compile(r"\s*<[?!\w]")
 
 
-def read_path(path: Path, options: ReadOptions) -> Iterator[ReadItem]:
-    """Yield the entries, errors and remarks of an annotation file or of a folder."""
-    if path.is_dir():
-        yield from _read_folder(path, options)
-    else:
-        yield from _read_file(path, options)
+def read_path(path: Path, options: ReadOptions) -> list[ReadItem]:
+    """Return the entries, errors and remarks of an annotation file or of a folder."""
+    items = _read_folder(path, options) if path.is_dir() else _read_file(path, options)
+    if not options.labels:
+        return items
+    return [_with_given_labels(item, options) for item in items]
+
+
+def _with_given_labels(item: ReadItem, options: ReadOptions) -> ReadItem:
+    if not isinstance(item, Entry):
+        return item
+    return replace(item, labels=(*label_names(options.taxonomy, item.labels), *options.labels))
 
 
 def _read_folder(folder: Path, options: ReadOptions) -> list[ReadItem]:
     """Read a folder's annotation files or, if they give no entry, its media files by class."""
-    if (exported := read_export(folder, options)) is not None:
+    if not options.columns and (exported := read_export(folder, options)) is not None:
         return exported
     is_corpus = (folder / layout.TAXONOMY).exists()
     files = files_under(folder / "annotations/clips" if is_corpus else folder)
-    annotation_files = [file for file in files if file.suffix.lower() in _ANNOTATION_SUFFIXES]
     items: list[ReadItem] = []
-    for file in annotation_files:
-        items += _read_file(file, options)
-    if any(isinstance(item, Entry) for item in items):
+    for file in files:
+        if file.suffix.lower() in _ANNOTATION_SUFFIXES:
+            items += _read_file(file, options)
+        elif file.suffix.lower() in _OPTIONAL_SUFFIXES:
+            items += _read_optional_file(file, options)
+    if any(map(_shows_annotations, items)) or (items and options.columns):
         return items
-    media_entries: list[ReadItem] = list(read_class_folders(folder, files, options.taxonomy))
-    if media_entries:
+    media_items: list[ReadItem] = list(read_class_folders(folder, files, options.taxonomy))
+    if any(isinstance(item, Entry) for item in media_items):
         # Beside media, a file that holds no annotations is a download's sidecar, not a fault.
-        return media_entries
-    if annotation_files:
-        return items
+        return media_items
     message = "this folder has no annotation file, video or image."
-    return [InvalidError("unreadable", message, str(folder))]
+    return items or [*media_items, InvalidError("unreadable", message, str(folder))]
 
 
-def _read_file(path: Path, options: ReadOptions) -> Iterator[ReadItem]:
-    """Yield the items of one file. An error that stops the reading is the last item."""
+def _shows_annotations(item: ReadItem) -> bool:
+    """Return whether an item comes from a file of annotations, be it one that was not read."""
+    if isinstance(item, InvalidError):
+        return item.rule in (QUESTION, _GIVEN_UP, ENCODING_RULE)
+    return isinstance(item, Entry)
+
+
+def _read_optional_file(path: Path, options: ReadOptions) -> list[ReadItem]:
+    """Return the items of a file that may be notes or a sidecar, if it holds annotations.
+
+    A text file with no header, such as a list of a folder's files, needs `--columns` to be read.
+    """
+    items = _read_file(path, options)
+    is_text = path.suffix.lower() == ".txt"
+    if any(isinstance(item, Entry) for item in items) or (is_text and options.columns):
+        return items
+    errors = [item for item in items if isinstance(item, InvalidError)]
+    if is_text and any(error.rule == QUESTION for error in errors):
+        return [Remark(f"{path} may be a table, and was not read. Import it by itself to see.")]
+    # A tool's file that cannot be read, as for want of a frame rate, is no sidecar.
+    return [] if is_text or all(isinstance(error, NoHeaderError) for error in errors) else items
+
+
+def _read_file(path: Path, options: ReadOptions) -> list[ReadItem]:
+    """Return the items of one file. An error that stops the reading is the last item."""
     name = str(path)
+    items: list[ReadItem] = []
     try:
-        data = read_annotation_file(path, name)
-        yield from _read_by_content(data, name, options)
+        unread = _read_by_content(read_annotation_file(path, name), name, options)
+        for item in unread:
+            items.append(item)
+            if len(items) % _MAX_BAD_ROWS_IN_A_ROW == 0:
+                batch = items[-_MAX_BAD_ROWS_IN_A_ROW:]
+                if error := _error_if_all_bad(batch, options):
+                    return [error]
     except InvalidError as error:
-        yield error
+        items.append(error)
+    return items
+
+
+def _error_if_all_bad(items: Iterable[ReadItem], options: ReadOptions) -> InvalidError | None:
+    """Return the error that refuses a whole file, if every one of a run of its rows is bad."""
+    local_media = LocalMedia([])
+    resolver = EntryResolver(options.taxonomy, local_media)
+    errors = []
+    for item in items:
+        if isinstance(item, InvalidError):
+            errors.append(item)
+        elif isinstance(item, Remark) or local_media.path_of(item):
+            return None
+        else:
+            try:
+                resolver.resolve(replace(item, labels="") if options.add_labels else item)
+                return None
+            except InvalidError as error:
+                errors.append(error.at(item.file, item.line))
+    first = errors[0]
+    message = (
+        f"{first.message} The next {len(errors) - 1:,} rows are bad too, so vidi stopped reading "
+        "this file, and imported nothing from it."
+    )
+    return InvalidError(_GIVEN_UP, message, first.file, first.line)
 
 
 def _read_by_content(data: bytes, name: str, options: ReadOptions) -> Iterator[ReadItem]:
     """Read a file with the reader that its content calls for, whatever its suffix."""
-    if (items := read_tool_file(data, name, options)) is not None:
-        return items
     if is_workbook(data):
-        return read_workbook(data, name)
-    opening = decode_text(data[:_SNIFFED_BYTES])
-    if looks_like_json(opening):
-        return read_json(decode_text(data), name, options)
-    if via3.CSV_HEADER_PREFIX in opening:
-        return via3.read_csv(decode_text(data), name)
-    return read_csv(data, name)
+        yield from read_workbook(data, name, options)
+        return
+    text = ""
+    is_xml = _XML_START.match(decode_text(data[:_SNIFFED_CHARACTERS]))
+    if not is_xml:  # XML declares its own encoding.
+        if not options.encoding and is_binary(data):
+            raise no_header_error(name, REQUIRED_COLUMNS, describe_content(data))
+        encoding = options.encoding or detect_encoding(data)
+        advice = "Retype that character, or give the file's encoding with --encoding."
+        text = decode_as(data, encoding, name, advice)
+        data = text.encode(errors="replace")
+        if not options.encoding and not encoding.startswith("utf"):
+            yield Remark(
+                f"{name} is not Unicode, and was read as {encoding}. "
+                "If its letters come out wrong, give --encoding."
+            )
+    opening = text[:_SNIFFED_CHARACTERS]
+    if not options.columns and (items := read_tool_file(data, name, options)) is not None:
+        yield from items
+    elif is_xml:
+        raise no_header_error(name, REQUIRED_COLUMNS, describe_content(data))
+    elif looks_like_json(opening):
+        yield from read_json(text, name, options)
+    elif via3.CSV_HEADER_PREFIX in opening and not options.columns:
+        yield from via3.read_csv(text, name)
+    else:
+        yield from read_text_table(text, name, options)

@@ -1,4 +1,4 @@
-"""Read Excel workbooks (.xlsx) whose sheets have the columns of the plain format."""
+"""Read Excel workbooks (.xlsx), each of whose sheets may hold a table."""
 
 import io
 import warnings
@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from datetime import time, timedelta
 from typing import Any
 
-from vidi_tools.corpus.store.csv_sheets import Line, find_table, no_header_error
+from vidi_tools.corpus.store.csv_sheets import Line, no_header_error
 from vidi_tools.corpus.store.decoding import MAX_FILE_BYTES
-from vidi_tools.curate.formats.entry import ReadItem, as_text
-from vidi_tools.curate.formats.tabular import COLUMNS, REQUIRED_COLUMNS, read_rows
+from vidi_tools.curate.formats.entry import ReadItem, ReadOptions, as_text
+from vidi_tools.curate.formats.table import NO_TABLE, REQUIRED_COLUMNS
+from vidi_tools.curate.formats.table_finding import find_table_in_lines
+from vidi_tools.curate.formats.tabular import read_table
 from vidi_tools.errors import InvalidError
 
 _MAX_UNPACKED_BYTES = 4 * MAX_FILE_BYTES
@@ -22,21 +24,25 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK") and b"xl/workbook" in data
 
 
-def read_workbook(data: bytes, name: str) -> Iterator[ReadItem]:
-    """Yield the items of every visible sheet that has the header. Raise if no sheet has it."""
+def read_workbook(data: bytes, name: str, options: ReadOptions) -> Iterator[ReadItem]:
+    """Yield the items of every visible sheet that holds a table. Raise if no sheet does."""
     worksheets = _load_visible_worksheets(data, name)
-    has_table = False
+    tables = []
     for title, lines in worksheets.items():
         sheet_name = name if len(worksheets) == 1 else f"{name} [{title}]"
+        if table := find_table_in_lines(lines, sheet_name, name, options):
+            tables.append(table)
+    # Beside a sheet with the expected header, the others hold something else, such as notes.
+    refusals = []
+    tables = [table for table in tables if table.has_expected_header] or tables
+    for table in tables:
         try:
-            sheet = find_table(lines, sheet_name, COLUMNS, REQUIRED_COLUMNS)
+            yield from read_table(table, options)
         except InvalidError as error:
-            if error.rule == "unreadable":
-                continue  # A sheet with no header holds something else, such as notes.
-            raise
-        has_table = True
-        yield from read_rows(sheet)
-    if not has_table:
+            if error.rule != NO_TABLE:
+                raise
+            refusals.append(error)
+    if len(refusals) == len(tables):
         raise no_header_error(name, REQUIRED_COLUMNS, "a workbook of something else")
 
 

@@ -1,0 +1,377 @@
+"""Look for signs that a table would be misread, and guess at the layout that would read it.
+
+A guess is only ever shown to the user. It is written so that, given back as options, it raises no
+doubt again.
+"""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+from vidi_tools.curate.formats.column_names import read_time_name, words_of
+from vidi_tools.curate.formats.entry import ReadOptions
+from vidi_tools.curate.formats.table import FOLDER, NO_TABLE, Layout, Table, is_most
+from vidi_tools.curate.formats.table_times import split_ranges, unit_of
+from vidi_tools.curate.formats.video_names import could_be_id, is_link_or_media_file
+from vidi_tools.errors import InvalidError
+from vidi_tools.records.cells import find_part, split_labels
+from vidi_tools.records.times import parse_time
+from vidi_tools.records.videos import IMAGE_SUFFIXES
+
+_EXAMPLE_FPS = 30.0
+_EXAMPLE_LENGTH_SECONDS = 10.0
+_LONGEST_LIKELY_SECONDS = 1000  # If most spans are longer, their numbers are likely milliseconds.
+_LONGEST_LIKELY_WITHOUT_HEADER = 60
+_MAX_LABEL_WORDS = 5
+_NUMBER = re.compile(r"-?\d{1,12}([.,]\d*)?")
+_WHOLE_NUMBER = re.compile(r"-?\d{1,12}([.,]0*)?")
+_VIDEO_WORDS = {"video", "clip", "movie", "film", "file", "recording", "key", "name", "id"}
+_LABEL_WORDS = {
+    *("label", "labels", "class", "classes", "category", "action", "actions", "activity"),
+    *("behavior", "behaviour", "event", "tag", "tags", "verb", "gloss"),
+}
+# Words in the names of columns whose numbers are no times.
+_MEASURE_WORDS = {
+    *("width", "height", "w", "h", "x", "y", "xmin", "xmax", "ymin", "ymax", "box", "bbox"),
+    *("lat", "lon", "latitude", "longitude", "size", "bytes", "id", "year", "month", "day"),
+    *("fps", "score", "views", "likes", "count", "num", "total", "date", "created", "updated"),
+}
+
+
+class _TimePair(NamedTuple):
+    """The indexes of two columns that look like a start and an end."""
+
+    start: int
+    end: int
+
+
+def find_doubts(table: Table, layout: Layout, options: ReadOptions) -> list[str]:
+    """Return why a table may be misread, as sentences, and change `layout` to the best guess.
+
+    Raises an error with the rule `NO_TABLE` if no column could be the video.
+    """
+    inspector = _Inspector(table, layout, options)
+    inspector.check_video()
+    inspector.check_start()
+    inspector.check_end()
+    inspector.check_other_spans()
+    inspector.check_unit()
+    inspector.check_frame_rate()
+    inspector.check_labels()
+    return inspector.doubts
+
+
+def _number_in(cell: str) -> float | None:
+    """Return the number or the time in a cell, or None if it holds neither."""
+    if _NUMBER.fullmatch(cell):
+        return float(cell.replace(",", "."))
+    with suppress(InvalidError):
+        return parse_time(cell)
+    return None
+
+
+class _Inspector:
+    """The checks of one table. Each notes its doubt, and mends the layout for the next."""
+
+    def __init__(self, table: Table, layout: Layout, options: ReadOptions) -> None:
+        self.doubts: list[str] = []
+        self._table = table
+        self._layout = layout
+        self._options = options
+        self._cells = cache(table.sample_cells)
+        self._number = cache(_number_in)
+        self._is_guessed = not layout.of("video")  # The user is asked anyway, so guess freely.
+
+    def check_video(self) -> None:
+        if self._layout.of("video"):
+            return
+        video = self._guess_video()
+        if video is None:
+            message = "no column holds the videos. Say which does, with --columns video=COLUMN."
+            rule = "columns" if self._options.columns else NO_TABLE
+            raise InvalidError(rule, message, self._table.sheet.name)
+        self._layout.columns["video"] = [video]
+        has_header = self._table.has_header
+        self.doubts.append(
+            "No column is named as the video." if has_header else "It has no header."
+        )
+        for index in self._unused():
+            if self._cells(index) and all(map(find_part, set(self._cells(index)))):
+                self._layout.columns.setdefault("split", [index])
+
+    def _guess_video(self) -> int | None:
+        for index in self._unused():
+            if is_most(map(is_link_or_media_file, self._cells(index))):
+                return index
+        for index in self._unused():
+            if is_most(map(could_be_id, self._cells(index))) and not self._holds_numbers(index):
+                return index
+        if not self._layout.of("start") and not self._time_pairs():
+            return None  # Bare names with no times could be a table of anything.
+        named = [index for index in self._unused() if self._has_word(index, _VIDEO_WORDS)]
+        texts = [index for index in self._unused() if not self._holds_numbers(index)]
+        return next(iter(named or texts), None)
+
+    def check_start(self) -> None:
+        """Doubt a table that has no start, and yet has a column that looks like a time."""
+        videos = self._cells(self._layout.of("video")[0])
+        are_images = all(video.lower().endswith(IMAGE_SUFFIXES) for video in videos)
+        if self._layout.of("start", "end") or are_images:
+            return
+        if pairs := self._time_pairs():
+            shortest = min(pairs, key=self._median_length) if self._table.has_header else pairs[0]
+            self._layout.columns["start"] = [shortest.start]
+            self._layout.columns["end"] = [shortest.end]
+            found = "; ".join(self._describe(dict.fromkeys(pair)) for pair in pairs)
+        elif lone_times := [index for index in self._unused() if self._is_lone_time(index)]:
+            self._layout.columns["start"] = lone_times[:1]
+            found = self._describe(lone_times)
+        else:
+            return
+        if not self._is_guessed or self._table.has_header:
+            self.doubts.append(f"No start is named, but these look like times: {found}.")
+        if len(pairs) > 1 and self._table.has_header:
+            self.doubts.append(
+                "vidi counts each time from the start of the video, and cannot add one "
+                "column to another."
+            )
+
+    def check_end(self) -> None:
+        """Doubt a table that has a start and nothing that ends a span."""
+        layout = self._layout
+        if not layout.of("start") or layout.of("end", "duration") or layout.length:
+            return
+        [start, *_] = layout.of("start")
+        if not self._cells(start):
+            return
+        later = [index for index in self._unused() if self._is_span(start, index)]
+        if is_most(map(split_ranges, self._cells(start))) and not self._holds_numbers(start):
+            layout.columns["end"] = layout.of("start")
+        elif later and len(layout.of("start")) == 1:
+            layout.columns["end"] = later[:1]
+            self.doubts.append(f"No end is named, but {self._describe(later[:1])} looks like one.")
+        elif durations := [i for i in self._unused() if self._time_role(i) == "duration"]:
+            layout.columns["duration"] = durations[:1]
+            self.doubts.append(f"No end is named, but {self._describe(durations[:1])} may give it.")
+        else:
+            layout.length = _EXAMPLE_LENGTH_SECONDS
+            self.doubts.append("It has no end times: put the clips' true length after --length.")
+
+    def check_other_spans(self) -> None:
+        """Doubt a table that has a second start and end beside those that are read."""
+        layout = self._layout
+        if not layout.of("start") or not layout.of("end") or layout.of("start") == layout.of("end"):
+            return
+        for pair in self._time_pairs():
+            names = self._describe(pair)
+            if self._follows(pair, layout.of("end")[-1]):
+                layout.columns["start"].append(pair.start)
+                layout.columns["end"].append(pair.end)
+                self.doubts.append(f"These look like a further span of each row: {names}.")
+            elif self._is_rival(pair):
+                self._choose_between_spans(pair)
+                self.doubts.append(f"Two pairs of columns look like the span; one is {names}.")
+
+    def _is_rival(self, pair: _TimePair) -> bool:
+        """Return whether a named pair of columns gives other times than the pair that is read."""
+        name = read_time_name(self._table.header[pair.start])
+        is_chosen = "start" in self._options.columns or bool(self.doubts)
+        if is_chosen or name.role != "start" or name.unit in ("frames", "ms"):
+            return False
+        [start, *_] = self._layout.of("start")
+        if unit_of(self._table, self._layout, start) != "seconds":
+            return False
+        return not is_most(abs(a - b) < 1 for a, b in self._numbers(start, pair.start))
+
+    def _choose_between_spans(self, pair: _TimePair) -> None:
+        """Take `pair` for the span if the present one looks like frames, and it does not."""
+        if self._are_whole(self._layout.of("start", "end")) and not self._are_whole(pair):
+            self._layout.columns["start"] = [pair.start]
+            self._layout.columns["end"] = [pair.end]
+
+    def check_unit(self) -> None:
+        """Doubt whole numbers whose unit is not named, if there is a sign that it is not seconds."""
+        layout = self._layout
+        indexes = layout.of("start", "end")
+        names = [read_time_name(self._table.header[index]) for index in indexes]
+        if layout.times or not indexes or all(name.unit for name in names):
+            return
+        if named_unit := next((name.unit for name in names if name.unit), None):
+            if named_unit != "seconds":
+                layout.times = named_unit
+                self.doubts.append(f"Only some of its times are named as {named_unit}.")
+            return
+        if not self._are_whole(indexes):
+            return
+        length = self._median_length(_TimePair(indexes[0], (layout.of("end") or indexes)[0]))
+        counts_frames = any(self._has_word(index, {"frames", "frame"}) for index in self._unused())
+        has_frames = layout.of("fps") or layout.fps or (counts_frames and bool(self.doubts))
+        if has_frames and not any(name.says_time for name in names):
+            layout.times = "frames"
+            self.doubts.append("Its times are whole numbers, and may be frames or seconds.")
+        elif length >= _LONGEST_LIKELY_SECONDS and not (self._is_guessed and len(indexes) > 2):
+            layout.times = "ms"
+            self.doubts.append("Its spans are too long for seconds, and may be ms or frames.")
+        elif self._is_guessed and length > _LONGEST_LIKELY_WITHOUT_HEADER:
+            layout.times = "frames"
+            self.doubts.append("Its times are whole numbers, and may be frames, ms or seconds.")
+
+    def check_frame_rate(self) -> None:
+        layout = self._layout
+        units = {unit_of(self._table, layout, i) for i in layout.of("start", "end", "duration")}
+        if "frames" in units and not layout.of("fps") and not layout.fps:
+            layout.fps = _EXAMPLE_FPS
+            self.doubts.append("It states no frame rate: put the true one after --fps.")
+
+    def check_labels(self) -> None:
+        """Doubt labels that are missing or are numbers, if another column looks like the classes."""
+        layout = self._layout
+        if "labels" in self._options.columns:
+            return
+        if labels := layout.of("labels"):
+            if (names := self._names_of_numbers(labels[0])) is not None:
+                layout.columns["labels"] = [names]
+                self.doubts.append(
+                    f"{self._describe(labels)} holds numbers, and {self._describe([names])} "
+                    "looks like their names."
+                )
+        elif not self._options.labels and (guess := self._guess_labels()) is not None:
+            layout.columns["labels"] = [guess]
+            layout.columns["group"] = [index for index in layout.of("group") if index != guess]
+            if not self._is_guessed:
+                name = self._describe([guess])
+                self.doubts.append(f"No column is named as the labels, but {name} looks like them.")
+
+    def _names_of_numbers(self, labels: int) -> int | None:
+        """Return the column that has one name for each class number in the column `labels`."""
+        numbers = set(self._cells(labels))
+        if not self._are_whole([labels]) or any(map(self._options.taxonomy.find, numbers)):
+            return None
+        repeats = len(numbers) < len(self._cells(labels))
+        twins = [
+            index
+            for index in self._unused()
+            if (repeats or self._has_word(index, {"text", "name", *_LABEL_WORDS}))
+            and self._holds_names(index)
+            and len({(row[labels], row[index]) for row in self._table.sample}) == len(numbers)
+            and len(set(self._cells(index))) == len(numbers)
+        ]
+        return min(twins, key=lambda index: len(self._table.header[index]), default=None)
+
+    def _guess_labels(self) -> int | None:
+        groups = [] if "group" in self._options.columns else self._layout.of("group")
+        candidates = [index for index in [*self._unused(), *groups] if self._cells(index)]
+        for index in candidates:
+            if is_most(map(self._names_classes, set(self._cells(index)))):
+                return index
+        named = [index for index in candidates if self._has_word(index, _LABEL_WORDS)]
+        if named or not self._is_guessed or self._table.has_header:
+            return next(iter([index for index in named if self._holds_names(index)] or named), None)
+        if texts := [index for index in candidates if self._holds_names(index)]:
+            return texts[0]
+        videos = self._cells(self._layout.of("video")[0])
+        if all("/" in video and "://" not in video for video in videos):
+            return FOLDER
+        return next(iter(candidates), None)
+
+    def _names_classes(self, cell: str) -> bool:
+        taxonomy = self._options.taxonomy
+        return any(
+            taxonomy.find(label) in taxonomy.classes for label in split_labels(taxonomy, cell)
+        )
+
+    def _time_pairs(self) -> list[_TimePair]:
+        """Return the unused columns that look like a start and an end, by name or by content."""
+        unused = [index for index in self._unused() if not self._has_word(index, _MEASURE_WORDS)]
+        starts = [index for index in unused if self._time_role(index) == "start"]
+        ends = [index for index in unused if self._time_role(index) == "end"]
+        neighbours = [(left, right) for left, right in pairwise(unused) if right == left + 1]
+        pairs: list[_TimePair] = []
+        for start, end in [*zip(starts, ends, strict=False), *neighbours]:
+            is_taken = any(start in pair or end in pair for pair in pairs)
+            if not is_taken and self._time_role(start) != "duration" and self._is_span(start, end):
+                pairs.append(_TimePair(start, end))
+        return pairs + [_TimePair(index, index) for index in unused if self._holds_ranges(index)]
+
+    def _holds_ranges(self, index: int) -> bool:
+        spans = [split_ranges(cell) for cell in self._cells(index) if self._number(cell) is None]
+        is_named = read_time_name(self._table.header[index]).says_time
+        if not is_most(spans) or len(spans) * 2 <= len(self._cells(index)):
+            return False
+        # A box, such as [10, 20, 30, 40], and a list of class numbers are no spans.
+        cells = self._cells(index)
+        is_nested = all(cell.count("[") != 1 or cell.count(",") == 1 for cell in cells)
+        times = [(self._number(a), self._number(b)) for each in spans for a, b in each or ()]
+        is_ordered = all(a is not None and b is not None and a < b for a, b in times)
+        return is_named or (is_nested and is_ordered and not self._has_word(index, _LABEL_WORDS))
+
+    def _is_lone_time(self, index: int) -> bool:
+        name = read_time_name(self._table.header[index])
+        cells = self._cells(index)
+        if name.role == "duration" or self._has_word(index, _MEASURE_WORDS):
+            return False
+        if not self._holds_numbers(index) or any((self._number(c) or 0) >= 1e9 for c in cells):
+            return False  # Numbers of that size are dates.
+        if name.role or name.says_time or is_most(":" in cell for cell in cells):
+            return True
+        if name.unit and not name.other_words:
+            return "frames" not in words_of(self._table.header[index])  # That is a length.
+        # A link needs times, so a number beside one is likely its start.
+        videos = self._cells(self._layout.of("video")[0])
+        return not self._table.has_header and is_most(map(could_be_id, videos))
+
+    def _is_span(self, start: int, end: int) -> bool:
+        """Return whether two columns hold times, of which the second is nearly always later."""
+        if self._has_word(end, _MEASURE_WORDS) or self._time_role(end) == "duration":
+            return False
+        if not self._holds_numbers(start) or not self._holds_numbers(end):
+            return False
+        spans = self._numbers(start, end)
+        return sum(a < b for a, b in spans) > 0.9 * len(spans)
+
+    def _follows(self, pair: _TimePair, previous_end: int) -> bool:
+        """Return whether a pair of columns holds spans that come after those of the row's last."""
+        if self._table.has_header:
+            name = read_time_name(self._table.header[pair.start])
+            unit = read_time_name(self._table.header[previous_end]).unit
+            is_numbered = name.role == "start" and all(map(str.isdigit, name.other_words))
+            is_alike = name.says_time == read_time_name(self._table.header[previous_end]).says_time
+            return is_numbered and is_alike and name.unit == unit and pair.start > previous_end
+        gaps = self._numbers(previous_end, pair.start)
+        return pair.start == previous_end + 1 and all(end <= start for end, start in gaps)
+
+    def _numbers(self, first: int, second: int) -> list[tuple[float, float]]:
+        """Return the numbers in two columns, for the rows in which both have one of at least 0."""
+        rows = ((self._number(row[first]), self._number(row[second])) for row in self._table.sample)
+        return [(a, b) for a, b in rows if a is not None and b is not None and min(a, b) >= 0]
+
+    def _median_length(self, pair: _TimePair) -> float:
+        return median([end - start for start, end in self._numbers(*pair)] or [0])
+
+    def _are_whole(self, indexes: Iterable[int]) -> bool:
+        cells = [cell for index in indexes for cell in self._cells(index)]
+        return bool(cells) and all(map(_WHOLE_NUMBER.fullmatch, cells))
+
+    def _holds_numbers(self, index: int) -> bool:
+        return is_most(self._number(cell) is not None for cell in self._cells(index))
+
+    def _holds_names(self, index: int) -> bool:
+        """Return whether a column holds short texts, and not numbers, lists or sentences."""
+        is_short = (len(c.split()) <= _MAX_LABEL_WORDS and c[0] != "[" for c in self._cells(index))
+        return is_most(is_short) and not self._holds_numbers(index)
+
+    def _time_role(self, index: int) -> str | None:
+        return read_time_name(self._table.header[index]).role
+
+    def _has_word(self, index: int, words: set[str]) -> bool:
+        return not words.isdisjoint(words_of(self._table.header[index]))
+
+    def _unused(self) -> list[int]:
+        return self._layout.unused(self._table)
+
+    def _describe(self, indexes: Iterable[int]) -> str:
+        return " and ".join(repr(self._table.header[index][:40]) for index in indexes)
