@@ -89,7 +89,7 @@ def _leaking_groups(edit: Edit, parts: Mapping[str, str], groups: Mapping[str, s
 
 
 def _split_names(edit: Edit) -> Iterator[str]:
-    """Yield the names that imported splits take: `default` if it exists, `imported`, `imported-2`..."""
+    """Yield the names of imported splits: `default` if it exists, `imported`, `imported-2`, ..."""
     if not _is_unused(edit, _DEFAULT):
         yield _DEFAULT
     yield "imported"

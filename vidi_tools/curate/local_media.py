@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,15 +31,15 @@ class LocalMedia:
     def __init__(self, entries: Iterable[Entry]) -> None:
         self.used_folders: set[Path] = set()  # of the files that `file_of` has returned
         self._find_file = cache(_FileFinder().find)
-        named = {(entry.file, entry.video) for entry in entries}
-        found = (self._find_file(file, video) for file, video in named if is_path(video))
+        self._is_path = cache(is_path)
+        found = {self._find_file(e.file, e.video) for e in entries if self._is_path(e.video)}
         paths = sorted({path for path in found if path})
         with ThreadPoolExecutor(jobs.available_cores()) as pool:
             self._probed = dict(zip(paths, pool.map(_probe_file, paths), strict=True))
 
     def path_of(self, entry: Entry) -> Path | None:
         """Return the path of an entry's file, or None if it is a link or is not on disk."""
-        return self._find_file(entry.file, entry.video) if is_path(entry.video) else None
+        return self._find_file(entry.file, entry.video) if self._is_path(entry.video) else None
 
     def file_of(self, entry: Entry) -> MediaFile:
         """Return an entry's file. Raise InvalidError if it is missing or cannot be read."""
@@ -67,9 +67,10 @@ def media_stems_near(annotation_file: str) -> set[str]:
     return {stem for listing in listings for stem in listing.media_by_stem}
 
 
+@lru_cache(maxsize=64)
 def _base_folders(annotation_file: str) -> tuple[str, str]:
-    """Return where a relative path counts from: the annotation file's folder, or the current one."""
-    return os.path.dirname(annotation_file), ""  # noqa: PTH120 - `Path` is slow, once for each row
+    """Return where a relative path counts from: the annotation file's folder, or else this one."""
+    return str(Path(annotation_file).parent), "."
 
 
 class _Listing(NamedTuple):
@@ -81,7 +82,7 @@ class _Listing(NamedTuple):
 
 def _list_folder(folder: str) -> _Listing:
     try:
-        names = sorted(entry.name for entry in os.scandir(folder or "."))
+        names = sorted(entry.name for entry in os.scandir(folder))
     except OSError, ValueError:
         names = []
     media_by_stem = defaultdict(list)

@@ -7,6 +7,7 @@ not on this machine.
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache
+from typing import Any, cast
 
 from vidi_tools.corpus.store.csv_sheets import name_columns
 from vidi_tools.curate.classes import clean_class_name
@@ -14,6 +15,7 @@ from vidi_tools.curate.formats.entry import Entry, RawLabels
 from vidi_tools.curate.local_media import LocalMedia, missing_file_error
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.cells import (
+    derive_id,
     escape_formula,
     event_of_group,
     one_line,
@@ -21,11 +23,12 @@ from vidi_tools.records.cells import (
     parse_text,
     split_labels,
 )
-from vidi_tools.records.clips import Clip, check_labels, parse_status
+from vidi_tools.records.clips import Clip, Status, check_labels, parse_status
 from vidi_tools.records.taxonomy import Taxonomy
-from vidi_tools.records.times import parse_time
+from vidi_tools.records.times import check_span, parse_time
 from vidi_tools.records.videos import (
     IMAGE_SUFFIXES,
+    cannot_be_image,
     is_local,
     is_path,
     local_video,
@@ -84,11 +87,19 @@ class EntryResolver:
         status = self._parse_status(entry.status)
         if status == "accepted" and not labels:
             status = "proposed"
-        lang = self._parse_lang(entry.lang)
-        event = self._parse_event(entry.event)
-        fields = self._kept_fields(entry.extra) if entry.extra else {}
-        return Clip.of(
-            source, start, end, labels=labels, lang=lang, status=status, event=event, **fields
+        check_span(start, end)
+        if start is None and cannot_be_image(source):
+            raise _unknown_length_error(source)
+        return Clip(
+            id=derive_id(source, start, end),
+            video=source,
+            start=start,
+            end=end,
+            labels=labels,
+            lang=self._parse_lang(entry.lang),
+            status=cast(Status, status),
+            event=self._parse_event(entry.event),
+            **(self._kept_fields(entry.extra) if entry.extra else {}),
         )
 
     def _classes_of(self, labels: RawLabels) -> tuple[str, ...]:
@@ -96,9 +107,9 @@ class EntryResolver:
         names = label_names(self._taxonomy, labels)
         return join_labels(self._taxonomy.resolve(name) for name in names)
 
-    def _kept_fields(self, cells: Mapping[str, str]) -> dict[str, object]:
+    def _kept_fields(self, cells: Mapping[str, str]) -> dict[str, Any]:
         """Return the fields of a clip that hold the other cells of its row."""
-        fields: dict[str, object] = {}
+        fields: dict[str, Any] = {}
         extra = {}
         for column, cell in cells.items():
             if column in Clip.incidental_columns:

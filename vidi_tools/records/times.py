@@ -5,6 +5,7 @@ A time is a number of seconds from a source's first displayed frame, floored to 
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from vidi_tools.errors import InvalidError
@@ -82,9 +83,10 @@ def floor_time(seconds: float) -> float:
     return int(milliseconds) / 1000
 
 
+@lru_cache(maxsize=2**16)  # Times repeat a lot, and each clip's id is derived from two.
 def format_time(seconds: float | None) -> str:
     """Return `seconds` with up to three decimals and no trailing zeros, or "" for None."""
-    return "" if seconds is None else f"{seconds:.3f}".rstrip("0").rstrip(".")
+    return "" if seconds is None else f"{seconds:z.3f}".rstrip("0").rstrip(".")
 
 
 def check_span(start: float | None, end: float | None) -> None:

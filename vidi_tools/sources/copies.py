@@ -117,7 +117,7 @@ class _CopyIndex:
         return copies
 
     def namesakes_of(self, clip: Clip) -> list[Path]:
-        """Return the files that have the name of a clip's local source, which may lack an extension."""
+        """Return the files named as a clip's local source, whose name may lack an extension."""
         name = short_name(clip.video)
         if name in self._paths_by_name or local_hash(clip.video):
             return self._paths_by_name.get(name, [])

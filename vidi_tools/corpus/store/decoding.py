@@ -9,7 +9,7 @@ import re
 
 from vidi_tools.errors import InvalidError
 
-# The code pages that detection chooses from. Windows-1254 (Turkish) reads Western European text too.
+# The code pages to detect. Windows-1254 (Turkish) reads Western European text too.
 _LATIN_CODE_PAGE = "cp1254"
 _CODE_PAGES = [_LATIN_CODE_PAGE, "cp1251", "cp1256", "gb18030"]
 _BYTE_ORDER_MARK = "\ufeff"

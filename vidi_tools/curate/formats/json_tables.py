@@ -6,7 +6,11 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from vidi_tools.corpus.store.csv_sheets import Line, Sheet, name_columns
-from vidi_tools.curate.formats.column_names import columns_named_for, read_time_name
+from vidi_tools.curate.formats.column_names import (
+    columns_named_for,
+    count_known_names,
+    read_time_name,
+)
 from vidi_tools.curate.formats.entry import as_text
 from vidi_tools.curate.formats.table import Table
 from vidi_tools.errors import InvalidError
@@ -31,7 +35,7 @@ def rows_of_document(document: Any) -> list[JsonRow]:
         return [JsonRow(1, document)]
     values = list(document.values())
     lists = [value for value in values if _is_list_of_objects(value)]
-    if len(lists) == 1 and columns_named_for("video", list(lists[0][0])):
+    if len(lists) == 1 and _names_video_and_more(list(lists[0][0])):
         return rows_of_document(lists[0])
     if len(lists) == len(values):
         return [JsonRow(1, {_KEY_COLUMN: key} | each) for key in document for each in document[key]]
@@ -56,6 +60,10 @@ def table_of_rows(rows: Iterable[JsonRow], name: str) -> Table:
             cells[index_of_key[key]] = _cell_text(value)
         lines.append((line, cells))
     return Table(Sheet(name, header, lines, notes=[]), name)
+
+
+def _names_video_and_more(keys: list[str]) -> bool:
+    return bool(columns_named_for("video", keys)) and count_known_names(keys) > 1
 
 
 def _is_list_of_objects(value: Any) -> bool:

@@ -1,12 +1,14 @@
 """Recognise the format of a file or folder, and hand it to the reader of that format."""
 
+import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from vidi_tools.corpus.store import layout
-from vidi_tools.corpus.store.csv_sheets import NoHeaderError, no_header_error
+from vidi_tools.corpus.store.csv_sheets import HEADER_SEARCH_LINES, NoHeaderError, no_header_error
 from vidi_tools.corpus.store.decoding import (
     ENCODING_RULE,
     decode_as,
@@ -21,7 +23,8 @@ from vidi_tools.curate.formats.class_folders import read_class_folders
 from vidi_tools.curate.formats.entry import Entry, ReadItem, ReadOptions, Remark
 from vidi_tools.curate.formats.exports import read_export
 from vidi_tools.curate.formats.json_files import looks_like_json, read_json
-from vidi_tools.curate.formats.table import QUESTION, REQUIRED_COLUMNS
+from vidi_tools.curate.formats.table import REQUIRED_COLUMNS
+from vidi_tools.curate.formats.table_question import Question
 from vidi_tools.curate.formats.tabular import read_text_table
 from vidi_tools.curate.formats.tools import read_tool_file
 from vidi_tools.curate.formats.workbook import is_workbook, read_workbook
@@ -35,7 +38,8 @@ _ANNOTATION_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx")
 _OPTIONAL_SUFFIXES = (".txt", ".xml", ".eaf")
 _SNIFFED_CHARACTERS = 8192  # how much of a file's start decides its format
 _MAX_BAD_ROWS_IN_A_ROW = 5000
-_GIVEN_UP = "bad-rows"  # the rule of the error for a file with that many
+_LINES_OF_LONG_FILE = 200_000
+_GIVEN_UP = "bad-rows"  # the rule of the error for a file with too many bad rows
 _XML_START = re.compile(r"\s*<[?!\w]")
 
 
@@ -70,67 +74,80 @@ def _read_folder(folder: Path, options: ReadOptions) -> list[ReadItem]:
     media_items: list[ReadItem] = list(read_class_folders(folder, files, options.taxonomy))
     if any(isinstance(item, Entry) for item in media_items):
         # Beside media, a file that holds no annotations is a download's sidecar, not a fault.
-        return media_items
+        unread = [item.file for item in items if isinstance(item, Question)]
+        remarks = (f"{file} was not read, and the folders give the classes." for file in unread)
+        return [*media_items, *map(Remark, remarks)]
     message = "this folder has no annotation file, video or image."
     return items or [*media_items, InvalidError("unreadable", message, str(folder))]
 
 
 def _shows_annotations(item: ReadItem) -> bool:
     """Return whether an item comes from a file of annotations, be it one that was not read."""
+    if isinstance(item, Question):
+        return not item.may_be_file_list
     if isinstance(item, InvalidError):
-        return item.rule in (QUESTION, _GIVEN_UP, ENCODING_RULE)
+        return item.rule in (_GIVEN_UP, ENCODING_RULE, "columns")
     return isinstance(item, Entry)
 
 
 def _read_optional_file(path: Path, options: ReadOptions) -> list[ReadItem]:
-    """Return the items of a file that may be notes or a sidecar, if it holds annotations.
-
-    A text file with no header, such as a list of a folder's files, needs `--columns` to be read.
-    """
+    """Return the items of a file that may be notes or a sidecar, if it holds annotations."""
     items = _read_file(path, options)
-    is_text = path.suffix.lower() == ".txt"
-    if any(isinstance(item, Entry) for item in items) or (is_text and options.columns):
-        return items
-    errors = [item for item in items if isinstance(item, InvalidError)]
-    if is_text and any(error.rule == QUESTION for error in errors):
-        return [Remark(f"{path} may be a table, and was not read. Import it by itself to see.")]
-    # A tool's file that cannot be read, as for want of a frame rate, is no sidecar.
-    return [] if is_text or all(isinstance(error, NoHeaderError) for error in errors) else items
+    if path.suffix.lower() == ".txt":
+        has_spans = any(isinstance(item, Entry) and (item.start or item.labels) for item in items)
+        is_table = has_spans or any(isinstance(item, Question) for item in items)
+        return items if is_table or options.columns else []
+    return [item for item in items if not isinstance(item, NoHeaderError)]
 
 
 def _read_file(path: Path, options: ReadOptions) -> list[ReadItem]:
     """Return the items of one file. An error that stops the reading is the last item."""
     name = str(path)
+    try:
+        data = read_annotation_file(path, name)
+    except InvalidError as error:
+        return [error]
+    if data.count(b"\n") > _LINES_OF_LONG_FILE:
+        # Splitting millions of rows takes seconds, which a look at the first ones may spare.
+        first_lines = islice(io.BytesIO(data), _MAX_BAD_ROWS_IN_A_ROW + HEADER_SEARCH_LINES)
+        match _read_until_hopeless(b"".join(first_lines), name, options):
+            case [InvalidError() as error] if error.rule == _GIVEN_UP:
+                return [error]
+    return _read_until_hopeless(data, name, options)
+
+
+def _read_until_hopeless(data: bytes, name: str, options: ReadOptions) -> list[ReadItem]:
+    """Return the items of a file, or else one error if thousands of rows in a row are bad."""
     items: list[ReadItem] = []
     try:
-        unread = _read_by_content(read_annotation_file(path, name), name, options)
-        for item in unread:
+        for item in _read_by_content(data, name, options):
             items.append(item)
-            if len(items) % _MAX_BAD_ROWS_IN_A_ROW == 0:
-                batch = items[-_MAX_BAD_ROWS_IN_A_ROW:]
-                if error := _error_if_all_bad(batch, options):
-                    return [error]
+            is_batch_full = len(items) % _MAX_BAD_ROWS_IN_A_ROW == 0
+            if is_batch_full and (refusal := _error_if_all_bad(items, options)):
+                return [refusal]
     except InvalidError as error:
         items.append(error)
     return items
 
 
-def _error_if_all_bad(items: Iterable[ReadItem], options: ReadOptions) -> InvalidError | None:
-    """Return the error that refuses a whole file, if every one of a run of its rows is bad."""
+def _error_if_all_bad(items: list[ReadItem], options: ReadOptions) -> InvalidError | None:
+    """Return the error that refuses a whole file, if its last thousands of rows are all bad."""
     local_media = LocalMedia([])
     resolver = EntryResolver(options.taxonomy, local_media)
     errors = []
-    for item in items:
+    for item in items[-_MAX_BAD_ROWS_IN_A_ROW:]:
         if isinstance(item, InvalidError):
             errors.append(item)
-        elif isinstance(item, Remark) or local_media.path_of(item):
-            return None
-        else:
+        elif isinstance(item, Entry):
+            if local_media.path_of(item):
+                return None
             try:
                 resolver.resolve(replace(item, labels="") if options.add_labels else item)
                 return None
             except InvalidError as error:
                 errors.append(error.at(item.file, item.line))
+    if len(errors) * 2 < _MAX_BAD_ROWS_IN_A_ROW:
+        return None  # The others are remarks.
     first = errors[0]
     message = (
         f"{first.message} The next {len(errors) - 1:,} rows are bad too, so vidi stopped reading "

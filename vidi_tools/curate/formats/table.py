@@ -24,7 +24,6 @@ ROLES = (
 REQUIRED_COLUMNS = ("video",)
 FOLDER = -1  # stands for a column's index where the labels are the names of the videos' folders
 NO_TABLE = "no-table"  # the rule of the error for a file that holds no table of annotations
-QUESTION = "question"  # the rule of the error for a table that could be misread
 
 _SAMPLE_ROWS = 1000
 

@@ -19,13 +19,12 @@ from vidi_tools.curate.formats.table_times import split_ranges, unit_of
 from vidi_tools.curate.formats.video_names import could_be_id, is_link_or_media_file
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.cells import find_part, split_labels
-from vidi_tools.records.times import parse_time
+from vidi_tools.records.times import USUAL_LENGTH, parse_time
 from vidi_tools.records.videos import IMAGE_SUFFIXES
 
 _EXAMPLE_FPS = 30.0
 _EXAMPLE_LENGTH_SECONDS = 10.0
 _LONGEST_LIKELY_SECONDS = 1000  # If most spans are longer, their numbers are likely milliseconds.
-_LONGEST_LIKELY_WITHOUT_HEADER = 60
 _MAX_LABEL_WORDS = 5
 _NUMBER = re.compile(r"-?\d{1,12}([.,]\d*)?")
 _WHOLE_NUMBER = re.compile(r"-?\d{1,12}([.,]0*)?")
@@ -194,7 +193,7 @@ class _Inspector:
             self._layout.columns["end"] = [pair.end]
 
     def check_unit(self) -> None:
-        """Doubt whole numbers whose unit is not named, if there is a sign that it is not seconds."""
+        """Doubt whole numbers of no named unit, if there is a sign that they are not seconds."""
         layout = self._layout
         indexes = layout.of("start", "end")
         names = [read_time_name(self._table.header[index]) for index in indexes]
@@ -210,13 +209,14 @@ class _Inspector:
         length = self._median_length(_TimePair(indexes[0], (layout.of("end") or indexes)[0]))
         counts_frames = any(self._has_word(index, {"frames", "frame"}) for index in self._unused())
         has_frames = layout.of("fps") or layout.fps or (counts_frames and bool(self.doubts))
+        is_unnamed = not all(name.role for name in names)
         if has_frames and not any(name.says_time for name in names):
             layout.times = "frames"
             self.doubts.append("Its times are whole numbers, and may be frames or seconds.")
-        elif length >= _LONGEST_LIKELY_SECONDS and not (self._is_guessed and len(indexes) > 2):
+        elif length >= _LONGEST_LIKELY_SECONDS:
             layout.times = "ms"
             self.doubts.append("Its spans are too long for seconds, and may be ms or frames.")
-        elif self._is_guessed and length > _LONGEST_LIKELY_WITHOUT_HEADER:
+        elif is_unnamed and length > USUAL_LENGTH.longest:
             layout.times = "frames"
             self.doubts.append("Its times are whole numbers, and may be frames, ms or seconds.")
 
@@ -228,7 +228,7 @@ class _Inspector:
             self.doubts.append("It states no frame rate: put the true one after --fps.")
 
     def check_labels(self) -> None:
-        """Doubt labels that are missing or are numbers, if another column looks like the classes."""
+        """Doubt missing labels, and numbers for labels, if a column looks like the classes."""
         layout = self._layout
         if "labels" in self._options.columns:
             return

@@ -44,9 +44,9 @@ def find_table_in_lines(
     unread_lines = iter(lines)
     first_lines = list(islice(unread_lines, csv_sheets.HEADER_SEARCH_LINES))
     first_rows = [row for _, row in first_lines if any(row)]
-    if not options.columns and not _has_header_or_record(first_rows, options):
-        return None
     header = _find_header(first_rows, options, is_spaced=separator == _SPACE)
+    if not (header or options.columns or any(map(_is_record, first_rows))):
+        return None
     all_lines = chain(first_lines, unread_lines)
     if header:
         sheet = csv_sheets.collect_sheet(all_lines, name, header.__eq__)
@@ -56,10 +56,6 @@ def find_table_in_lines(
         return None
     is_expected = header is not None and _is_expected_header(options, header)
     return Table(sheet, path, bool(header), is_expected, separator)
-
-
-def _has_header_or_record(rows: Sequence[list[str]], options: ReadOptions) -> bool:
-    return any(_count_values(row) or _is_expected_header(options, row) for row in rows)
 
 
 def _is_expected_header(options: ReadOptions, cells: list[str]) -> bool:
@@ -74,7 +70,7 @@ def _is_expected_header(options: ReadOptions, cells: list[str]) -> bool:
 
 
 def _count_values(cells: Iterable[str]) -> int:
-    """Return how many cells are numbers, times, links or media files, of which a header has none."""
+    """Return how many cells are numbers, times, links or media files. A header has none."""
     return sum(
         1 for cell in cells if _NUMBER_OR_TIME.fullmatch(cell) or is_link_or_media_file(cell)
     )
@@ -117,17 +113,24 @@ def _find_header(
 ) -> list[str] | None:
     """Return the header among a table's first rows, or None if it has none."""
     first_record = next((index for index, row in enumerate(rows) if _is_record(row)), None)
-    # Split at spaces, a title such as `Video list` names the video too, so the lowest line wins.
-    candidates = reversed(rows[:first_record]) if is_spaced else rows
+    candidates = rows
+    if is_spaced:
+        # Split at spaces, a title such as `Video list` names the video too, and so may a sentence.
+        candidates = [
+            row
+            for row in reversed(rows[:first_record])
+            if options.columns or count_known_names(row) * 2 > len(row)
+        ]
     if expected := next((row for row in candidates if _is_expected_header(options, row)), None):
         return expected
     if first_record is None:
-        return rows[0] if rows and count_known_names(rows[0]) else None
+        return rows[0] if options.columns and rows and count_known_names(rows[0]) else None
     # A title has fewer cells than a row, though the last cell of a spaced row may be several.
     for row in reversed(rows[:first_record]):
         filled = sum(1 for cell in row if cell)
         is_as_wide = filled >= sum(1 for cell in rows[first_record] if cell) - (not row[0])
-        if count_known_names(row) > 1 or (is_as_wide and not row[0].startswith(COMMENT_PREFIX)):
+        is_named = count_known_names(row) * 2 > filled > 1
+        if is_named or (is_as_wide and not row[0].startswith(COMMENT_PREFIX)):
             return row
     return None
 
@@ -151,7 +154,7 @@ def _collect_without_header(
 
 
 def _join_last_words(sheet: Sheet) -> None:
-    """Make one cell of the words beyond a row's last column: a label, or a list of class numbers."""
+    """Join the words from a row's last column on: they are a label, or class numbers."""
     last = len(sheet.header) - 1
     for _, row in sheet.lines:
         if len(row) > last + 1:

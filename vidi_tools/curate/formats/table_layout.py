@@ -131,8 +131,7 @@ def _add_named_times(table: Table, layout: Layout) -> None:
     if end := _named_time(table, layout, "end"):
         layout.columns["end"] = end
     elif layout.of("start") and not layout.length:
-        if duration := _named_time(table, layout, "duration"):
-            layout.columns["duration"] = duration
+        layout.columns["duration"] = _named_time(table, layout, "duration")
 
 
 def _named_time(table: Table, layout: Layout, role: str) -> list[int]:

@@ -4,8 +4,9 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from vidi_tools.curate.formats.column_names import columns_named_for
 from vidi_tools.curate.formats.entry import Entry, ReadItem, ReadOptions
-from vidi_tools.curate.formats.table import FOLDER, QUESTION, ROLES, Layout, Table
+from vidi_tools.curate.formats.table import FOLDER, ROLES, Layout, Table
 from vidi_tools.curate.formats.table_layout import FOLDER_NAME
 from vidi_tools.curate.formats.table_times import unit_of
 from vidi_tools.curate.resolving import label_names
@@ -18,13 +19,21 @@ _MAX_CELL_CHARACTERS = 48
 _PLAIN_NAME = re.compile(r"[^,=+]*[^\d,=+][^,=+]*")  # one that `--columns` cannot mistake
 
 
+class Question(InvalidError):
+    """A table was not imported, because it could be misread."""
+
+    def __init__(self, message: str, table: Table, *, may_be_file_list: bool) -> None:
+        super().__init__("question", message, table.sheet.name, table.sheet.header_line)
+        self.may_be_file_list = may_be_file_list  # It has neither a known header nor times.
+
+
 def question_error(
     table: Table,
     doubts: Sequence[str],
     guess: Layout,
     items: Sequence[ReadItem],
     options: ReadOptions,
-) -> InvalidError:
+) -> Question:
     """Return the error that asks whether a guessed layout, which gives `items`, is right."""
     entries = [item for item in items if isinstance(item, Entry)]
     shown = [item for item in items if isinstance(item, Entry | InvalidError)][:_ROWS_SHOWN]
@@ -37,7 +46,8 @@ def question_error(
         "keep=COLUMN leaves a column unread.",
         f"    {shlex.join(_command(table, guess, entries, options))}",
     ]
-    return InvalidError(QUESTION, "\n".join(lines), table.sheet.name, table.sheet.header_line)
+    may_be_file_list = not columns_named_for("video", table.header) and not guess.of("start")
+    return Question("\n".join(lines), table, may_be_file_list=may_be_file_list)
 
 
 def _describe_columns(table: Table) -> str:

@@ -22,10 +22,9 @@ _THOUSANDS = {
     ",": re.compile(r"[1-9]\d{0,2}((,\d{3})+\.\d+|(,\d{3}){2,})"),
 }
 _OTHER_MARK = {".": ",", ",": "."}
-_TIME_IN_RANGE = r"\d[\d:]*(?:\.\d+)?(?:e[-+]\d+)?"
-_RANGE = re.compile(
-    rf"""["']?({_TIME_IN_RANGE})["']?\s*(?:[-\N{{EN DASH}},]|-->|to)\s*["']?({_TIME_IN_RANGE})["']?"""
-)
+_TIME_IN_RANGE = r"""["']?(?<![\d:.])(\d[\d:]*(?:\.\d+)?(?:e[-+]\d+)?)["']?"""
+_RANGE = re.compile(rf"{_TIME_IN_RANGE}\s*(?:[-\N{{EN DASH}},]|-->|to)\s*{_TIME_IN_RANGE}")
+_FRAME_RATE = re.compile(r"(?=[0.,]*[1-9])\d{1,6}([.,]\d{1,30}|/[1-9]\d{0,5})?")
 _AROUND_RANGES = re.compile(r"[\s\[\](),;]*")
 
 
@@ -118,14 +117,13 @@ class SpanReader:
     def _frame_rate(self, cell: str) -> float:
         if not cell and self._layout.fps:
             return self._layout.fps
-        if re.fullmatch(r"\d{1,6}([.,]\d{1,30}|/[1-9]\d{0,5})?", cell):
-            if rate := Fraction(cell.replace(",", ".")):
-                return float(rate)
+        if _FRAME_RATE.fullmatch(cell):
+            return float(Fraction(cell.replace(",", ".")))
         raise InvalidError("time", f"{cell[:40]!r} is not a frame rate. Correct it, or give --fps.")
 
 
 def _exact_seconds(text: str) -> float:
-    """Return the seconds in a time, unrounded where it is a plain number, so that sums are right."""
+    """Return the seconds in a time. A plain number is not floored, so that sums are right."""
     return float(text) if _COUNT.fullmatch(text) else parse_time(text) or 0.0
 
 

@@ -171,7 +171,7 @@ def _events_by_cell(table: Table, layout: Layout) -> dict[tuple[int, str], str]:
 
 
 def _group_names(table: Table, layout: Layout, index: int) -> set[str]:
-    """Return the groups in a column. Of those that vidi derived, one of a single video is left out."""
+    """Return the groups in a column, without those that vidi derived for a single video."""
     if table.header[index] != "group" or not _is_written_by_vidi(table):
         return table.distinct_cells([index])
     [video_index] = layout.of("video")

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Container
 
 from vidi_tools.curate.formats.column_names import name_key
+from vidi_tools.curate.formats.table import is_most
 from vidi_tools.records.videos import IMAGE_SUFFIXES, VIDEO_SUFFIXES, YOUTUBE_ID
 
 _LAST_CHARACTERS_OF_IDS = "AEIMQUYcgkosw048"
@@ -26,10 +27,14 @@ def is_link_or_media_file(cell: str) -> bool:
     )
 
 
-def is_likely_id(cell: str) -> bool:
+def _is_likely_id(cell: str) -> bool:
     """Return whether a cell could be a real YouTube id, and is as random as one."""
-    is_mixed_case = not cell.islower() and not cell.isupper() and not cell.isdigit()
-    return could_be_id(cell) and is_mixed_case and not _WORDS.fullmatch(cell)
+    return could_be_id(cell) and _has_capitals(cell) and not cell.isupper()
+
+
+def _has_capitals(cell: str) -> bool:
+    """Return whether a cell has capital letters, other than those that begin its words."""
+    return cell != cell.lower() and not _WORDS.fullmatch(cell)
 
 
 def could_be_id(cell: str) -> bool:
@@ -52,9 +57,10 @@ def find_file_names(cells: Collection[str], column: str, stems: Container[str]) 
     names = worded | {word for word in unlike_ids if not YOUTUBE_ID.fullmatch(word)}
     if not names and not at_hand:
         return set()
-    likely_ids = set(filter(is_likely_id, words))
-    if len(likely_ids) * 2 > len(words):  # A file at hand that is named by its id is a download.
-        return at_hand.intersection(unlike_ids) | {word for word in worded if len(word) > 11}
+    # Among YouTube ids, a file at hand that has an id for its name is a download of that video.
+    if is_most(could_be_id(word) and _has_capitals(word) for word in words):
+        return worded | at_hand.intersection(unlike_ids)
+    likely_ids = set(filter(_is_likely_id, words))
     has_links = any("youtu" in cell for cell in cells)
     if len(names | at_hand) * 2 > len(words) and not has_links:
         return set(words) - likely_ids
