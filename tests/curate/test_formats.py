@@ -318,8 +318,8 @@ def test_an_imported_leak_is_not_added_to_and_a_clip_in_two_parts_is_named(vidi,
 
 
 def test_what_an_import_leaves_out_is_said(import_file):
-    import_file(f"video,start,end,kind\n{B},1,5,fog\n")
-    assert "has no labels column. Not read: kind" in import_file.stderr
+    import_file(f"video,start,end,note\n{B},1,5,a grey day\n")
+    assert "has no labels column. Kept, but not read: note" in import_file.stderr
     import_file([{"id": n, "data": UPLOAD, "annotations": []} for n in (1, 2)])
     assert "task with no span or choice (2 times)" in import_file.stderr
 

@@ -82,7 +82,7 @@ def assert_import_leaves_no_errors(corpus, content):
     for each in corpus.root.glob("annotations/**/*.csv"):
         each.unlink()
     shutil.rmtree(corpus.root / "annotations/splits", ignore_errors=True)
-    api.import_files(corpus, [path], fps=25)
+    api.import_files(corpus, [path], fps=25, times="seconds")
     assert [each for each in api.check(corpus).findings if each.level == "error"] == []
 
 

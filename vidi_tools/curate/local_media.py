@@ -54,11 +54,9 @@ class LocalMedia:
 
 
 def missing_file_error(entry: Entry) -> InvalidError:
-    return InvalidError(
-        "video",
-        f"there is no file {entry.video.removeprefix('./')[:200]!r}. Give a YouTube id, a link, or a path "
-        "from this file's folder.",
-    )
+    path = entry.video.removeprefix("./")
+    advice = "Give a YouTube id, a link, or a path from this file's folder."
+    return InvalidError("video", f"there is no file {path[:200]!r}. {advice}")
 
 
 def media_stems_near(annotation_file: str) -> set[str]:

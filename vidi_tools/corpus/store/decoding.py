@@ -18,6 +18,7 @@ ENCODING_RULE = "encoding"
 MAX_FILE_BYTES = 256 * 2**20  # the largest annotation file that vidi reads
 TEXT_SAMPLE_BYTES = 4096  # how much of a file `describe_content` reads as text
 _SIGNATURE_BYTES = 8192  # how much of a file `filetype` needs to recognise a binary format
+_MAX_SHARE_OF_CONTROLS = 0.05  # Random bytes have twice that.
 _CONTROL_CHARACTER = r"[\x00-\x08\x0e-\x1f]"
 
 
@@ -82,8 +83,9 @@ def _tidy(text: str) -> str:
 
 
 def is_binary(data: bytes) -> bool:
-    """Return whether a file's start holds control codes that no text has."""
-    return bool(re.search(_CONTROL_CHARACTER, decode_text(data[:TEXT_SAMPLE_BYTES])))
+    """Return whether a file's start holds more control codes than stray into a text."""
+    text = decode_text(data[:TEXT_SAMPLE_BYTES])
+    return len(re.findall(_CONTROL_CHARACTER, text)) > _MAX_SHARE_OF_CONTROLS * len(text)
 
 
 def describe_content(data: bytes) -> str:

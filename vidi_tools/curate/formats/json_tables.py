@@ -35,8 +35,8 @@ def rows_of_document(document: Any) -> list[JsonRow]:
         return [JsonRow(1, document)]
     values = list(document.values())
     lists = [value for value in values if _is_list_of_objects(value)]
-    if len(lists) == 1 and _names_video_and_more(list(lists[0][0])):
-        return rows_of_document(lists[0])
+    if tables := [each for each in lists if _names_video_and_more(list(each[0]))]:
+        return rows_of_document([record for table in tables for record in table])
     if len(lists) == len(values):
         return [JsonRow(1, {_KEY_COLUMN: key} | each) for key in document for each in document[key]]
     if all(isinstance(value, dict) for value in values):

@@ -16,7 +16,12 @@ from vidi_tools.curate.formats.column_names import read_time_name, words_of
 from vidi_tools.curate.formats.entry import ReadOptions
 from vidi_tools.curate.formats.table import FOLDER, NO_TABLE, Layout, Table, is_most
 from vidi_tools.curate.formats.table_times import split_ranges, unit_of
-from vidi_tools.curate.formats.video_names import could_be_id, is_link_or_media_file
+from vidi_tools.curate.formats.video_names import (
+    could_be_id,
+    find_file_names,
+    is_link_or_media_file,
+)
+from vidi_tools.curate.local_media import media_stems_near
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.cells import find_part, split_labels
 from vidi_tools.records.times import USUAL_LENGTH, parse_time
@@ -87,6 +92,7 @@ class _Inspector:
 
     def check_video(self) -> None:
         if self._layout.of("video"):
+            self._check_names_beside_links()
             return
         video = self._guess_video()
         if video is None:
@@ -101,6 +107,20 @@ class _Inspector:
         for index in self._unused():
             if self._cells(index) and all(map(find_part, set(self._cells(index)))):
                 self._layout.columns.setdefault("split", [index])
+
+    def _check_names_beside_links(self) -> None:
+        """Doubt bare names that are not at hand, if another column has links or files."""
+        [video] = self._layout.of("video")
+        cells = set(self._cells(video))
+        stems = media_stems_near(self._table.path)
+        names = find_file_names(cells, self._table.header[video], stems) - stems
+        if "video" in self._options.columns or not is_most(cell in names for cell in cells):
+            return
+        for index in self._unused():
+            if is_most(map(is_link_or_media_file, self._cells(index))):
+                self._layout.columns["video"] = [index]
+                self.doubts.append(f"Either of {self._describe([video, index])} may be the video.")
+                return
 
     def _guess_video(self) -> int | None:
         for index in self._unused():

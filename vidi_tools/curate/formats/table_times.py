@@ -15,7 +15,8 @@ from vidi_tools.records.times import AMBIGUOUS_COMMA, parse_time
 type SpanText = tuple[str, str]  # a start and an end, as `parse_time` reads them
 
 _NO_TIME = re.compile(r"-1([.,]0*)?")  # how tables with a fixed number of spans mark an unused one
-_COUNT = re.compile(r"\d{1,12}(\.\d{0,30})?")
+_COUNT = re.compile(r"\d{1,12}(\.\d{0,30})?([eE][-+]?\d\d?)?")
+_SPACE_IN_THOUSANDS = re.compile(r"(?<=\d)[\s'](?=\d{3})")
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?P<mark>[.,])\d{3}")  # 1.200 and 12,345
 _THOUSANDS = {
     ".": re.compile(r"[1-9]\d{0,2}((\.\d{3})+,\d+|(\.\d{3}){2,})"),  # 1.206,5 and 1.200.000
@@ -108,7 +109,7 @@ class SpanReader:
         text = self._marks.plain_number(cell, is_count=unit != "seconds")
         if unit == "seconds" or not text:
             return text
-        text = text.replace(",", ".")
+        text = _SPACE_IN_THOUSANDS.sub("", text.replace(",", ".")).removesuffix(unit).strip()
         if not _COUNT.fullmatch(text):
             raise InvalidError("time", f"{cell[:40]!r} is not a number of {unit}. Correct it.")
         per_second = 1000 if unit == "ms" else self._frame_rate(fps)

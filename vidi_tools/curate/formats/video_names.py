@@ -16,6 +16,8 @@ _WORD = r"(?:[A-Z]?[a-z]+\d*|[A-Z]+\d*|\d+[a-z]*)"
 _WORDS = re.compile(rf"{_WORD}(?:[-_ ]{_WORD})+|(?:[A-Z][a-z]{{2,}})+\d*")
 # Not a link, a path, a source, or what a spreadsheet leaves of an id.
 _BARE_WORD = re.compile(r"(?![#='])[^./\\:]+")
+# What stands in the row of a spreadsheet's sums, and in a cell with no value.
+_NO_NAME = re.compile(r"(grand |sub)?totals?|sum|average|mean|nan|null|none|na|[-?`]+", re.I)
 _YOUTUBE_COLUMN = re.compile(r"youtube.*|yt.*|segmentid")
 
 
@@ -50,7 +52,7 @@ def find_file_names(cells: Collection[str], column: str, stems: Container[str]) 
     """
     if _YOUTUBE_COLUMN.fullmatch(name_key(column)):
         return set()
-    words = [cell for cell in cells if _BARE_WORD.fullmatch(cell)]
+    words = [cell for cell in cells if _BARE_WORD.fullmatch(cell) and not _NO_NAME.fullmatch(cell)]
     unlike_ids = [word for word in words if not could_be_id(word)]
     worded = {word for word in unlike_ids if _WORDS.fullmatch(word)}
     at_hand = {word for word in words if word in stems}
