@@ -61,6 +61,8 @@ def suggested_arguments(question):
         (f"video,startFrame,endFrame,label\n{A},100,150,fog", "--fps 10"),
         (f"video,start_frame,stop_frame,start_time,stop_time,label\n{A},1,2,0:10,0:15,fog", ""),
         (f"video,start_ms,end_ms,label,note\n{A},1.0E+04,15 000 ms,fog,a stray \x1b code", ""),
+        (f"video,start_us,end_us,label\n{A},10000000,15000000,fog", ""),
+        (f"video,Start (min),End (min),label\n{A},0:10,0.25,fog", ""),
         (f"video,onset,offset,event_label\n{A},10,15,fog", ""),
         (f"video,start,duration,labels\n{A},10,5,fog", ""),
         (f"Video list\n# video start end label\n{A}  10   15 fog ", ""),
@@ -88,8 +90,16 @@ def test_names_or_options_settle_the_reading(vidi, write, content, options):
         (f"video,start,end,event\n{A},10,15,fog", FOG),
         (f"clip;from;until;what\n{A};10;15,0;fog", FOG),
         (f"video,start,end,label,text\n{A},10,15,7,fog", FOG),
-        (f"video,start,end,start_time,end_time,label\n{A},300,450,10.0,15.1,fog", None),
+        (
+            f"video,start,end,start_time,end_time,label\n{A},300,450,10.0,15.1,fog",
+            [(A, 10, 15.1, "fog")],
+        ),
         (f"video_id,url,start time,end time,label\nvideo0,https://youtu.be/{A},10,15,fog", FOG),
+        (f"video,start,duration_ms,label\n{A},10000,5000,fog", FOG),
+        (f"video,start_frame,num_frames,fps,label\n{A},100,50,10,fog", FOG),
+        (f"video,t-init,t-end,label\n{A},10,15,fog", FOG),
+        (f"video,start,end,label,label 2\n{A},10,15,fog,flooded", [(A, 10, 15, "flooded;fog")]),
+        ("video,start,end,label\na.mp4,300,450,fog", [("a.mp4", 10, 15, "fog")]),
         ([{"vid": A, "windows": [[10, 15]], "label": "fog"}], FOG),
         (f'{A},30,"rain, heavy",train', [(A, 30, 40, "rain, heavy")]),
         (
@@ -107,7 +117,7 @@ def test_a_question_changes_nothing_and_its_command_works(vidi, write, content, 
     question = vidi("import", write(content, "my table"), "--add-labels", code=1).stderr
     assert "would read the first rows as" in question and vidi.texts() == before
     vidi(*suggested_arguments(question))
-    assert spans(vidi) == (expected or [(A, 10, 15.1, "fog")])
+    assert spans(vidi) == expected
 
 
 def test_a_workbook_with_no_header_is_read_by_position(vidi, tmp_path):

@@ -11,10 +11,9 @@ An import has four steps, each with its own module:
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import get_args
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.curate.formats.entry import ReadItem, ReadOptions, TimeUnit
+from vidi_tools.curate.formats.entry import TIME_UNITS, ReadItem, ReadOptions, TimeUnit
 from vidi_tools.curate.formats.reading import read_path
 from vidi_tools.curate.formats.table_layout import parse_columns
 from vidi_tools.curate.formats.tabular import read_csv
@@ -79,9 +78,8 @@ def import_files(
 def _check_options(
     times: str | None, fps: float | None, length: float | None, encoding: str | None
 ) -> None:
-    units = get_args(TimeUnit.__value__)
-    if times not in (None, *units):
-        raise UsageError(f"times cannot be {times!r}. Use one of: {', '.join(units)}.")
+    if times not in (None, *TIME_UNITS):
+        raise UsageError(f"times cannot be {times!r}. Use one of: {', '.join(TIME_UNITS)}.")
     if not all(number is None or 0 < number < math.inf for number in (fps, length)):
         raise UsageError("the frame rate and the length must be numbers above 0.")
     try:

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from vidi_tools.corpus.store.csv_sheets import SYNONYMS
 from vidi_tools.curate.formats.entry import TimeUnit
 from vidi_tools.records.taxonomy import normalise_name
+
+# The units that a name can give, of which `--times` takes the usual ones.
+type NamedUnit = TimeUnit | Literal["minutes", "microseconds"]
 
 # The names that settle a role. If a header has several of them, the earliest here wins.
 _NAMES = {
@@ -33,7 +36,9 @@ _ROLE_OF_WORD = {
     **dict.fromkeys(["end", "stop", "to", "finish", "offset"], "end"),
     **dict.fromkeys(["duration", "dur", "length"], "duration"),
 }
-_UNIT_OF_WORD: dict[str, TimeUnit] = {
+_UNIT_OF_WORD: dict[str, NamedUnit] = {
+    **dict.fromkeys(["min", "mins", "minutes"], "minutes"),
+    **dict.fromkeys(["us", "μs", "usec", "microseconds"], "microseconds"),
     **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], "seconds"),
     **dict.fromkeys(["ms", "msec", "millis", "millisecond", "milliseconds"], "ms"),
     **dict.fromkeys(["frame", "frames"], "frames"),
@@ -51,7 +56,7 @@ class TimeName(NamedTuple):
     """What the name of a column says about the times in it."""
 
     role: str | None  # start, end or duration
-    unit: TimeUnit | None
+    unit: NamedUnit | None
     says_time: bool  # It has a word such as `time`, so the column does not count frames.
     other_words: tuple[str, ...]  # such as `anomaly` in `anomaly_start`, which settles nothing
 
@@ -81,7 +86,8 @@ def read_time_name(name: str) -> TimeName:
     units = [_UNIT_OF_WORD[word] for word in words if word in _UNIT_OF_WORD]
     known_words = {*_ROLE_OF_WORD, *_UNIT_OF_WORD, *_TIME_WORDS, *_FILLER_WORDS}
     other_words = tuple(word for word in words if word not in known_words)
-    if "hh" in words or {"mm", "ss"} <= set(words):  # The `ms` of `hh:mm:ss.ms` is no unit.
+    # A name such as `hh:mm:ss.ms` or `min:sec` shows a clock's format, and not a unit.
+    if "hh" in words or {"mm", "ss"} <= set(words) or {"minutes", "seconds"} <= set(units):
         units = ["seconds"]
     elif "mm" in words or "h" in words:
         other_words += ("hours or minutes",)

@@ -7,7 +7,7 @@ raised, so that one bad row does not stop the good ones.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypedDict
+from typing import Literal, NamedTuple, TypedDict, get_args
 
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.boxes import Depth
@@ -16,6 +16,7 @@ from vidi_tools.records.taxonomy import Taxonomy
 # Either the text of one cell, which is still to be split into labels, or the labels one by one.
 type RawLabels = str | tuple[str, ...]
 type TimeUnit = Literal["seconds", "ms", "frames"]
+TIME_UNITS: tuple[TimeUnit, ...] = get_args(TimeUnit.__value__)
 
 
 class DepthBox(TypedDict):

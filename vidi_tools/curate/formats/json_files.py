@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from vidi_tools.curate.formats import activitynet, incidents, label_studio, via2, via3
 from vidi_tools.curate.formats.entry import Origin, ReadItem, ReadOptions
 from vidi_tools.curate.formats.json_tables import JsonRow, rows_of_document, table_of_rows
-from vidi_tools.curate.formats.table import NO_TABLE
+from vidi_tools.curate.formats.table import COLUMNS_ADVICE, NO_TABLE
 from vidi_tools.curate.formats.tabular import read_table
 from vidi_tools.errors import InvalidError
 
@@ -97,7 +97,10 @@ def _read_rows(
     try:
         yield from read_table(table_of_rows(objects, name), options)
     except InvalidError as error:
-        raise _unknown_format_error(sample, name) if error.rule == NO_TABLE else error from None
+        if error.rule != NO_TABLE:
+            raise
+        message = f"{_unknown_format_error(sample, name).message} {COLUMNS_ADVICE}"
+        raise InvalidError("unreadable", message, name) from None
     for number, row in enumerate(rows, 1):
         if not isinstance(row.value, dict):
             message = f"record {number} has the wrong shape. Correct it."

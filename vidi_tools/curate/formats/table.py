@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from vidi_tools.corpus.store.csv_sheets import Sheet
-from vidi_tools.curate.formats.entry import TimeUnit
+from vidi_tools.curate.formats.column_names import NamedUnit
 
 # What a column can be to vidi. `keep` says that it is to be kept with the clip, but not read.
 ROLES = (
@@ -24,6 +24,7 @@ ROLES = (
 REQUIRED_COLUMNS = ("video",)
 FOLDER = -1  # stands for a column's index where the labels are the names of the videos' folders
 NO_TABLE = "no-table"  # the rule of the error for a file that holds no table of annotations
+COLUMNS_ADVICE = "If a column holds the videos, give it with --columns video=COLUMN."
 
 _SAMPLE_ROWS = 1000
 
@@ -67,7 +68,7 @@ class Layout:
     """
 
     columns: dict[str, list[int]] = field(default_factory=dict)  # the indexes of each role
-    times: TimeUnit | None = None  # None for the unit in a column's name, or else seconds
+    times: NamedUnit | None = None  # None for the unit in a column's name, or else seconds
     fps: float | None = None  # for the rows that state none
     length: float | None = None  # in seconds, for the rows that have no end
 

@@ -5,6 +5,7 @@ doubt again.
 """
 
 import re
+import string
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -12,20 +13,20 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from vidi_tools.curate.formats.column_names import read_time_name, words_of
-from vidi_tools.curate.formats.entry import ReadOptions
-from vidi_tools.curate.formats.table import FOLDER, NO_TABLE, Layout, Table, is_most
+from vidi_tools.curate.formats.column_names import TimeName, name_key, read_time_name, words_of
+from vidi_tools.curate.formats.entry import Entry, ReadOptions
+from vidi_tools.curate.formats.table import COLUMNS_ADVICE, FOLDER, NO_TABLE, Layout, Table, is_most
 from vidi_tools.curate.formats.table_times import split_ranges, unit_of
 from vidi_tools.curate.formats.video_names import (
     could_be_id,
     find_file_names,
     is_link_or_media_file,
 )
-from vidi_tools.curate.local_media import media_stems_near
+from vidi_tools.curate.local_media import LocalMedia, media_stems_near
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.cells import find_part, split_labels
 from vidi_tools.records.times import USUAL_LENGTH, parse_time
-from vidi_tools.records.videos import IMAGE_SUFFIXES
+from vidi_tools.records.videos import IMAGE_SUFFIXES, YOUTUBE_ID
 
 _EXAMPLE_FPS = 30.0
 _EXAMPLE_LENGTH_SECONDS = 10.0
@@ -41,7 +42,7 @@ _LABEL_WORDS = {
 # Words in the names of columns whose numbers are no times.
 _MEASURE_WORDS = {
     *("width", "height", "w", "h", "x", "y", "xmin", "xmax", "ymin", "ymax", "box", "bbox"),
-    *("lat", "lon", "latitude", "longitude", "size", "bytes", "id", "year", "month", "day"),
+    *("lat", "lon", "latitude", "longitude", "size", "id", "ids", "year", "month", "day"),
     *("fps", "score", "views", "likes", "count", "num", "total", "date", "created", "updated"),
 }
 
@@ -66,6 +67,7 @@ def find_doubts(table: Table, layout: Layout, options: ReadOptions) -> list[str]
     inspector.check_unit()
     inspector.check_frame_rate()
     inspector.check_labels()
+    inspector.check_other_labels()
     return inspector.doubts
 
 
@@ -96,7 +98,7 @@ class _Inspector:
             return
         video = self._guess_video()
         if video is None:
-            message = "no column holds the videos. Say which does, with --columns video=COLUMN."
+            message = f"no column is named as the video. {COLUMNS_ADVICE}"
             rule = "columns" if self._options.columns else NO_TABLE
             raise InvalidError(rule, message, self._table.sheet.name)
         self._layout.columns["video"] = [video]
@@ -139,9 +141,16 @@ class _Inspector:
         """Doubt a table that has no start, and yet has a column that looks like a time."""
         videos = self._cells(self._layout.of("video")[0])
         are_images = all(video.lower().endswith(IMAGE_SUFFIXES) for video in videos)
-        if self._layout.of("start", "end") or are_images:
+        if self._layout.of("start") or are_images:
             return
-        if pairs := self._time_pairs():
+        if ends := self._layout.of("end"):
+            pairs = []
+            earlier = [index for index in self._unused() if self._is_span(index, ends[0])]
+            if not earlier:
+                return
+            self._layout.columns["start"] = [min(earlier, key=lambda index: abs(index - ends[0]))]
+            found = self._describe(earlier)
+        elif pairs := self._time_pairs():
             shortest = min(pairs, key=self._median_length) if self._table.has_header else pairs[0]
             self._layout.columns["start"] = [shortest.start]
             self._layout.columns["end"] = [shortest.end]
@@ -173,7 +182,7 @@ class _Inspector:
         elif later and len(layout.of("start")) == 1:
             layout.columns["end"] = later[:1]
             self.doubts.append(f"No end is named, but {self._describe(later[:1])} looks like one.")
-        elif durations := [i for i in self._unused() if self._time_role(i) == "duration"]:
+        elif durations := [i for i in self._unused() if self._may_be_duration(i)]:
             layout.columns["duration"] = durations[:1]
             self.doubts.append(f"No end is named, but {self._describe(durations[:1])} may give it.")
         else:
@@ -215,12 +224,13 @@ class _Inspector:
     def check_unit(self) -> None:
         """Doubt whole numbers of no named unit, if there is a sign that they are not seconds."""
         layout = self._layout
-        indexes = layout.of("start", "end")
+        indexes = layout.of("start", "end", "duration")
         names = [read_time_name(self._table.header[index]) for index in indexes]
         if layout.times or not indexes or all(name.unit for name in names):
             return
         if named_unit := next((name.unit for name in names if name.unit), None):
-            if named_unit != "seconds":
+            unnamed = [index for index, name in zip(indexes, names, strict=True) if not name.unit]
+            if named_unit in ("ms", "frames") and self._are_whole(unnamed):
                 layout.times = named_unit
                 self.doubts.append(f"Only some of its times are named as {named_unit}.")
             return
@@ -229,16 +239,26 @@ class _Inspector:
         length = self._median_length(_TimePair(indexes[0], (layout.of("end") or indexes)[0]))
         counts_frames = any(self._has_word(index, {"frames", "frame"}) for index in self._unused())
         has_frames = layout.of("fps") or layout.fps or (counts_frames and bool(self.doubts))
-        is_unnamed = not all(name.role for name in names)
         if has_frames and not any(name.says_time for name in names):
             layout.times = "frames"
             self.doubts.append("Its times are whole numbers, and may be frames or seconds.")
         elif length >= _LONGEST_LIKELY_SECONDS:
             layout.times = "ms"
             self.doubts.append("Its spans are too long for seconds, and may be ms or frames.")
-        elif is_unnamed and length > USUAL_LENGTH.longest:
+        elif length > USUAL_LENGTH.longest and not self._is_plain_format(names):
             layout.times = "frames"
             self.doubts.append("Its times are whole numbers, and may be frames, ms or seconds.")
+
+    def _is_plain_format(self, names: Iterable[TimeName]) -> bool:
+        """Return whether a table names its times and its videos as the plain format does.
+
+        Bare names and files that are not at hand are the mark of another dataset's table.
+        """
+        [index] = self._layout.of("video")
+        video = next(iter(self._cells(index)), "")
+        is_source = ":" in video or "youtu" in video or YOUTUBE_ID.fullmatch(video)
+        is_found = is_source or LocalMedia([]).path_of(Entry(self._table.path, 1, video))
+        return all(name.says_time or (name.role and is_found) for name in names)
 
     def check_frame_rate(self) -> None:
         layout = self._layout
@@ -265,6 +285,19 @@ class _Inspector:
             if not self._is_guessed:
                 name = self._describe([guess])
                 self.doubts.append(f"No column is named as the labels, but {name} looks like them.")
+
+    def check_other_labels(self) -> None:
+        """Doubt a table that has numbered columns, such as `label 2`, beside its labels."""
+        labels = self._layout.of("labels")
+        if "labels" in self._options.columns or not self._table.has_header or not labels:
+            return
+        stem = name_key(self._table.header[labels[0]]).rstrip(string.digits)
+        pattern = re.compile(rf"{re.escape(stem)}\d")
+        if others := [
+            i for i in self._unused() if pattern.fullmatch(name_key(self._table.header[i]))
+        ]:
+            self._layout.columns["labels"] += others
+            self.doubts.append(f"These look like further labels: {self._describe(others)}.")
 
     def _names_of_numbers(self, labels: int) -> int | None:
         """Return the column that has one name for each class number in the column `labels`."""
@@ -383,6 +416,9 @@ class _Inspector:
         """Return whether a column holds short texts, and not numbers, lists or sentences."""
         is_short = (len(c.split()) <= _MAX_LABEL_WORDS and c[0] != "[" for c in self._cells(index))
         return is_most(is_short) and not self._holds_numbers(index)
+
+    def _may_be_duration(self, index: int) -> bool:
+        return self._time_role(index) == "duration" or self._has_word(index, {"frames"})
 
     def _time_role(self, index: int) -> str | None:
         return read_time_name(self._table.header[index]).role

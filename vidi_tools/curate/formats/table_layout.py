@@ -59,6 +59,8 @@ def find_layout(table: Table, options: ReadOptions) -> Layout:
     if table.has_header:
         _add_named_roles(table, layout)
         _add_named_times(table, layout)
+    if table.separator and "status" not in layout.columns:
+        _refuse_misspelt_status(table, layout)
     if len(layout.of("end")) not in (0, len(layout.of("start")) or 1):
         raise UsageError("--columns must give as many columns for end as for start.")
     return layout
@@ -101,8 +103,6 @@ def _add_named_roles(table: Table, layout: Layout) -> None:
             message = f"two columns are named {role}. Rename one, or choose with --columns."
             raise InvalidError("columns", message, table.sheet.name, table.sheet.header_line)
         layout.columns[role] = named if role == "group" else named[:1]
-    if "status" not in layout.columns and table.separator:
-        _refuse_misspelt_status(table, layout)
     if "split" not in layout.columns:
         for index in layout.unused(table):
             cells = table.sample_cells(index)

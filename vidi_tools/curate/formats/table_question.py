@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 
 from vidi_tools.curate.formats.column_names import columns_named_for
-from vidi_tools.curate.formats.entry import Entry, ReadItem, ReadOptions
+from vidi_tools.curate.formats.entry import TIME_UNITS, Entry, ReadItem, ReadOptions
 from vidi_tools.curate.formats.table import FOLDER, ROLES, Layout, Table
 from vidi_tools.curate.formats.table_layout import FOLDER_NAME
 from vidi_tools.curate.formats.table_times import unit_of
@@ -91,7 +91,7 @@ def _command(
     path = f"./{table.path}" if table.path.startswith("-") else table.path
     words = ["vidi", "import", path, "--columns", ",".join(columns)]
     units = {unit_of(table, guess, index) for index in guess.of("start", "end", "duration")}
-    if len(units) == 1:
+    if len(units) == 1 and units <= set(TIME_UNITS):
         words += ["--times", *units]
     if guess.fps:
         words += ["--fps", f"{guess.fps:.10g}"]

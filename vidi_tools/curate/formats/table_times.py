@@ -6,8 +6,8 @@ from fractions import Fraction
 from functools import cache
 
 from vidi_tools.corpus.store.csv_sheets import CLEAR_DECIMAL_COMMA
-from vidi_tools.curate.formats.column_names import read_time_name
-from vidi_tools.curate.formats.entry import TimeUnit, as_text
+from vidi_tools.curate.formats.column_names import NamedUnit, read_time_name
+from vidi_tools.curate.formats.entry import as_text
 from vidi_tools.curate.formats.table import Layout, Table
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.times import AMBIGUOUS_COMMA, parse_time
@@ -22,6 +22,7 @@ _THOUSANDS = {
     ".": re.compile(r"[1-9]\d{0,2}((\.\d{3})+,\d+|(\.\d{3}){2,})"),  # 1.206,5 and 1.200.000
     ",": re.compile(r"[1-9]\d{0,2}((,\d{3})+\.\d+|(,\d{3}){2,})"),
 }
+_UNITS_PER_SECOND = {"minutes": 1 / 60, "ms": 1000, "microseconds": 10**6}
 _OTHER_MARK = {".": ",", ",": "."}
 _TIME_IN_RANGE = r"""["']?(?<![\d:.])(\d[\d:]*(?:\.\d+)?(?:e[-+]\d+)?)["']?"""
 _RANGE = re.compile(rf"{_TIME_IN_RANGE}\s*(?:[-\N{{EN DASH}},]|-->|to)\s*{_TIME_IN_RANGE}")
@@ -29,7 +30,7 @@ _FRAME_RATE = re.compile(r"(?=[0.,]*[1-9])\d{1,6}([.,]\d{1,30}|/[1-9]\d{0,5})?")
 _AROUND_RANGES = re.compile(r"[\s\[\](),;]*")
 
 
-def unit_of(table: Table, layout: Layout, index: int) -> TimeUnit:
+def unit_of(table: Table, layout: Layout, index: int) -> NamedUnit:
     """Return the unit in which a column's times are read."""
     return layout.times or read_time_name(table.header[index]).unit or "seconds"
 
@@ -104,15 +105,15 @@ class SpanReader:
             return start, ""
         return start or "0", as_text(_exact_seconds(start or "0") + length)
 
-    def _convert(self, cell: str, unit: TimeUnit, fps: str) -> str:
+    def _convert(self, cell: str, unit: NamedUnit, fps: str) -> str:
         """Return a cell's time in seconds, as text."""
-        text = self._marks.plain_number(cell, is_count=unit != "seconds")
-        if unit == "seconds" or not text:
+        text = self._marks.plain_number(cell, is_count=unit not in ("seconds", "minutes"))
+        if unit == "seconds" or not text or (unit == "minutes" and ":" in text):
             return text
         text = _SPACE_IN_THOUSANDS.sub("", text.replace(",", ".")).removesuffix(unit).strip()
         if not _COUNT.fullmatch(text):
             raise InvalidError("time", f"{cell[:40]!r} is not a number of {unit}. Correct it.")
-        per_second = 1000 if unit == "ms" else self._frame_rate(fps)
+        per_second = self._frame_rate(fps) if unit == "frames" else _UNITS_PER_SECOND[unit]
         return as_text(float(text) / per_second)
 
     def _frame_rate(self, cell: str) -> float:

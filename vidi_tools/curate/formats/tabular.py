@@ -6,11 +6,22 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from vidi_tools.corpus.splits.union_find import UnionFind
-from vidi_tools.corpus.store.csv_sheets import Line, make_column_names_unique, no_header_error
+from vidi_tools.corpus.store.csv_sheets import (
+    Line,
+    NoHeaderError,
+    make_column_names_unique,
+    no_header_error,
+)
 from vidi_tools.corpus.store.decoding import TEXT_SAMPLE_BYTES, decode_unicode, describe_content
 from vidi_tools.curate.formats.column_names import name_key
 from vidi_tools.curate.formats.entry import Entry, ReadItem, ReadOptions, Remark, as_text
-from vidi_tools.curate.formats.table import NO_TABLE, REQUIRED_COLUMNS, Layout, Table
+from vidi_tools.curate.formats.table import (
+    COLUMNS_ADVICE,
+    NO_TABLE,
+    REQUIRED_COLUMNS,
+    Layout,
+    Table,
+)
 from vidi_tools.curate.formats.table_doubts import find_doubts
 from vidi_tools.curate.formats.table_finding import find_table_in_text
 from vidi_tools.curate.formats.table_labels import LabelReader
@@ -38,15 +49,19 @@ def read_csv(data: bytes, name: str, options: ReadOptions) -> Iterator[ReadItem]
 
 def read_text_table(text: str, name: str, options: ReadOptions) -> Iterator[ReadItem]:
     """Yield the items of a table whose cells are divided by a separator or by spaces."""
+    table = find_table_in_text(text, name, options)
     try:
-        if table := find_table_in_text(text, name, options):
+        if table:
             yield from read_table(table, options)
             return
     except InvalidError as error:
         if error.rule != NO_TABLE:
             raise
     kind = describe_content(text[:TEXT_SAMPLE_BYTES].encode())
-    raise no_header_error(name, REQUIRED_COLUMNS, kind)
+    refusal = no_header_error(name, REQUIRED_COLUMNS, kind)
+    if table and len(table.header) > 1:
+        raise NoHeaderError(refusal.rule, f"{refusal.message} {COLUMNS_ADVICE}", name)
+    raise refusal
 
 
 def read_table(table: Table, options: ReadOptions) -> Iterator[ReadItem]:
