@@ -111,8 +111,8 @@ def _read_file(path: Path, options: ReadOptions) -> list[ReadItem]:
         # Splitting millions of rows takes seconds, which a look at the first ones may spare.
         first_lines = islice(io.BytesIO(data), _MAX_BAD_ROWS_IN_A_ROW + HEADER_SEARCH_LINES)
         match _read_until_hopeless(b"".join(first_lines), name, options):
-            case [InvalidError() as error] if error.rule == _GIVEN_UP:
-                return [error]
+            case [InvalidError() as refusal] if refusal.rule == _GIVEN_UP:
+                return [refusal]
     return _read_until_hopeless(data, name, options)
 
 
