@@ -100,6 +100,7 @@ def test_names_or_options_settle_the_reading(vidi, write, content, options):
         (f"video,t-init,t-end,label\n{A},10,15,fog", FOG),
         (f"video,start,end,label,label 2\n{A},10,15,fog,flooded", [(A, 10, 15, "flooded;fog")]),
         ("video,start,end,label\na.mp4,300,450,fog", [("a.mp4", 10, 15, "fog")]),
+        (f"video,first_frame,last_frame,label\n{A},300,450,fog", FOG),
         ([{"vid": A, "windows": [[10, 15]], "label": "fog"}], FOG),
         (f'{A},30,"rain, heavy",train', [(A, 30, 40, "rain, heavy")]),
         (
@@ -134,6 +135,13 @@ def test_a_time_column_is_not_passed_over_for_a_file_at_hand(vidi, write, video)
     assert "'timestamp'" in vidi("import", table.parent, code=1).stderr and not stored(vidi)
     vidi("import", table, "--columns", "keep=timestamp")
     assert spans(vidi) == [("street.mp4", 0, 3, "fog")]
+
+
+def test_a_file_s_length_and_its_place_in_a_source_are_no_question(vidi, write, video):
+    write(video.read_bytes(), "street.mp4")
+    header = "file,seconds,width,height,source,source_start,source_end,label_origin"
+    vidi.load(f"street.mp4,3.0,320,640,{A},17,20,model", header=header)
+    assert spans(vidi) == [("street.mp4", 0, 3, "")]
 
 
 @pytest.mark.parametrize(
@@ -208,6 +216,12 @@ def test_events_and_groups_join_and_other_columns_are_kept(vidi):
     [clip] = [clip for clip in stored(vidi) if A in clip.video]
     assert clip.extra == {"original ID": "7", "caption": "'=1+1"}
     assert b"SECRET" not in b"".join(vidi.texts().values())
+
+
+def test_a_huge_value_leaves_the_corpus_readable(vidi, write):
+    vidi("import", write([{"video": A, "segment": [10, 15], "label": "fog", "pose": [0] * 10**5}]))
+    (vidi.root / "vidi.db").unlink()
+    assert spans(vidi) == FOG
 
 
 def test_a_comma_divides_only_classes(vidi):

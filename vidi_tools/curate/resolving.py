@@ -38,6 +38,7 @@ from vidi_tools.records.videos import (
     source_suffix,
 )
 
+_MAX_KEPT_CHARACTERS = 100_000  # A CSV reader refuses a cell that is much longer.
 _LINK = re.compile(r"https?://\S+", re.IGNORECASE)
 _HOST_BEFORE_PATH = re.compile(r"[\w-]+(\.[\w-]+)*\.[a-z]{2,}/")  # a link without https://
 
@@ -144,6 +145,8 @@ def _kept_column_name(typed: str) -> str:
 
 def _kept_cell(cell: str) -> str:
     """Return a cell as it is stored: on one line, as no formula, and with no secret link."""
+    if len(cell) > _MAX_KEPT_CHARACTERS:
+        return "(too long to keep)"
     return escape_formula(parse_text(_LINK.sub(_link_unless_secret, cell)))
 
 

@@ -31,6 +31,7 @@ from vidi_tools.records.videos import IMAGE_SUFFIXES, YOUTUBE_ID
 _EXAMPLE_FPS = 30.0
 _EXAMPLE_LENGTH_SECONDS = 10.0
 _LONGEST_LIKELY_SECONDS = 1000  # If most spans are longer, their numbers are likely milliseconds.
+_ORDERED_SHARE = 0.9  # of a table's rows, which must end no sooner than they start
 _MAX_LABEL_WORDS = 5
 _NUMBER = re.compile(r"-?\d{1,12}([.,]\d*)?")
 _WHOLE_NUMBER = re.compile(r"-?\d{1,12}([.,]0*)?")
@@ -39,6 +40,8 @@ _LABEL_WORDS = {
     *("label", "labels", "class", "classes", "category", "action", "actions", "activity"),
     *("behavior", "behaviour", "event", "tag", "tags", "verb", "gloss"),
 }
+_NAME_WORDS = {"name", "names", "text", "type", "id", "ids", "index", "idx"}
+_ORIGIN_WORDS = {"source", "original", "parent"}
 # Words in the names of columns whose numbers are no times.
 _MEASURE_WORDS = {
     *("width", "height", "w", "h", "x", "y", "xmin", "xmax", "ymin", "ymax", "box", "bbox"),
@@ -321,7 +324,7 @@ class _Inspector:
         for index in candidates:
             if is_most(map(self._names_classes, set(self._cells(index)))):
                 return index
-        named = [index for index in candidates if self._has_word(index, _LABEL_WORDS)]
+        named = [index for index in candidates if self._is_named_like_labels(index)]
         if named or not self._is_guessed or self._table.has_header:
             return next(iter([index for index in named if self._holds_names(index)] or named), None)
         if texts := [index for index in candidates if self._holds_names(index)]:
@@ -331,6 +334,12 @@ class _Inspector:
             return FOLDER
         return next(iter(candidates), None)
 
+    def _is_named_like_labels(self, index: int) -> bool:
+        """Return True for a name such as `verb` or `action_id`, but not for `label_origin`."""
+        words = words_of(self._table.header[index])
+        nouns = [word for word in words if word not in _NAME_WORDS and not word.isdigit()]
+        return bool(nouns) and nouns[-1] in _LABEL_WORDS
+
     def _names_classes(self, cell: str) -> bool:
         taxonomy = self._options.taxonomy
         return any(
@@ -339,7 +348,7 @@ class _Inspector:
 
     def _time_pairs(self) -> list[_TimePair]:
         """Return the unused columns that look like a start and an end, by name or by content."""
-        unused = [index for index in self._unused() if not self._has_word(index, _MEASURE_WORDS)]
+        unused = [index for index in self._unused() if self._may_be_time(index)]
         starts = [index for index in unused if self._time_role(index) == "start"]
         ends = [index for index in unused if self._time_role(index) == "end"]
         neighbours = [(left, right) for left, right in pairwise(unused) if right == left + 1]
@@ -365,26 +374,27 @@ class _Inspector:
     def _is_lone_time(self, index: int) -> bool:
         name = read_time_name(self._table.header[index])
         cells = self._cells(index)
-        if name.role == "duration" or self._has_word(index, _MEASURE_WORDS):
+        if name.role == "duration" or not self._may_be_time(index):
             return False
         if not self._holds_numbers(index) or any((self._number(c) or 0) >= 1e9 for c in cells):
             return False  # Numbers of that size are dates.
         if name.role or name.says_time or is_most(":" in cell for cell in cells):
             return True
-        if name.unit and not name.other_words:
-            return "frames" not in words_of(self._table.header[index])  # That is a length.
+        if self._has_word(index, {"frame", "second", "sec"}):  # A plural, `seconds`, is a length.
+            return True
         # A link needs times, so a number beside one is likely its start.
         videos = self._cells(self._layout.of("video")[0])
         return not self._table.has_header and is_most(map(could_be_id, videos))
 
     def _is_span(self, start: int, end: int) -> bool:
         """Return whether two columns hold times, of which the second is nearly always later."""
-        if self._has_word(end, _MEASURE_WORDS) or self._time_role(end) == "duration":
+        if not self._may_be_time(end) or self._time_role(end) == "duration":
             return False
         if not self._holds_numbers(start) or not self._holds_numbers(end):
             return False
         spans = self._numbers(start, end)
-        return sum(a < b for a, b in spans) > 0.9 * len(spans)
+        is_ordered = sum(a <= b for a, b in spans) > _ORDERED_SHARE * len(spans)
+        return is_ordered and any(a < b for a, b in spans)
 
     def _follows(self, pair: _TimePair, previous_end: int) -> bool:
         """Return whether a pair of columns holds spans that come after those of the row's last."""
@@ -416,6 +426,16 @@ class _Inspector:
         """Return whether a column holds short texts, and not numbers, lists or sentences."""
         is_short = (len(c.split()) <= _MAX_LABEL_WORDS and c[0] != "[" for c in self._cells(index))
         return is_most(is_short) and not self._holds_numbers(index)
+
+    def _may_be_time(self, index: int) -> bool:
+        """Return False for a measure, and for a time in another video, which has its own column.
+
+        An example of that is `source_start` beside `source`, in a table of files that are cuts.
+        """
+        qualifier = "".join(read_time_name(self._table.header[index]).other_words)
+        unread_names = (name_key(self._table.header[i]) for i in self._unused() if i != index)
+        is_elsewhere = qualifier in _ORIGIN_WORDS and qualifier in unread_names
+        return not is_elsewhere and not self._has_word(index, _MEASURE_WORDS)
 
     def _may_be_duration(self, index: int) -> bool:
         return self._time_role(index) == "duration" or self._has_word(index, {"frames"})
