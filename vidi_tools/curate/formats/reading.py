@@ -40,6 +40,7 @@ _SNIFFED_CHARACTERS = 8192  # how much of a file's start decides its format
 _MAX_BAD_ROWS_IN_A_ROW = 5000
 _LINES_OF_LONG_FILE = 200_000
 _GIVEN_UP = "bad-rows"  # the rule of the error for a file with too many bad rows
+_ZIP_SIGNATURE = b"PK\x03\x04"
 _XML_START = re.compile(r"\s*<[?!\w]")
 
 
@@ -162,8 +163,10 @@ def _read_by_content(data: bytes, name: str, options: ReadOptions) -> Iterator[R
         yield from read_workbook(data, name, options)
         return
     text = ""
+    # XML declares its own encoding, and an archive has none. Only a tool's reader takes those.
     is_xml = _XML_START.match(decode_text(data[:_SNIFFED_CHARACTERS]))
-    if not is_xml:  # XML declares its own encoding.
+    is_plain_text = not is_xml and not data.startswith(_ZIP_SIGNATURE)
+    if is_plain_text:
         if not options.encoding and is_binary(data):
             raise no_header_error(name, REQUIRED_COLUMNS, describe_content(data))
         encoding = options.encoding or detect_encoding(data)
@@ -178,7 +181,7 @@ def _read_by_content(data: bytes, name: str, options: ReadOptions) -> Iterator[R
     opening = text[:_SNIFFED_CHARACTERS]
     if not options.columns and (items := read_tool_file(data, name, options)) is not None:
         yield from items
-    elif is_xml:
+    elif not is_plain_text:
         raise no_header_error(name, REQUIRED_COLUMNS, describe_content(data))
     elif looks_like_json(opening):
         yield from read_json(text, name, options)
