@@ -5,6 +5,7 @@ A time is a number of seconds from a source's first displayed frame, floored to 
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from vidi_tools.errors import InvalidError
@@ -21,6 +22,7 @@ MAX_SECONDS = 1_000_000
 USUAL_LENGTH = LengthRange(shortest=2, longest=60)  # as in the VIDI paper
 AMBIGUOUS_COMMA = re.compile(r"[1-9],\d{3}")  # `1,234` may be 1.234 or 1234.
 
+_PLAIN_SECONDS = re.compile(r"[0-9]{1,6}(?:\.[0-9]{1,3})?")
 _MINUS_SIGNS = "-\N{MINUS SIGN}"
 _SECONDS = r"(\d{1,9}(?:\.\d{0,30})?|\.\d{1,30})"
 # Each format has three groups: hours, minutes and seconds. A unit that it lacks is an empty group.
@@ -44,6 +46,8 @@ _CAP_SECONDS = Decimal(10**12)
 
 def parse_time(text: str) -> float | None:
     """Return the seconds in `83`, `83,5`, `1:23`, `1m23s` and the like, or None for no text."""
+    if _PLAIN_SECONDS.fullmatch(text):  # Nearly every time is written so, and needs no rounding.
+        return float(text)
     typed = text.strip().lower()
     if not typed:
         return None
@@ -79,9 +83,10 @@ def floor_time(seconds: float) -> float:
     return int(milliseconds) / 1000
 
 
+@lru_cache(maxsize=2**16)  # Times repeat a lot, and each clip's id is derived from two.
 def format_time(seconds: float | None) -> str:
     """Return `seconds` with up to three decimals and no trailing zeros, or "" for None."""
-    return "" if seconds is None else f"{seconds:.3f}".rstrip("0").rstrip(".")
+    return "" if seconds is None else f"{seconds:z.3f}".rstrip("0").rstrip(".")
 
 
 def check_span(start: float | None, end: float | None) -> None:
