@@ -200,7 +200,7 @@ def test_accept_never_hides_an_error(clean):
     assert [finding["rule"] for finding in clean.findings(code=1)] == ["no-label"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1254", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "utf-8-sig"])
 def test_fix_restores_a_file_that_a_spreadsheet_saved(clean, encoding):
     path, clips = clean.root / EN, clean.clips()
     tidy = path.read_text()

@@ -253,7 +253,7 @@ def test_only_the_token_s_holder_on_this_origin_gets_anything_and_only_media(vid
     assert http_status(f"{url}clips", json.dumps({"ids": ["x"] * 201}).encode()) == 422
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1254", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_decision_leaves_the_rest_of_a_file_as_it_reads(vidi, encoding):
     path, ids = vidi.root / "annotations/clips/und.csv", [clip["id"] for clip in vidi.clips()]
     path.write_text(

@@ -252,7 +252,7 @@ def reupload_template(tmp_path_factory):
     table = []
     for seed, part in enumerate(["train", "test"]):
         film(folder / f"video{seed:06}.mp4", seed, seconds=3)
-        table.append(f"video{seed:06},0,3,{['fog', 'flooded'][seed]},{part}")
+        table.append(f"https://youtu.be/video{seed:06},0,3,{['fog', 'flooded'][seed]},{part}")
     vidi.load(*table, header=WITH_SPLIT)
     vidi("fetch", "--from", folder)
     vidi.load("reupload001,0,3,flooded,en")

@@ -115,7 +115,9 @@ class ClipMaker:
         """Cut or copy a clip into the scratch folder, and return its path once it is on disk."""
         staged_file = self._scratch / clip_file_name(clip)
         if isinstance(content, Path):
-            content.copy(staged_file)
+            from vidi_tools.media.stills import copy_or_convert
+
+            copy_or_convert(content, staged_file)
         else:
             assert clip.start is not None and clip.end is not None, "an image is never cut"
             self._cut_clip(content.video, content.audio, clip.start, clip.end, staged_file)

@@ -12,7 +12,13 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from vidi_tools.records.clips import Clip
-from vidi_tools.records.videos import is_local, local_hash, printable_name, short_name
+from vidi_tools.records.videos import (
+    VIDEO_SUFFIXES,
+    is_local,
+    local_hash,
+    printable_name,
+    short_name,
+)
 from vidi_tools.sources.failures import SourceError
 from vidi_tools.sources.provider import ImageFile, OpenSource, Provider
 
@@ -87,5 +93,10 @@ class LocalFiles(Provider):
         for folder in filter(Path.is_dir, self._folders):
             for entry in os.scandir(folder):
                 if entry.is_file():
-                    paths[printable_name(entry.name)].append(Path(entry.path))
+                    path = Path(entry.path)
+                    paths[printable_name(path.name)].append(path)
+                    if (
+                        path.suffix.lower() in VIDEO_SUFFIXES
+                    ):  # A table may leave the extension out.
+                        paths[printable_name(path.stem)].append(path)
         return paths

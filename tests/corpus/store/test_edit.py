@@ -80,7 +80,7 @@ def test_a_wrong_value_from_python_is_not_written(corpus):
     assert corpus.texts() == texts
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1254"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 @pytest.mark.parametrize("changes", [{"reviewer": "Ayşe"}, {"event": "storm"}])
 def test_an_update_of_one_row_keeps_the_file_readable(vidi, encoding, changes):
     """A line is not patched if it needs another column, or another encoding than its file has."""

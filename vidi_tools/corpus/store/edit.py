@@ -19,7 +19,7 @@ from contextlib import suppress
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
-from vidi_tools.corpus.store.decoding import decode_text
+from vidi_tools.corpus.store.decoding import decode_unicode
 from vidi_tools.corpus.store.journal import FileChange
 from vidi_tools.corpus.store.line_patcher import LinePatcher, UnsafePatchError
 from vidi_tools.corpus.store.loader import TableLoader
@@ -108,7 +108,7 @@ class Edit:
             path = self._loader.root / name
             self._old_contents[name] = read_annotation_file(path, name) if path.exists() else None
         content = self._new_contents.get(name, self._old_contents[name])
-        return None if content is None else decode_text(content)
+        return None if content is None else decode_unicode(content, name)
 
     def write(self, name: str, text: str | None) -> None:
         """Replace a file's whole text, or delete the file if `text` is None."""

@@ -13,7 +13,7 @@ from pathlib import Path
 from vidi_tools.corpus import Corpus, Edit
 from vidi_tools.corpus.store import layout
 from vidi_tools.corpus.store.conflicts import CONFLICT_MARKER
-from vidi_tools.corpus.store.decoding import decode_text
+from vidi_tools.corpus.store.decoding import decode_unicode
 from vidi_tools.corpus.store.git import git
 from vidi_tools.corpus.store.tables import (
     FileHeading,
@@ -121,7 +121,9 @@ def _mark_binary_conflict(root: Path, name: str) -> str | None:
     is_binary = b"\0" in base + ours + theirs
     if not is_binary or (root / name).read_bytes() != ours:
         return None
-    return f"<<<<<<< ours\n{decode_text(ours)}\n=======\n{decode_text(theirs)}\n>>>>>>> theirs\n"
+    our_text = decode_unicode(ours, name)
+    their_text = decode_unicode(theirs, name)
+    return f"<<<<<<< ours\n{our_text}\n=======\n{their_text}\n>>>>>>> theirs\n"
 
 
 def _drop_repeats[R: Row](rows: Iterable[R]) -> list[R]:

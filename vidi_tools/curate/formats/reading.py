@@ -162,6 +162,9 @@ def _read_by_content(data: bytes, name: str, options: ReadOptions) -> Iterator[R
     if is_workbook(data):
         yield from read_workbook(data, name, options)
         return
+    if data.startswith(b"PK") and (items := read_tool_file(data, name, options)) is not None:
+        yield from items  # CVAT hands out a ZIP archive.
+        return
     text = ""
     # XML declares its own encoding, and an archive has none. Only a tool's reader takes those.
     is_xml = _XML_START.match(decode_text(data[:_SNIFFED_CHARACTERS]))
@@ -179,7 +182,8 @@ def _read_by_content(data: bytes, name: str, options: ReadOptions) -> Iterator[R
                 "If its letters come out wrong, give --encoding."
             )
     opening = text[:_SNIFFED_CHARACTERS]
-    if not options.columns and (items := read_tool_file(data, name, options)) is not None:
+    may_be_from_tool = is_xml or not options.columns  # For ELAN, --columns names a tier.
+    if may_be_from_tool and (items := read_tool_file(data, name, options)) is not None:
         yield from items
     elif not is_plain_text:
         raise no_header_error(name, REQUIRED_COLUMNS, describe_content(data))

@@ -14,7 +14,7 @@ def read_tool_file(data: bytes, name: str, options: ReadOptions) -> Iterator[Rea
     if cvat_xml.is_cvat(data):
         items = cvat.read_cvat(data, name, options)
     elif elan.is_elan(data):
-        items = elan.read_elan(data, name, options)
+        items = elan.read_elan(data, name, options, tier_name=options.columns.get("labels"))
     elif boris.is_boris(data):
         items = boris.read_boris(data, name)
     elif label_studio.is_export(data):
