@@ -374,3 +374,16 @@ def test_a_real_row_with_no_times_needs_its_file(
 def test_times_that_count_from_an_excerpt_are_a_question(vidi, shared):
     table = shared / "annotation-formats/dota_metadata_val_head.json"
     assert "cannot add one column to another" in vidi("import", table, code=1).stderr
+
+
+@pytest.mark.parametrize("names", [("P01_11", "P01_11.MP4"), ("P01_11.MP4", "P01_11")])
+def test_a_video_with_and_without_its_extension_is_one_source(vidi, names):
+    for name in names:
+        vidi.load(f"{name},1,5,fog,", f"{name},{10 + len(name)},40,fog,")
+    clips = vidi.clips()
+    assert len(clips) == 3 and {clip["video"] for clip in clips} == {names[0]}
+
+
+def test_both_spellings_of_a_video_in_one_table_are_one_group(vidi):
+    vidi.load("P01_11,1,5,fog,", "P01_11.MP4,10,15,fog,", "P01_12,1,5,fog,")
+    assert len({clip["group"] for clip in vidi.clips()}) == 2

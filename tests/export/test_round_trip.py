@@ -5,16 +5,12 @@ import json
 import zipfile
 from xml.etree import ElementTree
 
-import click
 import openpyxl
 import pytest
-from click.testing import CliRunner
 
 from tests.conftest import new_corpus
 from tests.footage import ffmpeg, make_video
 from vidi_tools import api
-from vidi_tools.cli.corrections import run_update
-from vidi_tools.curate.corrections.updating import update_clips
 from vidi_tools.export.stage import FORMATS
 
 YOUTUBE = "-aaaaaaaaaA"
@@ -95,10 +91,7 @@ def test_a_shard_that_is_cut_short_is_refused(vidi, out):
 
 
 def update(vidi, *paths, dry_run=False, code=0):
-    command = click.command()(lambda: run_update(paths, dry_run, None))
-    result = CliRunner().invoke(command, obj=vidi.root, catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result
+    return vidi("import", "--update", *paths, *(["--dry-run"] if dry_run else []), code=code)
 
 
 def clip_at(vidi, start):
@@ -175,7 +168,7 @@ def test_a_bad_row_is_refused_by_line(vidi, out, start, cells, cause):
         vidi("split", "--freeze")
     path = Table(vidi, out).edit(start, **cells).save()
     before = vidi.texts()
-    [error] = update_clips(api.Corpus.open(vidi.root), [path]).refused
+    [error] = api.update_clips(api.Corpus.open(vidi.root), [path]).refused
     assert cause in error.message and error.line > 1 and vidi.texts() == before
 
 

@@ -86,7 +86,12 @@ if TYPE_CHECKING:
     from vidi_tools.curate.ci import set_up_ci as set_up_ci
     from vidi_tools.curate.classes import (
         merge_classes as merge_classes,
+        new_class as new_class,
         rename_class as rename_class,
+    )
+    from vidi_tools.curate.corrections.updating import (
+        UpdateResult as UpdateResult,
+        update_clips as update_clips,
     )
     from vidi_tools.curate.diff import (
         ClassCounts as ClassCounts,
@@ -195,7 +200,8 @@ _EXPORTS = {
     "curate.check.findings": ["Finding"],
     "curate.check.stage": ["CheckResult", "check"],
     "curate.ci": ["set_up_ci"],
-    "curate.classes": ["merge_classes", "rename_class"],
+    "curate.classes": ["merge_classes", "new_class", "rename_class"],
+    "curate.corrections.updating": ["UpdateResult", "update_clips"],
     "curate.diff": ["ClassCounts", "ClipVersions", "Diff", "HeldOutChange", "diff"],
     "curate.imported_split": ["ImportedSplit"],
     "curate.adding": ["add_clip"],

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import click
 
+from vidi_tools import api
 from vidi_tools.cli.common import format_count, open_corpus, say
 from vidi_tools.cli.diff import print_diff
-from vidi_tools.curate.corrections.updating import update_clips
 
 _MAX_ERRORS_SHOWN = 200
 
 
 def run_update(paths: Sequence[Path], dry_run: bool, fps: float | None) -> None:
     """Apply files of corrections, or with `dry_run` only show them. Exit 1 if a row is refused."""
-    result = update_clips(open_corpus(), paths, dry_run=dry_run, fps=fps)
+    result = api.update_clips(open_corpus(), paths, dry_run=dry_run, fps=fps)
     print_diff(result.diff)
     for error in result.refused[:_MAX_ERRORS_SHOWN]:
         say(f"error: {error}")

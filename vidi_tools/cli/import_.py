@@ -9,6 +9,8 @@ import click
 
 from vidi_tools import api
 from vidi_tools.cli.common import format_count, format_tally, network_options, open_corpus, say
+from vidi_tools.cli.corrections import run_update
+from vidi_tools.cli.process import collector_paused
 from vidi_tools.cli.progress import ProgressBars
 from vidi_tools.corpus.splits.parts import split_command
 from vidi_tools.corpus.splits.settings import settings_file
@@ -48,6 +50,7 @@ _MAX_CLIPS_PREVIEWED = 10
 )
 @click.option("--label", "labels", multiple=True, metavar="NAME", help="Give every row this label.")
 @click.option("--encoding", metavar="NAME", help="The files' encoding, such as cp1252.")
+@click.option("--update", is_flag=True, help="Apply corrections to the clips, by their ids.")
 @click.option("--dry-run", is_flag=True, help="Show what would be imported, and store nothing.")
 @network_options(pace=1)
 def import_(
@@ -61,13 +64,20 @@ def import_(
     length: float | None,
     labels: tuple[str, ...],
     encoding: str | None,
+    update: bool,
     dry_run: bool,
     network: api.Network,
 ) -> None:
     """Import annotation files or folders. Importing again changes nothing."""
     if bool(paths) == published:
         raise click.UsageError("Give files or folders, or --published.")
-    if published and (columns or times or length or labels or encoding):
+    describes_table = columns or times or length or labels or encoding
+    if update:
+        if published or add_labels or restore or describes_table:
+            raise click.UsageError("--update takes files, and only --dry-run and --fps.")
+        run_update(paths, dry_run, fps)
+        return
+    if published and describes_table:
         raise click.UsageError("--published takes no option that describes a table.")
     corpus = open_corpus()
     if published:
@@ -76,19 +86,20 @@ def import_(
                 corpus, network, add_labels, restore, progress=bars, dry_run=dry_run
             )
     else:
-        result = api.import_files(
-            corpus,
-            paths,
-            add_labels=add_labels,
-            restore=restore,
-            fps=fps,
-            columns=",".join(columns),
-            times=times,
-            length=length,
-            labels=labels,
-            encoding=encoding,
-            dry_run=dry_run,
-        )
+        with collector_paused():
+            result = api.import_files(
+                corpus,
+                paths,
+                add_labels=add_labels,
+                restore=restore,
+                fps=fps,
+                columns=",".join(columns),
+                times=times,
+                length=length,
+                labels=labels,
+                encoding=encoding,
+                dry_run=dry_run,
+            )
     _print_refused(result.refused)
     _print_warnings(result)
     _print_split(result)
@@ -181,6 +192,8 @@ def _print_summary(result: api.ImportResult) -> None:
     outcomes = [f"{format_count(len(result.added), 'clip')} added"]
     if result.relabelled:
         outcomes.append(f"{result.relabelled:,} gained a label")
+    if result.completed:
+        outcomes.append(f"{result.completed:,} had empty cells filled")
     if result.unchanged:
         outcomes.append(f"{result.unchanged:,} already there")
     if result.new_classes:

@@ -6,7 +6,6 @@ import click
 
 from vidi_tools import api
 from vidi_tools.cli.common import filter_options, format_count, open_corpus
-from vidi_tools.curate.classes import new_class
 
 
 @click.group()

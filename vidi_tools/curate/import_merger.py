@@ -19,7 +19,7 @@ from vidi_tools.records.clips import Clip
 from vidi_tools.records.ledgers import Imported
 from vidi_tools.records.row import Columns
 from vidi_tools.records.taxonomy import Taxonomy
-from vidi_tools.records.videos import is_local, local_hash, short_name
+from vidi_tools.records.videos import is_local, local_hash, local_video, names_of_file
 
 
 @dataclass
@@ -60,7 +60,8 @@ class ImportMerger:
         self._local_sources_by_name: dict[str, set[str]] = defaultdict(set)
         for source in {clip.video for clip in self._clips.values()}:
             if is_local(source):
-                self._local_sources_by_name[short_name(source)].add(source)
+                for name in names_of_file(source):
+                    self._local_sources_by_name[name].add(source)
 
     def stored_id(self, clip: Clip) -> str:
         """Return the id under which the corpus has an imported clip's span, or will have it."""
@@ -74,7 +75,13 @@ class ImportMerger:
         """
         if not is_local(clip.video):
             return clip
-        namesakes = self._local_sources_by_name.get(short_name(clip.video), ())
+        name, *stems = names_of_file(clip.video)
+        namesakes = self._local_sources_by_name.get(name, set())
+        # By its stem it can only be a source that was given without an extension.
+        for stem in stems:
+            bare_source = local_video(None, stem)
+            if bare_source in self._local_sources_by_name.get(stem, ()):
+                namesakes = namesakes | {bare_source}
         if len(namesakes) != 1 or clip.video in namesakes:
             return clip
         [known_source] = namesakes

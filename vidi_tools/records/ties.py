@@ -7,7 +7,14 @@ ties, so that the groups of a few clips can be found without reading all clips.
 from collections.abc import Iterable, Iterator
 
 from vidi_tools.records.clips import Clip
-from vidi_tools.records.videos import is_local, local_hash, local_video, parse_span_name, short_name
+from vidi_tools.records.videos import (
+    is_local,
+    local_hash,
+    local_video,
+    names_of_file,
+    parse_span_name,
+    short_name,
+)
 
 
 def with_ties(clips: Iterable[Clip]) -> list[Clip]:
@@ -18,7 +25,7 @@ def with_ties(clips: Iterable[Clip]) -> list[Clip]:
 def ties_of(clip: Clip) -> Iterator[str]:
     """Yield each name by which `find_groups` may join the clip's source to another source.
 
-    These are the clip's event and, for a local file, its content hash, its name without the hash,
+    These are the clip's event and, for a local file, its content hash, its names without the hash,
     and the YouTube video that its name says it was cut from. Pairs of duplicates join sources too,
     but they have a table of their own.
     """
@@ -28,7 +35,7 @@ def ties_of(clip: Clip) -> Iterator[str]:
         return
     if content_hash := local_hash(clip.video):
         yield content_hash
-    file_name = short_name(clip.video)
-    yield local_video(content_hash=None, name=file_name)
-    if span := parse_span_name(file_name):
+    for name in names_of_file(clip.video):
+        yield local_video(content_hash=None, name=name)
+    if span := parse_span_name(short_name(clip.video)):
         yield span.video

@@ -172,6 +172,13 @@ def short_name(video: str) -> str:
     return youtube_id(video) or video
 
 
+def names_of_file(video: str) -> list[str]:
+    """Return the names by which a table may give a local source: whole, and a video's bare stem."""
+    name = short_name(video)
+    suffix = source_suffix(video)
+    return [name, name[: -len(suffix)]] if suffix in VIDEO_SUFFIXES else [name]
+
+
 def parse_span_name(name: str) -> NamedSpan | None:
     """Return the span in a file name like `ID_000010_000020.mp4`, or None for any other name.
 

@@ -95,8 +95,7 @@ class LocalFiles(Provider):
                 if entry.is_file():
                     path = Path(entry.path)
                     paths[printable_name(path.name)].append(path)
-                    if (
-                        path.suffix.lower() in VIDEO_SUFFIXES
-                    ):  # A table may leave the extension out.
+                    # A table may leave a video's extension out.
+                    if path.suffix.lower() in VIDEO_SUFFIXES:
                         paths[printable_name(path.stem)].append(path)
         return paths

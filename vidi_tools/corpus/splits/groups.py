@@ -11,7 +11,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from vidi_tools.corpus.splits.union_find import UnionFind
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair
-from vidi_tools.records.videos import is_local, local_hash, local_video, parse_span_name, short_name
+from vidi_tools.records.videos import (
+    is_local,
+    local_hash,
+    local_video,
+    names_of_file,
+    parse_span_name,
+    short_name,
+)
 
 # A group is a giant if it has at least this many videos, and more than this share of all clips.
 _GIANT_MIN_VIDEOS = 15
@@ -33,14 +40,13 @@ def _join_identical_files(videos: UnionFind, local_files: Iterable[str]) -> None
     """Join the local files that have the same content, whatever their names."""
     first_with_hash: dict[str, str] = {}
     for video in local_files:
-        content_hash = local_hash(video)
-        if not content_hash:
-            continue
-        videos.union(video, first_with_hash.setdefault(content_hash, video))
-        # A source that is known only by its file name may be this very file.
-        namesake = local_video(None, short_name(video))
-        if namesake in videos:
-            videos.union(video, namesake)
+        if content_hash := local_hash(video):
+            videos.union(video, first_with_hash.setdefault(content_hash, video))
+        # A source that is known only by a name may be this very file.
+        for name in names_of_file(video):
+            namesake = local_video(None, name)
+            if namesake in videos:
+                videos.union(video, namesake)
 
 
 def _join_files_cut_from_one_video(videos: UnionFind, local_files: Iterable[str]) -> None:

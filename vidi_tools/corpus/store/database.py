@@ -53,7 +53,7 @@ _INDEXED_COLUMNS = {
 }
 
 # Raise this when a migration is added, or when the same text is parsed into other rows.
-_SCHEMA_REVISION = 6
+_SCHEMA_REVISION = 7
 # A database with another version is upgraded. The version covers the columns of all tables, so a
 # new column needs no new revision. The shift fits it into SQLite's signed 32-bit `user_version`.
 _SCHEMA = repr((_SCHEMA_REVISION, [model.columns() for model in TABLES]))

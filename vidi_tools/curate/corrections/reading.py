@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vidi_tools.corpus.store.csv_sheets import find_table, read_sheet
-from vidi_tools.corpus.store.decoding import decode_text
+from vidi_tools.corpus.store.decoding import decode_as, detect_encoding
 from vidi_tools.corpus.store.text_files import read_annotation_file
 from vidi_tools.curate.corrections import table
 from vidi_tools.curate.corrections.correction import CorrectionItem
 from vidi_tools.curate.corrections.cvat import read_cvat
 from vidi_tools.curate.corrections.label_studio import read_label_studio
 from vidi_tools.curate.formats.cvat_xml import is_cvat
-from vidi_tools.curate.formats.workbook import _load_visible_worksheets, is_workbook
+from vidi_tools.curate.formats.workbook import is_workbook, load_visible_worksheets
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.taxonomy import Taxonomy
 
@@ -36,7 +36,7 @@ def _read_by_content(
         return read_cvat(data, name, fps)
     if is_workbook(data):
         return _read_workbook(data, name, taxonomy)
-    text = decode_text(data)
+    text = decode_as(data, detect_encoding(data), name, "Save the file as UTF-8.")
     if text.lstrip().startswith(("[", "{")):
         return read_label_studio(text, name)
     sheet = read_sheet(text.encode(), name, table.COLUMNS, table.REQUIRED_COLUMNS)
@@ -44,7 +44,7 @@ def _read_by_content(
 
 
 def _read_workbook(data: bytes, name: str, taxonomy: Taxonomy) -> Iterator[CorrectionItem]:
-    for title, lines in _load_visible_worksheets(data, name).items():
+    for title, lines in load_visible_worksheets(data, name).items():
         try:
             sheet = find_table(lines, f"{name} [{title}]", table.COLUMNS, table.REQUIRED_COLUMNS)
         except InvalidError as error:

@@ -26,7 +26,7 @@ def is_workbook(data: bytes) -> bool:
 
 def read_workbook(data: bytes, name: str, options: ReadOptions) -> Iterator[ReadItem]:
     """Yield the items of every visible sheet that holds a table. Raise if no sheet does."""
-    worksheets = _load_visible_worksheets(data, name)
+    worksheets = load_visible_worksheets(data, name)
     tables = []
     for title, lines in worksheets.items():
         sheet_name = name if len(worksheets) == 1 else f"{name} [{title}]"
@@ -46,7 +46,7 @@ def read_workbook(data: bytes, name: str, options: ReadOptions) -> Iterator[Read
         raise no_header_error(name, REQUIRED_COLUMNS, "a workbook of something else")
 
 
-def _load_visible_worksheets(data: bytes, name: str) -> dict[str, list[Line]]:
+def load_visible_worksheets(data: bytes, name: str) -> dict[str, list[Line]]:
     """Return the numbered rows of each visible sheet, by the sheet's title."""
     import openpyxl
 
