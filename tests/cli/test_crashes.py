@@ -107,7 +107,10 @@ def trial(template, tmp_path, monkeypatch, name):
         monkeypatch.chdir(vidi.root)
         vidi.clips()
         # `check` is two writes: the repairs, and then the accepted warnings.
-        assert vidi.texts() in (before, after) or name == "check"
+        # So is `split`: the pairs that it finds, and then the split.
+        pairs = {path: text for path, text in after.items() if path.endswith("duplicates.csv")}
+        halfway = before | pairs if name == "split" else before
+        assert vidi.texts() in (before, halfway, after) or name == "check"
         assert outputs(vidi).items() <= made.items()
         if name != "merge" or vidi.texts() == before:
             vidi(*command)

@@ -80,7 +80,7 @@ def retime(clip_id: str, start: str, end: str) -> None:
 @click.option("--alias", "aliases", multiple=True, help="Another name that means this class.")
 def new_label(name: str, description: str, aliases: tuple[str, ...]) -> None:
     """Add a class to the taxonomy."""
-    click.echo(f"{new_class(open_corpus(), name, description, aliases)!r} is a class")
+    click.echo(f"{api.new_class(open_corpus(), name, description, aliases)!r} is a class")
 
 
 @label.command()
