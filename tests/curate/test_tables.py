@@ -387,3 +387,27 @@ def test_a_video_with_and_without_its_extension_is_one_source(vidi, names):
 def test_both_spellings_of_a_video_in_one_table_are_one_group(vidi):
     vidi.load("P01_11,1,5,fog,", "P01_11.MP4,10,15,fog,", "P01_12,1,5,fog,")
     assert len({clip["group"] for clip in vidi.clips()}) == 2
+
+
+def test_a_column_of_flags_named_label_is_not_taken_for_the_classes(vidi, tmp_path):
+    rows = [
+        "classname,youtube_id,start,end,label",
+        "fog,dQw4w9WgXcQ,1.5,4,1",
+        "fog,dQw4w9WgXcQ,6,9,-1",
+    ]
+    (table := tmp_path / "flags.csv").write_text("\n".join(rows))
+    asked = vidi("import", table, "--add-labels", code=1).stderr
+    assert "labels=classname" in asked and not vidi.clips()
+
+
+def test_spaces_within_a_cell_do_not_hide_a_header(vidi, tmp_path):
+    (table := tmp_path / "packed.csv").write_text(
+        "id,scene,actions\n46GP8,Hall,c1 11.9 21.2;c2 0 2\n"
+    )
+    assert "no header" not in vidi("import", table, code=1).stderr
+
+
+def test_a_file_whose_rows_are_all_refused_adds_no_class(vidi):
+    before = vidi.texts()
+    vidi.load("dQw4w9WgXcQ,9,5,locusts,", options=["--add-labels"], code=1)
+    assert vidi.texts() == before

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from vidi_tools.corpus import Corpus, Edit
 from vidi_tools.corpus.local.settings import remember_folders
+from vidi_tools.corpus.store import layout
 from vidi_tools.curate.classes import add_classes
 from vidi_tools.curate.formats.entry import Entry, ReadItem, Remark
 from vidi_tools.curate.import_merger import ImportMerger
@@ -63,10 +64,14 @@ def store_items(
     with corpus.edit(dry_run=dry_run) as edit:
         taxonomy = corpus.taxonomy
         new_classes: list[str] = []
+        taxonomy_text = edit.read(layout.TAXONOMY)
         if add_labels:
             taxonomy, new_classes = add_classes(edit, taxonomy, _typed_labels(entries, taxonomy))
         merger = ImportMerger(edit, taxonomy, restore=restore)
         collected = _merge_items(items, EntryResolver(taxonomy, local_media), merger)
+        if new_classes and len(collected.refused) == len(items) - remarks.total():
+            edit.write(layout.TAXONOMY, taxonomy_text)  # No row was stored, so none needs them.
+            new_classes = []
         _add_boxes(edit, collected.boxes)
         outcome = merger.finish()
         split = store_split(edit, collected.parts, added_ids={clip.id for clip in outcome.added})

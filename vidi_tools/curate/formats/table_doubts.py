@@ -13,7 +13,13 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from vidi_tools.curate.formats.column_names import TimeName, name_key, read_time_name, words_of
+from vidi_tools.curate.formats.column_names import (
+    TimeName,
+    columns_named_for,
+    name_key,
+    read_time_name,
+    words_of,
+)
 from vidi_tools.curate.formats.entry import Entry, ReadOptions
 from vidi_tools.curate.formats.table import COLUMNS_ADVICE, FOLDER, NO_TABLE, Layout, Table, is_most
 from vidi_tools.curate.formats.table_times import split_ranges, unit_of
@@ -303,7 +309,11 @@ class _Inspector:
             self.doubts.append(f"These look like further labels: {self._describe(others)}.")
 
     def _names_of_numbers(self, labels: int) -> int | None:
-        """Return the column that has one name for each class number in the column `labels`."""
+        """Return the column that names the classes, if the column `labels` holds only numbers.
+
+        That has one name for each number, or else is itself named as the labels. The numbers may
+        then be something else, such as 1 and -1 for whether the class is there.
+        """
         numbers = set(self._cells(labels))
         if not self._are_whole([labels]) or any(map(self._options.taxonomy.find, numbers)):
             return None
@@ -316,7 +326,13 @@ class _Inspector:
             and len({(row[labels], row[index]) for row in self._table.sample}) == len(numbers)
             and len(set(self._cells(index))) == len(numbers)
         ]
-        return min(twins, key=lambda index: len(self._table.header[index]), default=None)
+        header = self._table.header
+        rivals = [
+            index
+            for index in self._unused()
+            if columns_named_for("labels", [header[index]]) and self._holds_names(index)
+        ]
+        return min(twins or rivals, key=lambda index: len(header[index]), default=None)
 
     def _guess_labels(self) -> int | None:
         groups = [] if "group" in self._options.columns else self._layout.of("group")

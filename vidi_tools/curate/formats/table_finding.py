@@ -84,6 +84,13 @@ def _guess_dialect(first_lines: Sequence[str]) -> Dialect:
     """Return the separator that splits the lines evenly, and into the most times and videos."""
     lines = [line for line in first_lines if line.strip() and not line.startswith("#")]
 
+    # A header over rows of just its width settles it, whatever a cell with spaces may hold.
+    for separator in csv_sheets.SEPARATORS:
+        rows = [csv_sheets.split_line(line, separator) for line in lines]
+        is_rectangular = len({len(row) for row in rows}) == 1 and len(rows[0]) > 2
+        if is_rectangular and not _count_values(lines[0].replace(separator, _SPACE).split()):
+            return Dialect(separator, lines_above_header=0)
+
     def fit(separator: str) -> tuple[bool, int]:
         if separator == _SPACE:
             rows = [line.split() for line in lines]
