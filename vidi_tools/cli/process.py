@@ -41,6 +41,9 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        # Together these make the block's objects old, which spares the next collection their walk.
+        gc.freeze()
+        gc.unfreeze()
         if was_enabled:
             gc.enable()
 
