@@ -28,7 +28,9 @@ _BEYOND_GROUP_ALLOWANCE = 3
 _SCENE_COST = 2  # A `scene` match uses up this much of `_EMBEDDING_ALLOWANCE`. A copy is free.
 _CROWDED = 3  # A clip with this many matches may have had others pushed off its shortlist.
 _MAX_FAMILY = 30  # Up to this many copies of one clip are all compared with each other.
-_TASKS_PER_BATCH = 40, 200  # Fewer are not worth a process, and more would stall the progress bar.
+_MIN_BATCH_TASKS = 40  # Fewer are not worth a process.
+_MAX_BATCH_TASKS = 200  # More would stall the progress bar.
+_BATCHES_PER_CORE = 4  # so that no core is left with one long batch at the end
 
 type _ClipPair = frozenset[int]
 
@@ -175,8 +177,8 @@ class Matcher:
         if not candidates:
             return
         tasks = [_Task(c, self._stored(c.a.clip), self._stored(c.b.clip)) for c in candidates]
-        fewest, most = _TASKS_PER_BATCH
-        size = min(max(ceil(len(tasks) / (4 * jobs.available_cores())), fewest), most)
+        even_size = ceil(len(tasks) / (_BATCHES_PER_CORE * jobs.available_cores()))
+        size = min(max(even_size, _MIN_BATCH_TASKS), _MAX_BATCH_TASKS)
         batches = list(batched(tasks, size, strict=False))
         self._progress.start("comparing", len(tasks), "pair")
         results = jobs.map_on_processes(partial(_verify_batch, self._store), batches)

@@ -45,7 +45,7 @@ def dedup(
     if weights:
         extras.require("models", "--weights")
     uses_model = not plain and extras.is_installed("models")
-    method = weights or DEFAULT_WEIGHTS if uses_model else PLAIN
+    method = (weights or DEFAULT_WEIGHTS) if uses_model else PLAIN
     inventory = Inventory.take(corpus)
     keys_before = {pair.key for pair in corpus.rows(Pair)}
     compared = 0

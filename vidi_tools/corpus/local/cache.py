@@ -29,19 +29,14 @@ class Cache:
     folder: Path
 
     @classmethod
-    def named(cls, root: Path, name: str) -> Self:
-        """Return the cache `name` of the corpus at `root`.
-
-        The name must state the method and options that make the arrays, so that no others reuse
-        them.
-        """
-        folder_name = re.sub(r"[^\w.-]+", "-", name)
-        return cls(root / _CACHES_FOLDER / folder_name)
-
-    @classmethod
     def for_method(cls, root: Path, method: str, version: int, *settings: object) -> Self:
-        """Return the cache of one version of a method, with settings such as its weights."""
-        return cls.named(root, " ".join([method, f"v{version}", *map(str, settings)]))
+        """Return the cache of one version of a method, in the corpus at `root`.
+
+        `settings` must hold all else that shapes the arrays, such as the weights, so that no other
+        method reuses them.
+        """
+        name = " ".join([method, f"v{version}", *map(str, settings)])
+        return cls(root / _CACHES_FOLDER / re.sub(r"[^\w.-]+", "-", name))
 
     def stored_keys(self) -> set[str]:
         """Return the keys that have an array."""

@@ -39,6 +39,11 @@ def decode_as(data: bytes, encoding: str, name: str, advice: str) -> str:
         raise InvalidError(ENCODING_RULE, message, name, text_before.count("\n") + 1) from None
 
 
+def decode_detected(data: bytes, name: str) -> str:
+    """Return a file's text in its detected encoding. A byte that this lacks is an error."""
+    return decode_as(data, detect_encoding(data), name, "Save the file as UTF-8.")
+
+
 def decode_text(data: bytes) -> str:
     """Return a file's text for a look at it, in the detected encoding. It must not be stored.
 

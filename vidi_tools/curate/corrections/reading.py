@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vidi_tools.corpus.store.csv_sheets import find_table, read_sheet
-from vidi_tools.corpus.store.decoding import decode_as, detect_encoding
+from vidi_tools.corpus.store.decoding import decode_detected
 from vidi_tools.corpus.store.text_files import read_annotation_file
 from vidi_tools.curate.corrections import table
 from vidi_tools.curate.corrections.correction import CorrectionItem
@@ -36,7 +36,7 @@ def _read_by_content(
         return read_cvat(data, name, fps)
     if is_workbook(data):
         return _read_workbook(data, name, taxonomy)
-    text = decode_as(data, detect_encoding(data), name, "Save the file as UTF-8.")
+    text = decode_detected(data, name)
     if text.lstrip().startswith(("[", "{")):
         return read_label_studio(text, name)
     sheet = read_sheet(text.encode(), name, table.COLUMNS, table.REQUIRED_COLUMNS)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from vidi_tools.corpus.splits.frozen import short_checksum
 from vidi_tools.corpus.store.csv_sheets import read_sheet
-from vidi_tools.corpus.store.decoding import decode_as, detect_encoding
+from vidi_tools.corpus.store.decoding import decode_detected
 from vidi_tools.corpus.store.text_files import read_annotation_file
 from vidi_tools.curate.formats.entry import Entry, ReadItem, ReadOptions, as_text
 from vidi_tools.errors import InvalidError
@@ -155,7 +155,7 @@ def _first_line(file: Path) -> bytes:
 def _read_csv(file: Path) -> Iterator[ReadItem]:
     name = str(file)
     data = read_annotation_file(file, name)
-    text = decode_as(data, detect_encoding(data), name, "Save the file as UTF-8.")
+    text = decode_detected(data, name)
     sheet = read_sheet(text.encode(), name, _CSV_COLUMNS, required=("video", "labels"))
     has_one_label_a_row = file.name != TABLE_FILE
     for line, row in sheet.lines:

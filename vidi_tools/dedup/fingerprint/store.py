@@ -42,8 +42,8 @@ class FingerprintStore:
 
     @classmethod
     def open(cls, root: Path, method: str) -> Self:
-        segments = Cache.named(root, f"segments {_VERSION}")
-        return cls(segments, Cache.named(root, f"search keys {_VERSION} {method}"))
+        segments = Cache.for_method(root, "segments", _VERSION)
+        return cls(segments, Cache.for_method(root, "search keys", _VERSION, method))
 
     def missing(self, contents: Iterable[str]) -> set[str]:
         """Return those content keys that have no fingerprint."""
