@@ -21,6 +21,7 @@ def read_shipped_toml(name):
 
 
 TAXONOMY = Taxonomy(**read_shipped_toml("taxonomy.toml"))
+LANGUAGES = sorted(file.stem for file in (ROOT / "annotations" / "queries").glob("*.toml"))
 FOG = Taxonomy(classes={"fog": Incident(places=["road", "sea", "hill"])})
 
 
@@ -46,7 +47,11 @@ def test_taxonomy_has_the_upstream_names_and_every_published_spelling():
     assert found == set(TAXONOMY.classes)
 
 
-@pytest.mark.parametrize("lang", ["en", "tr", "fr", "es", "zh", "ar", "hi", "de"])
+def test_eighteen_lexicons_are_shipped():
+    assert len(LANGUAGES) == 18
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
 def test_shipped_lexicon_covers_the_taxonomy_and_shares_no_term(lang):
     lexicon = Lexicon(**read_shipped_toml(f"queries/{lang}.toml"))
     assert lexicon.origin == "model-translated"
