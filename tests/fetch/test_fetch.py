@@ -326,7 +326,7 @@ def test_two_runs_at_once_fetch_each_video_once(three_clips, youtube):
 
 
 def test_a_dead_network_ends_the_run(vidi, youtube, monkeypatch):
-    monkeypatch.setattr("vidi_tools.fetch.fetcher._MAX_UNREACHABLE_VIDEOS", 2)
+    monkeypatch.setattr("vidi_tools.sources.streaks._MAX_LIKE_FAILURES", 2)
     youtube.interfere = lambda request: 503
     vidi.load(*(f"video{n:06},1,4,fog," for n in range(30)))
     assert "check the connection" in vidi(*FETCH, code=1).stderr

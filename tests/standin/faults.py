@@ -5,6 +5,7 @@ import struct
 import time
 
 FAULTS = ("stall", "reset", "drop", "ignore range", "html", "html for the range")
+TRICKLES = ("trickle", "trickle headers")
 PAGE = b"<html><body>Sign in to this network.</body></html>"
 
 
@@ -18,6 +19,15 @@ def break_off(handler, fault):
         handler.connection.close()
     handler.close_connection |= fault in ("stall", "reset", "drop")
     return fault in ("stall", "reset")
+
+
+def trickle(handler, fault):
+    """Send a byte now and then, in the headers or in the body, until the client hangs up."""
+    handler.wfile.write(b"HTTP/1.0 206 Partial Content\r\nContent-Length: 99999\r\n")
+    handler.wfile.write(b"X-Slow: " if fault == "trickle headers" else b"\r\n")
+    for _ in range(400):
+        handler.wfile.write(b"x")
+        time.sleep(0.05)
 
 
 def as_page(size):

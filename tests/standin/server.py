@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
-from tests.standin.faults import PAGE, as_page, break_off
+from tests.standin.faults import PAGE, TRICKLES, as_page, break_off, trickle
 from tests.standin.videos import Video, search_page
 
 PLUGINS = Path(__file__).parent / "plugins"
@@ -37,7 +37,7 @@ class YouTube(ThreadingHTTPServer):
         self.videos = {}
         self.files = {}  # the bytes at any other URL, without its scheme
         self.search = lambda query: []  # the ids that a query finds
-        # May return an HTTP status, a JSON answer, or one of `FAULTS`.
+        # May return an HTTP status, a JSON answer, or one of `FAULTS` or `TRICKLES`.
         self.interfere = lambda request: None
         self.log = []
 
@@ -94,6 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
         with contextlib.suppress(ConnectionError):
             if isinstance(fault, int) or body is None:
                 self.send_error(fault or 404)
+            elif fault in TRICKLES:
+                trickle(self, fault)
             else:
                 self._send(request, body, fault)
 

@@ -22,6 +22,7 @@ from vidi_tools.fetch.recorder import DownloadSummary, Recorder
 from vidi_tools.fetch.scratch import locked_scratch_folder
 from vidi_tools.records.cells import one_line, parse_lang
 from vidi_tools.records.clips import Clip
+from vidi_tools.sources.allowance import REQUESTS_PER_VIDEO, seconds_for_requests
 from vidi_tools.sources.copies import Copies
 from vidi_tools.sources.network import Client, Network
 from vidi_tools.sources.registry import ProviderRegistry
@@ -53,7 +54,7 @@ class FetchPlan:
 
     downloads: DownloadPlan
     searches: list[Search]
-    pace: float  # seconds between requests to YouTube
+    pace: float  # the least seconds between YouTube videos or searches
     copies: Copies | None = None
     without_copy: int = 0  # missing clips of which the folder of copies has no file
 
@@ -65,8 +66,9 @@ class FetchPlan:
     @property
     def seconds(self) -> float:
         """Roughly how long the requests to YouTube will take."""
-        requests = self.downloads.requests + sum(search.requests for search in self.searches)
-        return requests * max(self.pace, _MIN_SECONDS_PER_REQUEST)
+        turns = self.downloads.requests + sum(search.requests for search in self.searches)
+        seconds_each = seconds_for_requests(REQUESTS_PER_VIDEO, self.pace)
+        return turns * max(seconds_each, _MIN_SECONDS_PER_REQUEST)
 
 
 @dataclass
@@ -169,7 +171,15 @@ class FetchRun:
         downloads = self.plan.downloads
         summary = DownloadSummary(already=downloads.already, gone=downloads.gone.copy())
         recorder = Recorder(self._corpus, summary, self._progress, self._client.access_profile)
-        fetcher = Fetcher(self._providers, recorder, self._scratch, self._options.jobs)
+        fetcher = Fetcher(
+            self._providers,
+            recorder,
+            self._scratch,
+            self._options.jobs,
+            earlier_failures=self._corpus.index.state("failures"),
+        )
+        if self.plan.pace:  # A run with no pace is not meant to wait.
+            self._client.throttle.expect_run_of(self.plan.seconds)
         searcher = self._create_searcher()
         result = FetchResult(summary, searcher.summary, stopped_by=self._search_planning_error)
         try:

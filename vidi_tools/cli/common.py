@@ -84,9 +84,9 @@ def network_options(pace: float) -> Callable[[CommandFunction], CommandFunction]
             default=pace,
             show_default=True,
             metavar="SECONDS",
-            help="The time between requests to YouTube, and before a retry.",
+            help="The least time between YouTube videos or searches, and before a retry.",
         )
-        @click.option("--wait", is_flag=True, help="Sit out a rate limit instead of exiting 75.")
+        @click.option("--wait", is_flag=True, help="Sit out any rate limit instead of exiting 75.")
         @click.option(
             "--cookies",
             type=click.Path(exists=True, dir_okay=False, path_type=Path),

@@ -83,9 +83,7 @@ def _describe_plan(plan: api.FetchPlan) -> str:
 
     sentences = [f"Plan: {', then '.join(steps)}." if steps else "Nothing to fetch."]
     if plan.is_paced:
-        sentences.append(
-            f"That takes about {format_duration(plan.seconds)}, at {plan.pace:g} s a request."
-        )
+        sentences.append(f"That takes about {format_duration(plan.seconds)}, at YouTube's pace.")
     if plan.without_copy:
         sentences.append(f"The folder has no copy of {format_count(plan.without_copy, 'clip')}.")
     return " ".join(sentences)

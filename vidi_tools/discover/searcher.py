@@ -16,7 +16,8 @@ from vidi_tools.records.clips import Clip
 from vidi_tools.records.times import USUAL_LENGTH
 from vidi_tools.records.videos import short_name
 from vidi_tools.sources.failures import SourceError
-from vidi_tools.sources.metadata import gone_today, update_source_rows
+from vidi_tools.sources.metadata import SourceFields, gone_today, needs_recheck, update_source_rows
+from vidi_tools.sources.streaks import FailureStreak
 from vidi_tools.sources.youtube import SearchResult, YouTube
 
 _SHORTEST_VIDEO_SECONDS = min(USUAL_LENGTH)  # the length of the shortest clip
@@ -54,6 +55,7 @@ class Searcher:
         self._scanner = scanner
         self._progress = progress
         self._known_videos: set[str] = set()  # in the corpus, or already looked at in this run
+        self._streak = FailureStreak()
 
     def propose_clips(self, search: Search) -> Iterator[list[Clip]]:
         """Store proposed clips of up to `search.wanted` new videos, and yield those of each video.
@@ -61,7 +63,8 @@ class Searcher:
         Fetch a video's clips before taking the next: its extraction is then still cached.
         """
         self._known_videos.update(clip.video for clip in self._corpus.clips())
-        self._known_videos.update(self._corpus.sources())
+        rows = self._corpus.sources().values()
+        self._known_videos.update(row.video for row in rows if not needs_recheck(row))
         still_wanted = search.wanted
         for clips in islice(self._propose_from_all_queries(search), search.wanted):
             yield clips
@@ -117,7 +120,9 @@ class Searcher:
             scanned = self._scanner.scan(video, search.labels)
         except SourceError as failure:
             self._record_failure(video, failure)
+            self._streak.note_failure(video, failure)
             return []
+        self._streak.note_success()
 
         clips = self._store_proposals(search, hit, scanned)
         if clips:
@@ -130,9 +135,10 @@ class Searcher:
     def _store_proposals(self, search: Search, hit: _Hit, scanned: ScannedVideo) -> list[Clip]:
         video = hit.result.video
         clips = []
+        fields: SourceFields = {**scanned.metadata, "gone": "", "since": ""}
         with self._corpus.edit() as edit:
             # A video with no usable shot gets a row too, so that it is not scanned again.
-            update_source_rows(edit, {video: scanned.metadata})
+            update_source_rows(edit, {video: fields})
             for span in scanned.spans:
                 proposal = Clip.of(
                     video,

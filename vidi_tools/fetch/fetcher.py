@@ -1,22 +1,24 @@
 """Run a fetch: make clips on many threads, and record the results on the calling thread."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from vidi_tools import jobs
-from vidi_tools.errors import VidiError
 from vidi_tools.fetch.events import ClipFailed, ClipMade, Event, SourceOpened
 from vidi_tools.fetch.recorder import Recorder
 from vidi_tools.records.clips import Clip
 from vidi_tools.sources.registry import ProviderRegistry
+from vidi_tools.sources.streaks import FailureStreak
 
 _MAX_DEFAULT_PARALLEL_CUTS = 4  # on this machine, to keep memory under 500 MB
 _EXTRA_OPEN_SOURCES = 2  # beyond the number of parallel cuts, so that no cut waits for the network
-_MAX_UNREACHABLE_VIDEOS = 10
 
 
 class Fetcher:
-    """Fetches clips into a corpus. `parallel_cuts` is by default what suits the engine in use."""
+    """Fetches clips into a corpus. `parallel_cuts` is by default what suits the engine in use.
+
+    `earlier_failures` holds the reasons for which clips failed in earlier runs, by media key.
+    """
 
     def __init__(
         self,
@@ -24,12 +26,15 @@ class Fetcher:
         recorder: Recorder,
         scratch: Path,
         parallel_cuts: int | None = None,
+        *,
+        earlier_failures: Mapping[str, str],
     ) -> None:
         self._providers = providers
         self._recorder = recorder
         self._scratch = scratch
         self._parallel_cuts = parallel_cuts or _default_parallel_cuts()
-        self._unreachable_videos: set[str] = set()  # since the last clip that was made
+        self._earlier_failures = earlier_failures
+        self._streak = FailureStreak()
 
     def fetch(self, sources: Sequence[list[Clip]], progress: jobs.Progress | None = None) -> None:
         """Fetch clips, given as one list for each source. `progress` advances once a clip."""
@@ -44,25 +49,22 @@ class Fetcher:
                     for event in events:
                         if not isinstance(event, SourceOpened):
                             progress.advance()
-                    self._stop_if_offline(events)
+                    self._stop_if_all_fail_alike(events)
         finally:
             self._recorder.save_source_rows()
 
-    def _stop_if_offline(self, events: Sequence[Event]) -> None:
-        """Raise an error once the network has failed for too many videos in a row."""
-        if any(isinstance(event, ClipMade) for event in events):
-            self._unreachable_videos.clear()
-            return
+    def _stop_if_all_fail_alike(self, events: Sequence[Event]) -> None:
+        """Raise an error once too many videos of a dependable host have failed in the same way."""
         for event in events:
-            if isinstance(event, ClipFailed) and event.error.reason == "network":
-                video = event.clip.video
-                if self._providers.provider_for(video).is_always_online:
-                    self._unreachable_videos.add(video)
-        if len(self._unreachable_videos) >= _MAX_UNREACHABLE_VIDEOS:
-            raise VidiError(
-                f"the network failed for {_MAX_UNREACHABLE_VIDEOS} videos in a row. "
-                "Progress is saved: check the connection and run it again."
-            )
+            match event:
+                case ClipMade(clip) if self._has_dependable_host(clip):
+                    self._streak.note_success()
+                case ClipFailed(clip, error) if self._has_dependable_host(clip):
+                    earlier_reason = self._earlier_failures.get(clip.media_key, "")
+                    self._streak.note_failure(clip.video, error, earlier_reason)
+
+    def _has_dependable_host(self, clip: Clip) -> bool:
+        return self._providers.provider_for(clip.video).is_always_online
 
 
 def _default_parallel_cuts() -> int:

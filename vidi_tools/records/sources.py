@@ -26,10 +26,11 @@ class Source(Row):
         "licence",
         "duration",
         "since",
+        "confirmed",
         "copied_from",
         "description",
     )
-    rare = ("description",)
+    rare = ("description", "confirmed")
 
     video: str
     title: str = ""
@@ -44,10 +45,18 @@ class Source(Row):
     description: str = Field(
         default="", description="The first 500 characters of the video's description."
     )
+    confirmed: str = Field(
+        default="", description="The last day the service said that it is gone, as YYYY-MM-DD."
+    )
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
-        return {"video": parse_video, "duration": parse_time, "since": cells.parse_day}
+        return {
+            "video": parse_video,
+            "duration": parse_time,
+            "since": cells.parse_day,
+            "confirmed": cells.parse_day,
+        }
 
     def is_short_for(self, clip: Span) -> bool:
         """Return whether the source is known to end too early for `clip` to be cut from it."""

@@ -19,23 +19,33 @@ _RATE_LIMIT_PATTERN = re.compile(
     r"content isn't available, try again later|confirm you're not a bot|http error 429"
     r"|requiring a captcha|ip is likely being blocked|rate-limited"
 )
-# YouTube's wording for each reason, in lower case. The first match wins, so specific ones lead.
+# The wording for each reason, in lower case. The first match wins, so specific ones lead. A reason
+# that means "gone" is shared with the whole team, so it takes only words that are known to mean so.
 _REASON_PATTERNS = {
+    "restricted mode": r"workspace administrator|network administrator|restricted mode",
     "private": r"private video|video is private",
-    "removed": r"removed by the uploader|has been terminated|removed for violating"
-    r"|video has been removed|copyright claim|account .* closed",
+    "removed": r"removed by the uploader|removed for violating|video has been removed"
+    r"|no longer available due to a copyright claim|uploader has closed their youtube account"
+    r"|(the account|associated with this video) has been (terminated|closed)",
     "region": r"in your country|from your location",
     "age": r"confirm your age|age-restricted",
     "members": r"members-only content|channel's members",
     "upcoming": r"premieres in|live event will begin",
-    "error": r"needs to be reloaded|format is not available|extract any player response"
-    r"|try again|processing this video",
-    "unavailable": r"video unavailable|video is (un|not |no longer )available",
+    "no formats": r"please sign in|no video formats|format is not available|needs to be reloaded"
+    r"|extract any player response",
+    # Any further words may be about us, and not about the video.
+    "unavailable": r"^((video unavailable|this video is unavailable)[. ]*)+$",
+    "error": r"try again|processing this video",
+    "refused": r"video unavailable|(video|content) is(n't | un| not | no longer )available"
+    r"|playback on other websites",
     "forbidden": r"http error 403",
-    "not found": r"http error 4(04|10)",
     "network": r"timed out|connection|http error 5\d\d|name resolution|name or service"
     r"|unreachable|transporterror|proxyerror|bytes read|incompleteread",
 }
+# A 404 for anything but the source's own link, such as a stream or an API, says nothing of it.
+_PAGE_NOT_FOUND = re.compile(r"(unable to download webpage: )?http error 4(04|10)")
+_NO_PLAYER_RESPONSE = "extract any player response"
+_EXTRACTOR_AND_ID = re.compile(r"^\[[\w:.-]+\] (\S+: )?")
 _COLOUR_OR_PREFIX = re.compile(r"\x1b\[[\d;]*m|ERROR: ")
 _WORD_WITH_URL = re.compile(r"(?<!\S)\S*(://|@|\?\S+=|/expire/)\S*")
 _ADVICE_FOR_YT_DLP_USERS = re.compile(r"; please report| Use --cookies")
@@ -66,32 +76,48 @@ class SourceError(VidiError):
         return self.reason in _TRANSIENT
 
     @property
+    def was_once_taken_for_gone(self) -> bool:
+        """Whether this is a refusal that earlier releases recorded as `unavailable`."""
+        return self.reason in ("restricted mode", "refused")
+
+    @property
     def may_be_expired_url(self) -> bool:
         """Whether the server answered 403, which usually means that a signed URL has expired."""
         return self.reason == "forbidden"
 
 
-def classify_error(message: str, warnings: Sequence[str] = ()) -> RateLimitError | SourceError:
-    """Return the vidi error that one of yt-dlp's error messages stands for.
+def classify_error(
+    error: Exception, warnings: Sequence[str] = (), *, is_own_link: bool = False
+) -> RateLimitError | SourceError:
+    """Return the vidi error that one of yt-dlp's errors stands for.
 
     `warnings` are those that yt-dlp logged during the request. A 429 may show only in them.
+    `is_own_link` means that the request was for the very link that names the source.
     """
-    message = _redact(message)
-    for text in [message, *map(_redact, warnings)]:
-        if limit := _RATE_LIMIT_PATTERN.search(text.lower()):
+    message = _redact(str(error))
+    warnings = [_redact(warning).lower() for warning in warnings]
+    for text in [message.lower(), *warnings]:
+        if limit := _RATE_LIMIT_PATTERN.search(text):
             return RateLimitError(
                 f'the service is limiting us ("{limit[0]}"). Progress is saved: run again later, '
                 "or add --wait to sit it out."
             )
+    words = _EXTRACTOR_AND_ID.sub("", message).lower()
+    if is_own_link and _PAGE_NOT_FOUND.match(words):
+        reason = "not found"
+    elif _NO_PLAYER_RESPONSE in words and "network" in map(_reason_of, warnings):
+        reason = "network"
+    else:
+        reason = _reason_of(words) or _reason_of(type(error).__name__.lower()) or "error"
     without_advice = _ADVICE_FOR_YT_DLP_USERS.split(message)[0]
-    return SourceError(_reason_of(message), without_advice[:_MAX_MESSAGE_CHARS])
+    return SourceError(reason, without_advice[:_MAX_MESSAGE_CHARS] or type(error).__name__)
 
 
-def _reason_of(message: str) -> str:
+def _reason_of(words: str) -> str | None:
     for reason, pattern in _REASON_PATTERNS.items():
-        if re.search(pattern, message.lower()):
+        if re.search(pattern, words):
             return reason
-    return "error"
+    return None
 
 
 def _redact(message: str) -> str:

@@ -4,6 +4,7 @@ All traffic goes through yt-dlp's networking, media included, so that proxies an
 """
 
 import errno
+import functools
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -12,15 +13,17 @@ from typing import Any, Self
 
 from vidi_tools.corpus.local.settings import local_settings
 from vidi_tools.jobs import Progress
+from vidi_tools.sources.allowance import DEFAULT_PACE_SECONDS, Allowance
 from vidi_tools.sources.failures import SourceError, classify_error
-from vidi_tools.sources.throttle import DEFAULT_PACE_SECONDS, Throttle
+from vidi_tools.sources.throttle import Throttle
 from vidi_tools.sources.ytdlp_sessions import Credentials, SessionOptions, SessionPool
 
 type InfoDict = dict[str, Any]  # yt-dlp's description of a video, a playlist or a stream
 type Response = Any  # a `yt_dlp.networking.Response`, which has no type hints
+type Extractor = str | type[Any]  # the name of one of yt-dlp's extractors, or a class of our own
 
 MIB = 2**20
-_READ_BLOCK_BYTES = 2**18
+_READ_BLOCK_BYTES = 4 * MIB  # Each read starts a thread, to keep to the least speed.
 _DISK_FULL_ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -28,8 +31,8 @@ _DISK_FULL_ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 class Network:
     """The options for reaching online services. Cookies and proxy default to vidi.local.toml."""
 
-    pace: float = DEFAULT_PACE_SECONDS  # seconds between requests to YouTube
-    wait: bool = False  # Sit out a rate limit instead of ending the run.
+    pace: float = DEFAULT_PACE_SECONDS  # the least seconds between YouTube videos or searches
+    wait: bool = False  # Sit out a rate limit however long it lasts.
     cookies: Path | None = None  # a cookies.txt file
     cookies_from_browser: str | None = None  # BROWSER[:PROFILE]
     proxy: str | None = None
@@ -40,9 +43,10 @@ class Client:
 
     def __init__(self, root: Path, network: Network, progress: Progress) -> None:
         self.pace_seconds = network.pace
-        self.throttle = Throttle(network.pace, progress, wait_out_limits=network.wait)
+        allowance = Allowance(root, network.pace)
+        self.throttle = Throttle(network.pace, allowance, progress, wait_out_limits=network.wait)
         self._credentials = _resolve_credentials(root, network)
-        self._sessions = SessionPool(self._credentials, self.throttle)
+        self._sessions = SessionPool(self._credentials, self.throttle, allowance)
         self._extraction_lock = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -64,15 +68,19 @@ class Client:
         return f"cookies={has_cookies} proxy={has_proxy}"
 
     def extract_info(
-        self, url: str, options: SessionOptions, *, extractor: str | None, paced: bool
+        self, url: str, options: SessionOptions, *, extractor: Extractor | None, paced: bool
     ) -> InfoDict:
         """Return yt-dlp's description of a video or a search, without downloading any media.
 
-        `extractor` names one of yt-dlp's extractors; with None, it tries them all. Extractions run
-        one at a time, because a session changes its own state without locks.
+        With no `extractor`, yt-dlp tries all of its own. Extractions run one at a time, because a
+        session changes its own state without locks.
         """
+        request = functools.partial(
+            self._extract_once, url, options, extractor=extractor, paced=paced
+        )
         with self._extraction_lock:
-            return self.retry(self._extract_once, url, options, extractor=extractor, paced=paced)
+            # YouTube has a page even for a video that is gone, so its 404 is not about the video.
+            return self._retry(request, is_own_link=not paced)
 
     def download_stream(self, stream: InfoDict, path: Path) -> None:
         """Save a whole stream with yt-dlp's downloader, which knows HLS and the other protocols."""
@@ -80,7 +88,7 @@ class Client:
 
     def download_bytes(self, url: str, max_bytes: int) -> bytes:
         """Return the content of a small file. One of over `max_bytes` raises `SourceError`."""
-        data = self.retry(self._download_bytes_once, url, max_bytes)
+        data = self._retry(lambda: self._download_bytes_once(url, max_bytes), is_own_link=True)
         if len(data) > max_bytes:
             raise SourceError("too large", f"the file is past the limit of {max_bytes // MIB} MiB")
         return data
@@ -97,6 +105,9 @@ class Client:
 
         yt-dlp's errors come out as `SourceError` or `RateLimitError`, and a full disk as `OSError`.
         """
+        return self._retry(lambda: request(*args, **kwargs), is_own_link=False)
+
+    def _retry[T](self, request: Callable[[], T], *, is_own_link: bool) -> T:
         from yt_dlp.utils import YoutubeDLError
 
         warnings = self._sessions.log.warnings
@@ -105,25 +116,28 @@ class Client:
             self.throttle.raise_if_stopped()
             warnings.clear()
             try:
-                return request(*args, **kwargs)
+                return request()
             except YoutubeDLError as error:
                 cause = error.__context__
                 if isinstance(cause, OSError) and cause.errno in _DISK_FULL_ERRNOS:
                     raise cause from None
-                failure = classify_error(f"{error} ({type(error).__name__})", warnings)
+                failure = classify_error(error, warnings, is_own_link=is_own_link)
             except SourceError as error:
                 failure = error
             self.throttle.back_off_or_raise(failure, attempt)
             attempt += 1
 
     def _extract_once(
-        self, url: str, options: SessionOptions, *, extractor: str | None, paced: bool
+        self, url: str, options: SessionOptions, *, extractor: Extractor | None, paced: bool
     ) -> InfoDict:
         if paced:
             self.throttle.wait_for_turn()
         session = self._sessions.get(options)
         # Naming the extractor saves setting up and trying some 1,800 others.
-        if extractor:
+        if isinstance(extractor, type):
+            session.add_info_extractor(extractor())
+            extractor = extractor.ie_key()
+        elif extractor:
             session.get_info_extractor(extractor)
         elif "Generic" not in session._ies:
             session.add_default_info_extractors()

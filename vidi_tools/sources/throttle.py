@@ -1,29 +1,48 @@
 """Decide when a request may be made: keep the pace, back off after a failure, and stop a run."""
 
+import math
 import threading
 import time
 
 from vidi_tools.errors import RateLimitError, VidiError
 from vidi_tools.jobs import Progress
+from vidi_tools.sources.allowance import DEFAULT_PACE_SECONDS, Allowance, seconds_for_requests
 from vidi_tools.sources.failures import SourceError
 
-DEFAULT_PACE_SECONDS = 12.0  # YouTube gives a guest about 300 videos an hour.
 _MAX_ATTEMPTS = 3
 _MIN_BACKOFF_SECONDS = 0.5
 _MAX_BACKOFF_SECONDS = 900
 _MAX_DOUBLINGS = 12  # With --wait the attempts never end, and the power would overflow.
+_MAX_PATIENCE_SECONDS = 3900  # YouTube's usual limit lasts for up to an hour.
+_PATIENCE_PER_RUN_SECOND = 0.25
+_LONG_WAIT_SECONDS = 60  # A longer wait is explained to the user.
 
 
 class Throttle:
     """All the waiting of one run's requests. Stopping it wakes every thread that waits."""
 
-    def __init__(self, pace_seconds: float, progress: Progress, *, wait_out_limits: bool) -> None:
+    def __init__(
+        self,
+        pace_seconds: float,
+        allowance: Allowance,
+        progress: Progress,
+        *,
+        wait_out_limits: bool,
+    ) -> None:
         self._pace_seconds = pace_seconds
+        self._allowance = allowance
         self._progress = progress
-        self._wait_out_limits = wait_out_limits
-        self._next_turn = 0.0  # on the clock of `time.monotonic`
+        self._patience_seconds = math.inf if wait_out_limits else 0.0  # with one rate limit
+        self._last_turn_at = -math.inf  # on the clock of `time.monotonic`
+        self._requests_before_last_turn = 0
+        self._limited_until = -math.inf  # on the same clock
         self._stopped = threading.Event()
         self._rate_limit: RateLimitError | None = None  # the one that stopped the run
+
+    def expect_run_of(self, seconds: float) -> None:
+        """Allow a rate limit to be sat out for a time that suits a run of this length."""
+        patience = min(seconds * _PATIENCE_PER_RUN_SECOND, _MAX_PATIENCE_SECONDS)
+        self._patience_seconds = max(self._patience_seconds, patience)
 
     def stop(self) -> None:
         """Make every wait, now and later, raise an error."""
@@ -39,9 +58,19 @@ class Throttle:
         self.raise_if_stopped()
 
     def wait_for_turn(self) -> None:
-        """Wait until the next paced request is due. Only one thread may call this at a time."""
-        self.sleep(self._next_turn - time.monotonic())
-        self._next_turn = time.monotonic() + self._pace_seconds
+        """Wait until the next video or search is due. Only one thread may call this at a time."""
+        requests = self._allowance.requests_in_run - self._requests_before_last_turn
+        due_at = self._last_turn_at + seconds_for_requests(requests, self._pace_seconds)
+        self.sleep(max(due_at, self._limited_until) - time.monotonic())
+
+        seconds = self._allowance.seconds_until_free()
+        if seconds > _LONG_WAIT_SECONDS:
+            self._progress.say(
+                f"This hour's requests to YouTube are used up. Going on in {seconds / 60:.0f} min."
+            )
+        self.sleep(seconds)
+        self._last_turn_at = time.monotonic()
+        self._requests_before_last_turn = self._allowance.requests_in_run
 
     def back_off_or_raise(self, failure: SourceError | RateLimitError, attempt: int) -> None:
         """Wait before a failed request is repeated, or raise `failure` if it must not be.
@@ -51,21 +80,21 @@ class Throttle:
         seconds = self._backoff_seconds(attempt)
         is_last_attempt = attempt >= _MAX_ATTEMPTS
         if isinstance(failure, RateLimitError):
-            if is_last_attempt and not self._wait_out_limits:
+            waited = sum(map(self._backoff_seconds, range(1, attempt)))
+            if is_last_attempt and waited >= self._patience_seconds:
                 self._rate_limit = failure
                 self.stop()
                 raise failure
+            if is_last_attempt:
+                seconds = min(seconds, self._patience_seconds - waited)
             self._progress.say(f"The service is limiting us. Trying again in {seconds:.0f} s.")
-            self._next_turn = time.monotonic() + seconds
+            self._limited_until = time.monotonic() + seconds
         elif is_last_attempt or not failure.is_transient:
             raise failure
         self.sleep(seconds)
 
     def _backoff_seconds(self, attempt: int) -> float:
-        """Return the pause after an attempt: about the pace at first, then twice as long each time.
-
-        Without --wait there are two pauses, which add up to 36 s at most.
-        """
+        """Return the pause after an attempt: about the pace at first, and then doubling."""
         first_pause = min(max(self._pace_seconds, _MIN_BACKOFF_SECONDS), DEFAULT_PACE_SECONDS)
         doublings = min(attempt - 1, _MAX_DOUBLINGS)
         return min(first_pause * 2.0**doublings, _MAX_BACKOFF_SECONDS)

@@ -19,7 +19,8 @@ from vidi_tools.sources.streams import RemoteStream
 
 _CACHED_EXTRACTIONS = 4
 _RESULTS_PER_SEARCH = 20  # They fit on one page, and so take one request.
-_YOUTUBE_LANG_CODES = {"zh": "zh-cn", "he": "iw", "tl": "fil", "nb": "no"}  # where ours differ
+# YouTube's codes for languages, where ours differ.
+_YOUTUBE_LANG_CODES = {"zh": "zh-cn", "zh-hant": "zh-tw", "he": "iw", "tl": "fil", "nb": "no"}
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ class YouTube(Provider):
 
     def search(self, query: str, lang: str | None) -> list[SearchResult]:
         """Return the videos on the first page of results, with YouTube's interface in `lang`."""
+        from vidi_tools.sources.search_extractor import LocalisedSearchIE
+
         arguments = {
             "lang": [_interface_language(lang)],
             # Without this, a broken page looks like the end of the results.
@@ -73,11 +76,11 @@ class YouTube(Provider):
         page = self._client.extract_info(
             f"ytsearch{_RESULTS_PER_SEARCH}:{query}",
             {"extract_flat": True, "extractor_args": {"youtube": arguments}},
-            extractor="YoutubeSearch",
+            extractor=LocalisedSearchIE,
             paced=True,
         )
         return [
-            SearchResult(YOUTUBE_PREFIX + entry["id"], entry.get("duration"), is_live(entry))
+            SearchResult(YOUTUBE_PREFIX + entry["id"], _duration(entry), is_live(entry))
             for entry in page["entries"]
             if _is_video(entry)
         ]
@@ -101,9 +104,17 @@ def _interface_language(lang: str | None) -> str:
 
     codes: list[str] = YoutubeBaseInfoExtractor._SUPPORTED_LANG_CODES
     supported = {code.lower(): code for code in codes}
-    wanted = _YOUTUBE_LANG_CODES.get(lang, lang) if lang else "en"
-    base_language = wanted.split("-")[0]
-    return supported.get(wanted) or supported.get(base_language, "en")
+    wanted = lang or "en"
+    for code in (wanted, wanted.split("-")[0]):
+        if found := supported.get(_YOUTUBE_LANG_CODES.get(code, code)):
+            return found
+    return "en"
+
+
+def _duration(entry: InfoDict) -> float | None:
+    """Return a search entry's length. YouTube gives whole seconds, so a fraction was misread."""
+    seconds: float | None = entry.get("duration")
+    return seconds if seconds and seconds.is_integer() else None
 
 
 def _is_video(entry: InfoDict) -> bool:

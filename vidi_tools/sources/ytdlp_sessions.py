@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from vidi_tools.errors import UsageError
+from vidi_tools.sources.allowance import Allowance
 from vidi_tools.sources.throttle import Throttle
 
 type Session = Any  # a `yt_dlp.YoutubeDL`, which has no type hints
@@ -48,10 +49,11 @@ class WarningLog(threading.local):
 class SessionPool:
     """Holds one session for each set of options, created on first use."""
 
-    def __init__(self, credentials: Credentials, throttle: Throttle) -> None:
+    def __init__(self, credentials: Credentials, throttle: Throttle, allowance: Allowance) -> None:
         self.log = WarningLog()
         self._credentials = credentials
         self._throttle = throttle
+        self._allowance = allowance
         self._sessions: dict[str, Session] = {}
         self._lock = threading.Lock()
 
@@ -81,7 +83,20 @@ class SessionPool:
                 "the cookies could not be read. Give a Netscape-format cookies.txt, "
                 "or a browser that yt-dlp supports."
             ) from None
+        self._watch_requests(session)
         return session
+
+    def _watch_requests(self, session: Session) -> None:
+        """Count and time every request: extractors and downloaders all send through `urlopen`."""
+        from vidi_tools.sources.least_speed import open_with_least_speed
+
+        send = session.urlopen
+
+        def urlopen(request: Any) -> Any:
+            self._allowance.count(request if isinstance(request, str) else request.url)
+            return open_with_least_speed(lambda: send(request))
+
+        session.urlopen = urlopen
 
     def _common_options(self) -> SessionOptions:
         options: dict[str, Any] = {
@@ -89,6 +104,7 @@ class SessionPool:
             "noprogress": True,
             "socket_timeout": _SOCKET_TIMEOUT_SECONDS,
             "extractor_retries": 0,
+            "hls_prefer_native": True,  # ffmpeg's own requests could not be watched.
             "skip_unavailable_fragments": False,
             # The hook is called after each block, so a long download ends when the run does.
             "progress_hooks": [lambda status: self._throttle.raise_if_stopped()],
