@@ -8,6 +8,7 @@ from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import fetch_failures, files_on_disk
 from vidi_tools.records.clips import Clip
 from vidi_tools.sources.failures import GONE_FROM_HERE, SPAN_NOT_IN_VIDEO
+from vidi_tools.sources.metadata import needs_recheck
 from vidi_tools.sources.registry import ProviderRegistry
 
 
@@ -85,4 +86,4 @@ class _FailureHistory:
         if reason in SPAN_NOT_IN_VIDEO:
             return True
         row = self._source_rows.get(clip.video)
-        return row is not None and bool(row.gone)
+        return row is not None and bool(row.gone) and not needs_recheck(row)

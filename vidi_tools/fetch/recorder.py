@@ -15,7 +15,7 @@ from vidi_tools.jobs import Progress
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.videos import short_name
 from vidi_tools.sources.failures import SourceError
-from vidi_tools.sources.metadata import SourceFields, gone_today, update_source_rows
+from vidi_tools.sources.metadata import SourceFields, gone_today, needs_recheck, update_source_rows
 
 # On a large corpus, saving sources.csv is slow. Saves are then spaced to take a tenth of the time.
 _SLOW_SAVE_SECONDS = 0.1
@@ -99,6 +99,10 @@ class Recorder:
             self._unsaved_reasons[clip.media_key] = None
         else:
             self._unsaved_reasons[clip.media_key] = error.reason
+        if error.was_once_taken_for_gone:
+            row = self._corpus.sources([clip.video]).get(clip.video)
+            if row and needs_recheck(row):
+                self._queue_fields(clip.video, {"gone": "", "since": ""})
 
     def _save_source_rows_if_due(self) -> None:
         started_at = time.monotonic()
