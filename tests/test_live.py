@@ -23,7 +23,7 @@ def test_a_clip_downloads_and_an_unknown_video_is_gone(vidi):
     assert dead["failure"] == "unavailable"
 
 
-@pytest.mark.parametrize("lang", ["tr", "ja"])  # ja needs the translator
+@pytest.mark.parametrize("lang", ["tr", "th"])  # th needs the translator
 def test_a_search_proposes_clips(vidi, lang):
     vidi("fetch", "--lang", lang, "--label", "flooded", "--per-label", "1")
     assert {(c["lang"], bool(c["file"]), bool(c["title"])) for c in vidi.clips()} == {

@@ -11,11 +11,13 @@ from pathlib import Path
 
 from vidi_tools import extras, jobs
 from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.local.settings import local_settings
 from vidi_tools.corpus.query.filters import Filter
-from vidi_tools.discover.plan import Search, plan_class_searches, plan_query_search
+from vidi_tools.discover.plan import Search, SearchPlan, plan_class_searches, plan_query_search
 from vidi_tools.discover.scanner import VideoScanner
 from vidi_tools.discover.searcher import Searcher, SearchSummary
-from vidi_tools.errors import UsageError, VidiError
+from vidi_tools.discover.translators import Translator
+from vidi_tools.errors import VidiError
 from vidi_tools.fetch.fetcher import Fetcher
 from vidi_tools.fetch.plan import DownloadPlan, plan_downloads
 from vidi_tools.fetch.recorder import DownloadSummary, Recorder
@@ -45,6 +47,7 @@ class FetchOptions:
     plain: bool = False  # Choose the shots to propose with no model.
     weights: str | None = None  # another SigLIP to choose them with
     ids: Sequence[str] | None = None  # Fetch only these clips.
+    translator: str | None = None  # the service that translates the terms that a lexicon lacks
 
 
 @dataclass(frozen=True)
@@ -95,8 +98,13 @@ def plan_fetch(
     client = Client(corpus.root, network or Network(), progress)
     providers = ProviderRegistry(corpus, client, options.copies)
     plan = _plan_without_searches(corpus, options, client, providers)
-    searches = _plan_searches(corpus, options, progress, save_translations=False)
-    return replace(plan, searches=searches)
+    translator = _choose_translator(corpus, options, client)
+    search_plan = _plan_searches(corpus, options, translator, progress, save_translations=False)
+    if search_plan.translation_failure:
+        if not search_plan.searches:
+            raise search_plan.translation_failure
+        progress.say(f"warning: {search_plan.translation_failure}")
+    return replace(plan, searches=search_plan.searches)
 
 
 def fetch(
@@ -152,17 +160,13 @@ class FetchRun:
         self._scratch = scratch
         self._progress = progress
         self._providers = ProviderRegistry(corpus, client, options.copies)
-        self._search_planning_error: VidiError | None = None
 
-        self.plan = _plan_without_searches(corpus, options, client, self._providers)
-        try:
-            searches = _plan_searches(corpus, options, progress, save_translations=True)
-        except UsageError:
-            raise
-        except VidiError as error:  # A translator that is down is no reason not to download.
-            self._search_planning_error = error
-        else:
-            self.plan = replace(self.plan, searches=searches)
+        plan = _plan_without_searches(corpus, options, client, self._providers)
+        translator = _choose_translator(corpus, options, client)
+        search_plan = _plan_searches(corpus, options, translator, progress, save_translations=True)
+        self.plan = replace(plan, searches=search_plan.searches)
+        # A translator that is down is no reason not to download, or to make the other searches.
+        self._translation_failure = search_plan.translation_failure
 
     def execute(self) -> FetchResult:
         """Make the planned downloads and then the searches, and return what came of them."""
@@ -171,7 +175,7 @@ class FetchRun:
         recorder = Recorder(self._corpus, summary, self._progress, self._client.access_profile)
         fetcher = Fetcher(self._providers, recorder, self._scratch, self._options.jobs)
         searcher = self._create_searcher()
-        result = FetchResult(summary, searcher.summary, stopped_by=self._search_planning_error)
+        result = FetchResult(summary, searcher.summary, stopped_by=self._translation_failure)
         try:
             if downloads.sources:
                 self._progress.start("fetching", downloads.clips, "clip")
@@ -192,9 +196,10 @@ class FetchRun:
 
     def _search_and_fetch(self, searcher: Searcher, fetcher: Fetcher) -> None:
         # Plan again, now that the downloads have shown which videos are gone. The warnings have
-        # been given once already.
-        silent = jobs.Progress()
-        searches = _plan_searches(self._corpus, self._options, silent, save_translations=True)
+        # been given, and the translator has been asked, once already.
+        searches = _plan_searches(
+            self._corpus, self._options, None, jobs.Progress(), save_translations=True
+        ).searches
         if not searches:
             return
         self._progress.start("searching", sum(search.wanted for search in searches), "video")
@@ -247,29 +252,42 @@ def _limit_to_copies(downloads: DownloadPlan, copies: Copies) -> DownloadPlan:
     return replace(downloads, sources=sources)
 
 
+def _choose_translator(corpus: Corpus, options: FetchOptions, client: Client) -> Translator:
+    """Return the translator that the options name, or else that of vidi.local.toml."""
+    settings = local_settings(corpus.root)
+    name = (options.translator or settings.translator).lower()
+    return Translator(name, settings.translators.get(name, {}), proxy=client.proxy)
+
+
 def _plan_searches(
-    corpus: Corpus, options: FetchOptions, progress: jobs.Progress, *, save_translations: bool
-) -> list[Search]:
+    corpus: Corpus,
+    options: FetchOptions,
+    translator: Translator | None,
+    progress: jobs.Progress,
+    *,
+    save_translations: bool,
+) -> SearchPlan:
     """Return the search for the options' query, or else those for the classes in their language."""
     if options.copies:
-        return []
+        return SearchPlan()
     lang = parse_lang(options.lang or "")
     labels = sorted({corpus.taxonomy.resolve(label) for label in options.labels})
     if not options.search:
-        return []
+        return SearchPlan()
     if options.query:
         query = one_line(options.query)
-        return plan_query_search(
-            corpus, query, labels=labels, lang=lang, per_label=options.per_label
+        return SearchPlan(
+            plan_query_search(corpus, query, labels=labels, lang=lang, per_label=options.per_label)
         )
     if not lang:
-        return []
+        return SearchPlan()
     classes = [label for label in corpus.taxonomy.classes if not labels or label in labels]
     return plan_class_searches(
         corpus,
         classes,
         lang=lang,
         per_label=options.per_label,
+        translator=translator,
         progress=progress,
         save_translations=save_translations,
     )

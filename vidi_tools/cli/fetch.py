@@ -27,6 +27,11 @@ _HEADING_WIDTH = 17  # characters, in the summary
 @click.option("--lang", help="Only this language's clips; then search in it for more.")
 @click.option("--label", "labels", multiple=True, help="Only this class. Repeatable.")
 @click.option("--query", help="Search for these words instead of the lexicon's.")
+@click.option(
+    "--translator",
+    metavar="NAME",
+    help="The service that translates the terms that a lexicon lacks.  [default: google]",
+)
 @click.option("--search/--no-search", default=True, help="Search after downloading.")
 @click.option(
     "--per-label",

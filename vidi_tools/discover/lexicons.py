@@ -4,81 +4,125 @@ A *lexicon*, annotations/queries/LANG.toml, holds one language's search terms fo
 its name for each place.
 """
 
+import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.store import layout
 from vidi_tools.corpus.store.text_files import read_toml
-from vidi_tools.discover.translate import DEFAULT_TIMEOUT_SECONDS, translate_from_english
+from vidi_tools.discover.lexicon_files import add_blanks, add_entries
+from vidi_tools.discover.translate import translate_from_english
+from vidi_tools.discover.translators import Translator
+from vidi_tools.errors import VidiError
 from vidi_tools.jobs import Progress
 from vidi_tools.records.lexicon import Lexicon
 from vidi_tools.records.taxonomy import Incident, Taxonomy, normalise_name
 
 _FALLBACK_LANGS = {"zh-cn": "zh", "zh-hans": "zh"}  # vidi's `zh` is in simplified characters.
+# A region, as in pt-br or es-419. That of Chinese also chooses the script, so it must stay.
+_REGION = re.compile(r"(?<!^zh)-([a-z]{2}|\d{3})$")
+
+
+@dataclass(frozen=True)
+class LoadedLexicon:
+    """A language's lexicon, and why it still has gaps, if it does."""
+
+    lexicon: Lexicon
+    failure: VidiError | None = None
 
 
 def load_lexicon(
-    corpus: Corpus, lang: str, labels: Sequence[str], *, progress: Progress, save: bool
-) -> Lexicon:
-    """Return the lexicon of `lang`, after translating the terms of any of `labels` that it lacks.
-
-    With `save`, the translations are added to the lexicon's file, where people can correct them.
-    """
-    file_name = layout.lexicon_file(lang)
-    stored = read_toml(Lexicon, corpus.root, file_name)
-    if stored is None and lang in _FALLBACK_LANGS:
-        file_name = layout.lexicon_file(_FALLBACK_LANGS[lang])
-        stored = read_toml(Lexicon, corpus.root, file_name)
-
-    untranslated = [label for label in labels if stored is None or label not in stored.terms]
-    if stored is not None and not untranslated:
-        return stored
-
-    english = read_toml(Lexicon, corpus.root, layout.lexicon_file("en"))
-    lexicon = fill_gaps(stored, corpus.taxonomy, english, lang=lang, labels=untranslated)
-    if save:
-        _save_new_entries(corpus, file_name, lexicon)
-        progress.say(f"New search terms are in {file_name}. Have a native speaker correct them.")
-    return lexicon
-
-
-def fill_gaps(
-    lexicon: Lexicon | None,
-    taxonomy: Taxonomy,
-    english: Lexicon | None,
-    *,
+    corpus: Corpus,
     lang: str,
     labels: Sequence[str],
-    timeout: float = DEFAULT_TIMEOUT_SECONDS,
-) -> Lexicon:
-    """Return a copy of `lexicon` with the terms and places that `labels` lack, from English.
+    *,
+    translator: Translator | None,
+    progress: Progress,
+    save: bool,
+) -> LoadedLexicon:
+    """Return the lexicon of `lang`, after translating the terms of any of `labels` that it lacks.
 
-    An existing entry is never replaced, not even an empty one, which turns a search off. `timeout`
-    is the wait for each of the translator's answers, in seconds. Its first failure is raised.
+    With `save`, the translations are added to the lexicon's file, where people can correct them. If
+    the translator fails, the file gets blanks for people to fill in instead.
     """
+    file_name = _lexicon_file(corpus, lang)
+    lexicon = read_toml(Lexicon, corpus.root, file_name)
+    if lexicon is None and (lexicon := _shipped_lexicon(lang, corpus.taxonomy)) and save:
+        add_entries(corpus, file_name, lexicon, origin=lexicon.origin)
     lexicon = lexicon or Lexicon(origin="machine")
-    english = english or Lexicon()
-    english_terms = {
-        label: _english_terms(english, label) for label in labels if label not in lexicon.terms
+
+    gaps = _gaps_in_english(corpus, lexicon, labels)
+    if translator is None or not gaps.terms:
+        return LoadedLexicon(lexicon)
+    try:
+        translated = _translate_lexicon(gaps, lang, translator)
+    except VidiError as error:
+        if save:
+            add_blanks(corpus, file_name, gaps)
+        failure = type(error)(
+            f"could not get {lang} search terms from the {translator.name} translator: {error}. "
+            f"{'Fill in' if save else 'Write'} {file_name}, or choose another with --translator."
+        )
+        return LoadedLexicon(lexicon, failure)
+
+    if save:
+        add_entries(corpus, file_name, translated, origin="machine")
+        progress.say(f"New search terms are in {file_name}. Have a native speaker correct them.")
+    entries = {
+        "terms": lexicon.terms | translated.terms,
+        "places": lexicon.places | translated.places,
     }
-    english_places = {
+    return LoadedLexicon(lexicon.model_copy(update=entries))
+
+
+def _lexicon_file(corpus: Corpus, lang: str) -> str:
+    """Return the name of the file that holds, or will hold, the lexicon of `lang`."""
+    own_file = layout.lexicon_file(lang)
+    if (corpus.root / own_file).exists():
+        return own_file
+    return layout.lexicon_file(_FALLBACK_LANGS.get(lang, lang))
+
+
+def _shipped_lexicon(lang: str, taxonomy: Taxonomy) -> Lexicon | None:
+    """Return what vidi's own lexicon of a language has for a taxonomy, if vidi has one."""
+    language = _FALLBACK_LANGS.get(lang) or _REGION.sub("", lang)
+    shipped = read_toml(Lexicon, layout.SHIPPED / "queries", f"{language}.toml")
+    if shipped is None:
+        return None
+    terms = {label: terms for label, terms in shipped.terms.items() if label in taxonomy.classes}
+    places = {place: name for place, name in shipped.places.items() if place in taxonomy.places}
+    return shipped.model_copy(update={"terms": terms, "places": places}) if terms else None
+
+
+def _gaps_in_english(corpus: Corpus, lexicon: Lexicon, labels: Sequence[str]) -> Lexicon:
+    """Return the English terms and places of those of `labels` that `lexicon` lacks.
+
+    An empty entry is no gap: it turns a search off.
+    """
+    lacking = [label for label in labels if label not in lexicon.terms]
+    if not lacking:
+        return Lexicon()
+    english = read_toml(Lexicon, corpus.root, layout.lexicon_file("en")) or Lexicon()
+    places = {
         place: _collapse_spaces(english.places.get(place, "")) or place
-        for place in _places_of(taxonomy, labels)
+        for place in _places_of(corpus.taxonomy, lacking)
         if place not in lexicon.places
     }
+    terms = {label: _english_terms(english, label) for label in lacking}
+    return Lexicon(terms=terms, places=places)
 
-    texts = [term for terms in english_terms.values() for term in terms]
-    texts += english_places.values()
-    translations = translate_from_english(texts, lang, timeout)
 
-    new_terms = {
-        label: _without_repeats(translations[term] for term in terms)
-        for label, terms in english_terms.items()
+def _translate_lexicon(english: Lexicon, lang: str, translator: Translator) -> Lexicon:
+    texts = [term for terms in english.terms.values() for term in terms]
+    texts += english.places.values()
+    translations = translate_from_english(texts, lang, translator)
+    terms = {
+        label: _without_repeats(translations[term] for term in english_terms)
+        for label, english_terms in english.terms.items()
     }
-    new_places = {place: translations[name] for place, name in english_places.items()}
-    return lexicon.model_copy(
-        update={"terms": lexicon.terms | new_terms, "places": lexicon.places | new_places}
-    )
+    places = {place: translations[name] for place, name in english.places.items()}
+    return Lexicon(origin="machine", terms=terms, places=places)
 
 
 def _english_terms(english: Lexicon, label: str) -> list[str]:
@@ -99,21 +143,3 @@ def _without_repeats(terms: Iterable[str]) -> list[str]:
 
 def _collapse_spaces(text: str) -> str:
     return " ".join(text.split())
-
-
-def _save_new_entries(corpus: Corpus, file_name: str, lexicon: Lexicon) -> None:
-    """Add to a lexicon's file the entries that it lacks, and keep its comments and layout."""
-    import tomlkit
-
-    with corpus.edit() as edit:
-        document = tomlkit.parse(edit.read(file_name) or 'origin = "machine"\n')
-        is_all_machine = document.get("origin") == "machine"
-        for section, entries in (("terms", lexicon.terms), ("places", lexicon.places)):
-            table = document.setdefault(section, tomlkit.table())
-            for key in entries:
-                if key in table:
-                    continue
-                table[key] = entries[key]
-                if not is_all_machine:
-                    table[key].comment("machine")
-        edit.write(file_name, document.as_string())

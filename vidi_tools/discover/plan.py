@@ -9,6 +9,8 @@ from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.store import layout
 from vidi_tools.discover.lexicons import load_lexicon
 from vidi_tools.discover.queries import build_queries
+from vidi_tools.discover.translators import Translator
+from vidi_tools.errors import VidiError
 from vidi_tools.jobs import Progress
 from vidi_tools.records.lexicon import Lexicon
 
@@ -30,6 +32,14 @@ class Search:
         """The fewest paced requests that the search can take: one a video, and one a query."""
         queries_needed = math.ceil(self.wanted / VIDEOS_PER_QUERY)
         return self.wanted + min(queries_needed, len(self.queries))
+
+
+@dataclass(frozen=True)
+class SearchPlan:
+    """The searches to make, and why some classes have none, if the translator failed."""
+
+    searches: list[Search] = field(default_factory=list)
+    translation_failure: VidiError | None = None
 
 
 @dataclass
@@ -59,18 +69,23 @@ def plan_class_searches(
     *,
     lang: str,
     per_label: int,
+    translator: Translator | None,
     progress: Progress,
     save_translations: bool,
-) -> list[Search]:
+) -> SearchPlan:
     """Return a search for each class that has under `per_label` videos awaiting review in `lang`.
 
-    The classes with the fewest live videos come first.
+    The classes with the fewest live videos come first. Without `translator`, a class that the
+    lexicon lacks gets no search.
     """
     videos = _videos_by_class(corpus, lang)
     lacking = [label for label in labels if len(videos[label].awaiting_review) < per_label]
     if not lacking:
-        return []
-    lexicon = load_lexicon(corpus, lang, lacking, progress=progress, save=save_translations)
+        return SearchPlan()
+    loaded = load_lexicon(
+        corpus, lang, lacking, translator=translator, progress=progress, save=save_translations
+    )
+    lexicon = loaded.lexicon
     _warn_of_shared_terms(lexicon, lang, progress)
 
     taxonomy = corpus.taxonomy
@@ -85,7 +100,8 @@ def plan_class_searches(
         for label in lacking
     ]
     with_queries = [search for search in searches if search.queries]
-    return sorted(with_queries, key=lambda search: (search.live, search.labels))
+    with_queries.sort(key=lambda search: (search.live, search.labels))
+    return SearchPlan(with_queries, loaded.failure)
 
 
 def _videos_by_class(corpus: Corpus, lang: str) -> defaultdict[str, _ClassVideos]:

@@ -54,6 +54,11 @@ class Client:
         self._sessions.close()
 
     @property
+    def proxy(self) -> str | None:
+        """The URL of the proxy in use. It may hold a password."""
+        return self._credentials.proxy
+
+    @property
     def access_profile(self) -> str:
         """Whether cookies and a proxy are in use, as text that is safe to store.
 

@@ -22,6 +22,12 @@ class LocalSettings(BaseModel):
         default=None, description="The browser whose cookies are used, as BROWSER[:PROFILE]."
     )
     proxy: str | None = Field(default=None, description="The URL of an HTTP or SOCKS proxy.")
+    translator: str = Field(
+        default="google", description="The service that translates missing search terms."
+    )
+    translators: dict[str, dict[str, str | bool]] = Field(
+        default={}, description="The settings of each such service, such as its `api_key`."
+    )
 
 
 def local_settings(root: Path) -> LocalSettings:
