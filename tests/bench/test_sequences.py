@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from vidi_tools import api
-from vidi_tools.corpus.local.scenes import SCENE_TIME_FORMAT, patch_folder
+from vidi_tools.corpus.local.scenes import MASK_FILE, SCENE_TIME_FORMAT, patch_folder
 from vidi_tools.media.rasters import write_raster
 from vidi_tools.records.patches import BANDS, Patch
 from vidi_tools.satellite.catalogue import write_item
@@ -161,3 +161,6 @@ def paint(root, patch, rng):
             "vidi:black": 0,
         }
         write_item(path, patch, when, facts)
+    flood = water.astype("u1")
+    flood[:, :40] = 0
+    write_raster(patch_folder(root, patch) / MASK_FILE, patch, flood[None], ["flood"], 255)

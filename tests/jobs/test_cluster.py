@@ -19,7 +19,7 @@ import pytest
 from tests import networks
 from tests.fetch.test_fetch import assert_exact
 from tests.footage import make_video
-from tests.satellite.test_satellite import fetch_command, geojson, scenes, season
+from tests.satellite.world import fetch_command, geojson, scenes, season
 from tests.standin import Video, dash_streams
 from tests.standin.sentinel import Sentinel
 from vidi_tools.bench.runs.folder import Run

@@ -24,6 +24,7 @@ ASSETS += ["nir09", "swir16", "swir22", "scl"]
 METRES = [60, 10, 10, 10, 20, 20, 20, 10, 20, 60, 20, 20, 20]
 CRS = "EPSG:32632"
 PAGE = 3
+TOKEN_PATH = "/auth/realms/main/protocol/openid-connect/token"
 
 
 def land(band, x, y):
@@ -45,6 +46,8 @@ class Tile:
     crs: str = CRS
     world: object = land
     block: int = 256
+    lacks: tuple = ()  # the bands that its item has no GeoTIFF of
+    has_jp2: bool = True
     files: dict = field(default_factory=dict)
 
     @property
@@ -81,6 +84,12 @@ class Tile:
                     "raster:bands": [{"nodata": 0, "data_type": "uint16", "offset": -0.1}],
                 }
                 for name, step in zip(ASSETS, METRES, strict=True)
+                if name not in self.lacks
+            }
+            | {
+                f"{name}-jp2": {"href": f"s3://stand-in/{self.id}/{name}.jp2", "type": "image/jp2"}
+                for name in ASSETS
+                if self.has_jp2
             },
         }
 
@@ -133,7 +142,7 @@ class Sentinel(ThreadingHTTPServer):
     def offer(self, tiles):
         self.tiles = tiles
         for tile in tiles:
-            for name in ASSETS:
+            for name in set(ASSETS) - set(tile.lacks):
                 tile.file(name)
 
     def answer(self, path, body):
@@ -154,7 +163,7 @@ class Sentinel(ThreadingHTTPServer):
                 "conformsTo": [f"{spec}/core", f"{spec}/item-search"],
                 "links": [search],
             }
-        if path == "/token":
+        if path in ("/token", TOKEN_PATH):
             return {"access_token": "SECRETTOKEN", "token_type": "Bearer", "expires_in": 3600}
         return (
             self._process(json.loads(body))

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from vidi_tools.api.dataframes import dataframe as dataframe
     from vidi_tools.api.datasets import (
         ClipDataset as ClipDataset,
+        DetailedSequences as DetailedSequences,
         SequenceDataset as SequenceDataset,
+        SequenceSample as SequenceSample,
     )
     from vidi_tools.api.exporting import export as export
     from vidi_tools.api.fetching import (
@@ -163,7 +165,7 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "api.benchmarking": ["bench", "evaluate_run", "fuse_runs"],
     "api.dataframes": ["dataframe"],
-    "api.datasets": ["ClipDataset", "SequenceDataset"],
+    "api.datasets": ["ClipDataset", "DetailedSequences", "SequenceDataset", "SequenceSample"],
     "api.exporting": ["export"],
     "api.fetching": [
         "FetchOptions",

@@ -24,6 +24,7 @@ from vidi_tools.records.patches import Patch
 
 _EXISTING_PATH = click.Path(exists=True, path_type=Path)
 _DECIMAL_NUMBER = re.compile(r"[-+]?\d+(\.\d*)?")
+_MAX_NAMED_ITEMS = 5
 # JSON gives a patch's `bounds` in place of its corner.
 _PRINTED_COLUMNS = [column for column in Patch.columns() if column not in ("x", "y")]
 
@@ -59,6 +60,15 @@ def _parse_bbox(
     "--date", metavar="DAY", help="The flood's. By default, that of the map's first image."
 )
 @click.option("--name", help="The event's. By default, the activation's or the file's.")
+@click.option(
+    "--min-flood",
+    type=float,
+    metavar="FRACTION",
+    help="Give no label to a patch with less flood than this share. Relabels the event.",
+)
+@click.option(
+    "--relabel", is_flag=True, help="Replace the stored patches' labels and masks with this map's."
+)
 @click.option("--balance", is_flag=True, help="Keep as many flooded patches as dry ones.")
 @click.option(
     "--backend",
@@ -84,6 +94,8 @@ def fetch(dry_run: bool, as_json: bool, **option_values: Any) -> None:
     if dry_run:
         plan = api.plan_sequences(corpus, options)
         _print_patches(plan.patches, as_json)
+        if plan.relabelled:
+            say(f"Would relabel {format_count(len(plan.relabelled), 'stored patch')}.")
         say(
             f"About {plan.bytes / 1e6:,.0f} MB, or {plan.processing_units:,} processing units "
             "on Sentinel Hub."
@@ -92,6 +104,10 @@ def fetch(dry_run: bool, as_json: bool, **option_values: Any) -> None:
     with ProgressBars() as bars:
         result = api.fetch_sequences(corpus, options, bars)
     _print_patches(result.patches, as_json)
+    if result.relabelled:
+        say(f"Relabelled {format_count(len(result.relabelled), 'stored patch')}. Run `vidi split`.")
+    if result.skipped_items:
+        _report_skipped(result.skipped_items)
     say(
         f"Fetched {format_count(result.fetched, 'scene')}. Patches with no clear scene after the "
         f"event: {result.without_clear_scene:,}."
@@ -112,6 +128,15 @@ def show(patch_id: str, picture: Path | None) -> None:
     """Draw a sequence in true colour, with the flood's outline."""
     extras.require("satellite", "`vidi satellite`")
     click.echo(api.show_sequence(open_corpus(), patch_id, picture))
+
+
+def _report_skipped(item_ids: Sequence[str]) -> None:
+    named = ", ".join(item_ids[:_MAX_NAMED_ITEMS])
+    rest = ", ..." if len(item_ids) > _MAX_NAMED_ITEMS else ""
+    say(
+        f"Skipped {format_count(len(item_ids), 'catalogue item')} with a missing band or only "
+        f"JPEG 2000 files: {named}{rest}"
+    )
 
 
 def _print_patches(patches: Sequence[api.Patch], as_json: bool) -> None:

@@ -26,6 +26,11 @@ BANDS = ("B01", "B02", "B03", "B04", "B05", "B06", "B07", "B08", "B8A", "B09", "
 # Pixel values of the SCL band, in which 0 means no data.
 CLOUD_CLASSES = (8, 9, 10)
 SHADOW_CLASS = 3
+_NO_DATA_CLASS = 0
+_DEFECTIVE_CLASS = 1
+_SNOW_CLASS = 11  # A water index would take snow for water.
+# The classes that hide the ground.
+HIDDEN_CLASSES = (_NO_DATA_CLASS, _DEFECTIVE_CLASS, SHADOW_CLASS, *CLOUD_CLASSES, _SNOW_CLASS)
 
 _UTM_CRS_PATTERN = r"^EPSG:32[67]\d\d$"
 _NUMBER_COLUMNS = ("x", "y", "flood_fraction", "mapped_fraction", "scenes", "days_to_clear")
@@ -58,7 +63,9 @@ class Patch(Row):
     crs: str = Field(pattern=_UTM_CRS_PATTERN)
     x: float = Field(description="The easting of the south-west corner, in metres.")
     y: float = Field(description="The northing of the south-west corner, in metres.")
-    labels: tuple[str, ...] = Field(default=(), description="Empty on ground that was not mapped.")
+    labels: tuple[str, ...] = Field(
+        default=(), description="Empty on unmapped ground, or with too little flood."
+    )
     flood_fraction: float | None = None
     mapped_fraction: float | None = None
     scenes: float | None = None

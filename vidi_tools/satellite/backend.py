@@ -46,6 +46,13 @@ class SceneData:
     properties: dict[str, object] = field(default_factory=dict)  # to add to the scene's STAC item
 
 
+@dataclass(frozen=True)
+class MissingFile:
+    """Stands for a scene that cannot be read, because the server lacks a file of one item."""
+
+    item_id: str
+
+
 class Backend(Protocol):
     """A source of Sentinel-2 L2A scenes.
 
@@ -59,7 +66,12 @@ class Backend(Protocol):
     def search(self, bbox: Sequence[float], start: datetime, end: datetime) -> list[StacItem]:
         """Return the items of a period that intersect `bbox`: west, south, east, north degrees."""
 
-    def read(self, overpass: Overpass, patches: Sequence[Patch]) -> Iterator[SceneData]:
+    def can_read(self, item: StacItem) -> bool:
+        """Return whether an item describes all that `read` needs of it."""
+
+    def read(
+        self, overpass: Overpass, patches: Sequence[Patch]
+    ) -> Iterator[SceneData | MissingFile]:
         """Yield the scene of each patch in one overpass, in the order of `patches`."""
 
 

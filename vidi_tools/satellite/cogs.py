@@ -3,6 +3,7 @@
 A COG is stored in compressed blocks, and GDAL downloads only the blocks that a window needs.
 """
 
+import re
 import uuid
 from collections.abc import Hashable
 from concurrent.futures import Executor
@@ -14,7 +15,6 @@ import numpy as np
 import rasterio
 from pyproj import Transformer
 
-from vidi_tools.errors import VidiError
 from vidi_tools.media.rasters import Raster
 from vidi_tools.records.patches import BANDS, PATCH_METRES, PATCH_PIXELS, PIXEL_METRES, Patch
 from vidi_tools.satellite.backend import SCL_BAND, StacItem
@@ -40,6 +40,7 @@ _ASSET_OF_BAND = {
     "SCL": "scl",
 }
 _DARKEST_BANDS = ("B01", "B12")
+_NOT_FOUND = re.compile(r"code: (404|410)")  # GDAL gives the HTTP status only in its message.
 _OVERVIEW_SHAPE = (256, 256)  # pixels, for a whole tile
 
 # GDAL's options hold for one thread, so each function that runs in the pool sets them.
@@ -55,6 +56,29 @@ _GDAL_OPTIONS = {
     "GDAL_HTTP_LOW_SPEED_TIME": 30,
     "GDAL_HTTP_LOW_SPEED_LIMIT": 1,
 }
+
+
+class MissingFileError(Exception):
+    """The server answers that a file which an item links to does not exist."""
+
+    def __init__(self, item_id: str) -> None:
+        super().__init__(item_id)
+        self.item_id = item_id
+
+
+def has_every_band(item: StacItem) -> bool:
+    """Return whether an item links to each band as a GeoTIFF on the web.
+
+    A few of Earth Search's items lack a band, or have only JPEG 2000 files in a private bucket.
+    """
+    assets = [item.get("assets", {}).get(name, {}) for name in _ASSET_OF_BAND.values()]
+    return all(_is_geotiff_on_web(asset) for asset in assets)
+
+
+def _is_geotiff_on_web(asset: dict[str, Any]) -> bool:
+    url: str = asset.get("href", "")
+    is_jpeg_2000 = asset.get("type") == "image/jp2" or url.endswith(".jp2")
+    return url.startswith(("https://", "http://")) and not is_jpeg_2000
 
 
 class _PixelCentres(NamedTuple):
@@ -104,20 +128,16 @@ class Tile:
     @cached_property
     def _files(self) -> list[_BandFile]:
         """The open file of each band, in the order of `BANDS`."""
-        urls = [self._band_url(band) for band in BANDS]
-        files = list(self._pool.map(_open_cog, urls))
+        urls = [self.item["assets"][_ASSET_OF_BAND[band]]["href"] for band in BANDS]
+        try:
+            files = list(self._pool.map(_open_cog, urls))
+        except rasterio.errors.RasterioIOError as error:
+            if _NOT_FOUND.search(str(error)):
+                raise MissingFileError(self.item["id"]) from None
+            raise
         for file in files:
             self._open_files.callback(file.close)
         return files
-
-    def _band_url(self, band: str) -> str:
-        asset = self.item["assets"].get(_ASSET_OF_BAND[band], {})
-        url: str = asset.get("href", "")
-        if not url.startswith(("https://", "http://")):
-            raise VidiError(
-                f"{self.item['id']} lacks a web link to a band. Use a catalogue like Earth Search."
-            )
-        return url
 
 
 def _open_cog(url: str) -> _BandFile:

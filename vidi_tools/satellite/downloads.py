@@ -12,11 +12,21 @@ import shapely
 
 from vidi_tools.errors import VidiError
 from vidi_tools.records.patches import SCENE_WINDOW, Patch
-from vidi_tools.satellite.backend import OVERPASS_DURATION, Backend, Overpass, group_by_overpass
+from vidi_tools.satellite.backend import (
+    OVERPASS_DURATION,
+    Backend,
+    MissingFile,
+    Overpass,
+    StacItem,
+    group_by_overpass,
+)
 from vidi_tools.satellite.geometry import Geometry, from_geojson, patch_outline
 from vidi_tools.satellite.storage import fetched_times, write_scene
 
 _END_OF_DAY = time(23, 59, 59)
+
+# Whether the overpass had data for a patch, or else the file that kept its scene from being read.
+type SceneOutcome = bool | MissingFile
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,14 @@ class Download:
 
     overpass: Overpass
     patches: list[Patch]
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """What a search has found for some patches."""
+
+    downloads: list[Download]  # one for each overpass that some patch still lacks
+    skipped_items: list[str]  # the ids of the items that the back end cannot read
 
 
 @dataclass(frozen=True)
@@ -46,13 +64,23 @@ class _PatchState:
         return not footprints or bool(shapely.intersects(footprints, self.outline).any())
 
 
-def find_downloads(backend: Backend, root: Path, patches: Sequence[Patch]) -> list[Download]:
-    """Search a back end, and return a download for each overpass that some patch still lacks."""
+def find_downloads(backend: Backend, root: Path, patches: Sequence[Patch]) -> SearchResult:
+    """Search a back end for the overpasses that some patch still lacks.
+
+    An item that cannot be read is left out, so that another tile or version takes its place.
+    """
     states = [
         _PatchState(patch, patch_outline(patch), fetched_times(root, patch)) for patch in patches
     ]
+    items = _search(backend, states)
+    skipped_items = sorted(item["id"] for item in items if not backend.can_read(item))
+    if len(skipped_items) == len(items):
+        raise VidiError(
+            f"every item found, such as {skipped_items[0]}, lacks a web link to a band's GeoTIFF. "
+            "Use a catalogue and a collection like Earth Search's sentinel-2-l2a."
+        )
     downloads = []
-    for overpass in _search(backend, states):
+    for overpass in group_by_overpass(filter(backend.can_read, items)):
         footprints = [
             from_geojson(item["geometry"]) for item in overpass.items if item.get("geometry")
         ]
@@ -63,24 +91,27 @@ def find_downloads(backend: Backend, root: Path, patches: Sequence[Patch]) -> li
         ]
         if lacking:
             downloads.append(Download(overpass, lacking))
-    return downloads
+    return SearchResult(downloads, skipped_items)
 
 
-def run_download(backend: Backend, root: Path, download: Download) -> Iterator[bool]:
-    """Fetch and write each patch's scene, yielding for each whether the overpass had data there."""
+def run_download(backend: Backend, root: Path, download: Download) -> Iterator[SceneOutcome]:
+    """Fetch and write each patch's scene, and yield the outcome of each."""
     scenes = backend.read(download.overpass, download.patches)
     for scene, patch in zip(scenes, download.patches, strict=True):
-        yield write_scene(root, patch, download.overpass, scene)
+        if isinstance(scene, MissingFile):
+            yield scene
+        else:
+            yield write_scene(root, patch, download.overpass, scene)
 
 
-def run_download_on_worker(backend: Backend, root: Path, download: Download) -> list[bool]:
+def run_download_on_worker(backend: Backend, root: Path, download: Download) -> list[SceneOutcome]:
     """Do `run_download` in another process, which needs a back-end session of its own."""
     with backend.session():
         return list(run_download(backend, root, download))
 
 
-def _search(backend: Backend, states: Sequence[_PatchState]) -> list[Overpass]:
-    """Return the overpasses over the patches, from 45 days before their event to 45 days after."""
+def _search(backend: Backend, states: Sequence[_PatchState]) -> list[StacItem]:
+    """Return the items over the patches, from 45 days before their event to 45 days after."""
     event_days = [state.patch.day for state in states]
     first_day = min(event_days) - SCENE_WINDOW
     last_day = max(event_days) + SCENE_WINDOW
@@ -95,4 +126,4 @@ def _search(backend: Backend, states: Sequence[_PatchState]) -> list[Overpass]:
             f"there is no Sentinel-2 L2A scene of this place from {first_day} to {last_day}. "
             "Check the date: most of the world has none before 2017."
         )
-    return group_by_overpass(items)
+    return items

@@ -19,8 +19,8 @@ from urllib3 import Retry
 from vidi_tools.errors import RateLimitError, VidiError
 from vidi_tools.media.rasters import Raster
 from vidi_tools.records.patches import BANDS, PATCH_PIXELS, Patch
-from vidi_tools.satellite.backend import SCL_BAND, Overpass, SceneData, StacItem
-from vidi_tools.satellite.cogs import Tile
+from vidi_tools.satellite.backend import SCL_BAND, MissingFile, Overpass, SceneData, StacItem
+from vidi_tools.satellite.cogs import MissingFileError, Tile, has_every_band
 from vidi_tools.satellite.geometry import patch_outline
 
 # Patches go row by row, so a COG's block is needed again within one row of blocks or never.
@@ -74,13 +74,22 @@ class EarthSearchBackend:
                 "--catalogue did not answer as a STAC API does. Check its address."
             ) from None
 
-    def read(self, overpass: Overpass, patches: Sequence[Patch]) -> Iterator[SceneData]:
+    def can_read(self, item: StacItem) -> bool:
+        """Return whether an item has a footprint, and a link to a GeoTIFF for each band."""
+        return bool(item.get("geometry")) and has_every_band(item)
+
+    def read(
+        self, overpass: Overpass, patches: Sequence[Patch]
+    ) -> Iterator[SceneData | MissingFile]:
         """Yield each patch's scene, joined from the newest versions of the overpass's tiles."""
         newest_first = sorted(overpass.items, key=_processing_version, reverse=True)
         with ExitStack() as open_files, ThreadPoolExecutor(len(BANDS)) as pool:
             tiles = [Tile(item, pool, open_files) for item in newest_first]
             for patch in patches:
-                yield _mosaic(patch, tiles)
+                try:
+                    yield _mosaic(patch, tiles)
+                except MissingFileError as error:
+                    yield MissingFile(error.item_id)
 
 
 class _ProcessingVersion(NamedTuple):

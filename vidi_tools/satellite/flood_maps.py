@@ -6,13 +6,13 @@ EMSR332, and publishes a *product* for each area that it maps. A product has the
 - observed event: the polygons of the flood;
 - area of interest: the ground that the product covers;
 - image footprint: the ground that each satellite image shows, and any that was "Not Analysed";
+- not analysed: in later products, the ground that could not be mapped, as under cloud;
 - source: a table of those images, with their dates and whether they are from after the event.
 
 Plain GeoJSON is read as a product that has only the first layer. None of its ground then counts as
 mapped, so it gives no negatives unless a file of the mapped area comes with it.
 """
 
-import re
 import tempfile
 import zipfile
 from collections.abc import Container, Iterable, Mapping, Sequence
@@ -21,19 +21,9 @@ from datetime import date, datetime
 from pathlib import Path
 
 from vidi_tools.errors import VidiError
+from vidi_tools.satellite.ems_layers import ACTIVATION_CODE, Layer, layer_file, observed_event_files
 from vidi_tools.satellite.geometry import Geometry, union_of_polygons
 from vidi_tools.satellite.vector_files import Feature, read_features, unzip_vector_files
-from vidi_tools.sources.local import files_under
-
-# A layer's name is part of its file's name. It was in snake case in 2018, and in camel case later.
-_OBSERVED_EVENT = re.compile(r"observed_event_a|observedEventA", re.IGNORECASE)
-_AREA_OF_INTEREST = ("area_of_interest_a", "areaOfInterestA")
-_IMAGE_FOOTPRINT = ("image_footprint_a", "imageFootprintA")
-_SOURCE = ("source",)
-
-_GEOMETRY_SUFFIXES = (".shp", ".json", ".geojson")
-_LAYER_SUFFIXES = (*_GEOMETRY_SUFFIXES, ".dbf")  # The source table is a lone .dbf.
-_ACTIVATION_CODE = r"EMS[RN]\d+"
 
 
 @dataclass(frozen=True)
@@ -68,20 +58,16 @@ def _read_products(path: Path) -> list[FloodMap]:
             unzip_vector_files(path, Path(folder))
             return _read_products(Path(folder))
     if path.is_dir():
-        return [_read_product(file) for file in _observed_event_files(path)]
-    if re.match(_ACTIVATION_CODE, path.name) and not _OBSERVED_EVENT.search(path.name):
+        return [_read_product(file) for file in observed_event_files(path)]
+    if _is_another_layer(path):
         raise VidiError(f"{path} is another layer than the observed event. Give its folder.")
     return [_read_product(path)]
 
 
-def _observed_event_files(folder: Path) -> list[Path]:
-    """Return the observed-event file of each product under a folder."""
-    by_product = {}
-    # A shapefile sorts after its GeoJSON twin, and so replaces it.
-    for file in sorted(files_under(folder)):
-        if _OBSERVED_EVENT.search(file.name) and file.suffix.lower() in _GEOMETRY_SUFFIXES:
-            by_product[file.with_suffix("")] = file
-    return list(by_product.values())
+def _is_another_layer(path: Path) -> bool:
+    """Return whether a file is named as a layer of an EMS product, but not as its flood."""
+    is_from_ems = path.name.startswith("EMS") and ACTIVATION_CODE.match(path.name)
+    return bool(is_from_ems) and not Layer.OBSERVED_EVENT.is_in_name(path)
 
 
 def _merge_products(products: Sequence[FloodMap], path: Path) -> FloodMap:
@@ -106,23 +92,25 @@ def _read_product(observed_event: Path) -> FloodMap:
     """Return the map of one product, from its observed-event file and the layers beside it."""
     floods = _read_flood_features(observed_event)
     flood = _union(floods)
-    area = _union(_read_layer(observed_event, _AREA_OF_INTEREST))
+    area = _union(_read_layer(observed_event, Layer.AREA_OF_INTEREST))
     if area.is_empty and flood.is_empty:
         raise VidiError(f"{observed_event} has no polygon. Give the flood's outline.")
 
     post_event_images = {
         image.text("src_id"): image
-        for image in _read_layer(observed_event, _SOURCE)
+        for image in _read_layer(observed_event, Layer.SOURCE)
         if "post" in image.text("eventphase").lower()
     }
     flood_image_ids = {feature.text("dmg_src_id") for feature in floods}
-    footprints = _read_layer(observed_event, _IMAGE_FOOTPRINT)
-    activation = re.match(_ACTIVATION_CODE, observed_event.name, re.IGNORECASE)
+    footprints = _read_layer(observed_event, Layer.IMAGE_FOOTPRINT)
+    imaged = _known_ground(area, footprints, post_event_images or flood_image_ids)
+    not_analysed = _union(_read_layer(observed_event, Layer.NOT_ANALYSED))
+    activation = ACTIVATION_CODE.match(observed_event.name)
     return FloodMap(
         name=activation[0] if activation else observed_event.stem,
         day=_first_image_day(post_event_images, flood_image_ids),
         area=flood if area.is_empty else area,
-        known=_known_ground(area, footprints, post_event_images or flood_image_ids),
+        known=imaged.difference(not_analysed),
         flood=flood,
     )
 
@@ -143,17 +131,10 @@ def _is_flood(feature: Feature) -> bool:
     return is_plain_geojson or "flood" in feature.text("event_type").lower()
 
 
-def _read_layer(observed_event: Path, spellings: Sequence[str]) -> list[Feature]:
+def _read_layer(observed_event: Path, layer: Layer) -> list[Feature]:
     """Return the features of another layer of the same product, or [] if it has no such layer."""
-    if not _OBSERVED_EVENT.search(observed_event.name):
-        return []
-    for spelling in spellings:
-        stem = _OBSERVED_EVENT.sub(spelling, observed_event.stem)
-        for suffix in _LAYER_SUFFIXES:
-            path = observed_event.with_name(stem + suffix)
-            if path.exists():
-                return read_features(path)
-    return []
+    path = layer_file(observed_event, layer)
+    return read_features(path) if path else []
 
 
 def _known_ground(

@@ -21,6 +21,11 @@ class SatelliteOptions:
         backend: The service that the scenes come from. "stac" needs no key.
         catalogue: The URL of the STAC API that the "stac" back end searches.
         collection: The id of the Sentinel-2 L2A collection in that API.
+        min_flood: The least share of a patch, from 0 to 1, that must be flood for it to be
+            labelled flooded. A patch with less gets no label. Giving it also relabels the event's
+            stored patches. By default any flood counts, and stored labels stay.
+        relabel: Whether to cover only the patches that are stored, and to replace their labels and
+            masks with those of this map. By default a map only adds to what earlier ones showed.
     """
 
     event: Path | None = None
@@ -32,3 +37,5 @@ class SatelliteOptions:
     backend: Literal["stac", "sentinelhub"] = "stac"
     catalogue: str = EARTH_SEARCH_URL
     collection: str = "sentinel-2-l2a"
+    min_flood: float | None = None
+    relabel: bool = False

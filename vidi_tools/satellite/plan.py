@@ -1,8 +1,8 @@
 """Work out which patches a fetch covers and what they cost, with no network and no writing."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import NamedTuple, Self
 
@@ -16,6 +16,7 @@ from vidi_tools.records.taxonomy import NEGATIVE
 from vidi_tools.satellite.flood_maps import FloodMap, read_flood_map
 from vidi_tools.satellite.geometry import Geometry
 from vidi_tools.satellite.grid import Grid
+from vidi_tools.satellite.labels import apply_min_flood, refuse_to_relabel_frozen
 from vidi_tools.satellite.options import SatelliteOptions
 
 _SCENES_PER_PATCH = 18  # one every five days; twice as many where orbits overlap
@@ -33,6 +34,8 @@ class SatellitePlan:
 
     patches: list[Patch]
     grid: Grid  # the projected map, from which the patches' flood masks are drawn
+    # The stored patches of the event whose label `min_flood` or `relabel` changes, as they will be.
+    relabelled: list[Patch] = field(default_factory=list)
 
     @property
     def bytes(self) -> int:
@@ -51,6 +54,7 @@ def plan_sequences(corpus: Corpus, options: SatelliteOptions) -> SatellitePlan:
 
     A patch that the corpus already has keeps its date, unless `options.date` is given.
     """
+    _check_label_options(options)
     flood_map = _chosen_map(options)
     day = _event_day(options, flood_map)
     event = parse_event(options.name or flood_map.name or f"box-{day}")
@@ -60,12 +64,53 @@ def plan_sequences(corpus: Corpus, options: SatelliteOptions) -> SatellitePlan:
     stored_crs = next((patch.crs for patch in stored.values()), None)
     grid = Grid.from_map(flood_map, stored_crs)
 
-    patches = [merge_patch(stored.get(patch.id), patch) for patch in grid.patches(event, day)]
+    mapped = grid.patches(event, day)
+    if options.relabel:
+        patches = _replace_stored(stored, mapped, event)
+    else:
+        patches = [merge_patch(stored.get(patch.id), patch) for patch in mapped]
+    patches = [apply_min_flood(patch, options.min_flood) for patch in patches]
+    relabelled = _relabelled(stored, patches, options)
+    refuse_to_relabel_frozen(corpus, relabelled)
     if options.date:
         patches = [patch.replace(date=day.isoformat()) for patch in patches]
     if options.balance:
         patches = _balance_labels(patches)
-    return SatellitePlan(patches, grid)
+    return SatellitePlan(patches, grid, relabelled)
+
+
+def _check_label_options(options: SatelliteOptions) -> None:
+    if options.min_flood is not None and not 0 <= options.min_flood <= 1:
+        raise UsageError("--min-flood takes a fraction from 0 to 1, such as 0.01 for 1%.")
+    if options.relabel and (options.balance or not options.event):
+        raise UsageError("--relabel needs a map in --event, and does not go with --balance.")
+
+
+def _replace_stored(
+    stored: Mapping[str, Patch], mapped: Sequence[Patch], event: str
+) -> list[Patch]:
+    """Return the stored patches that a map covers, labelled from that map alone."""
+    patches = [with_labels_of(patch, stored[patch.id]) for patch in mapped if patch.id in stored]
+    if not patches:
+        raise UsageError(f"no stored patch of {event} lies in this map. Leave out --relabel.")
+    return patches
+
+
+def _relabelled(
+    stored: Mapping[str, Patch], planned: Sequence[Patch], options: SatelliteOptions
+) -> list[Patch]:
+    """Return the stored patches whose label the options change, with their new labels."""
+    if options.min_flood is None and not options.relabel:
+        return []
+    # One event has one threshold, so it holds outside this map too.
+    after = {patch.id: apply_min_flood(patch, options.min_flood) for patch in stored.values()}
+    after |= {patch.id: patch for patch in planned if patch.id in stored}
+    return [patch for patch in after.values() if patch.labels != stored[patch.id].labels]
+
+
+def with_labels_of(source: Patch, patch: Patch) -> Patch:
+    """Return `patch` with the labels of `source`, and the fractions that they follow from."""
+    return patch.replace(**source.values("labels", "flood_fraction", "mapped_fraction"))
 
 
 class _Coverage(NamedTuple):
@@ -90,7 +135,8 @@ def merge_patch(stored: Patch | None, new: Patch) -> Patch:
     new_coverage = _Coverage.of(new)
     if new_coverage <= stored_coverage:
         return stored
-    keeps_labels = FLOODED in stored.labels or not new.labels
+    # A new map that has neither a label nor a flood here has mapped too little to say anything.
+    keeps_labels = FLOODED in stored.labels or not (new.labels or new.flood_fraction)
     return stored.replace(
         labels=stored.labels if keeps_labels else new.labels,
         flood_fraction=new_coverage.flood_fraction,

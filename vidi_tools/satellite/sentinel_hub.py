@@ -1,7 +1,6 @@
 """The Sentinel Hub back end, which needs credentials and cuts out each scene on the server.
 
-The `sentinelhub` library's own configuration chooses between the Copernicus Data Space and the
-commercial service.
+`hub_config` chooses between the Copernicus Data Space and the commercial service.
 """
 
 import json
@@ -25,6 +24,7 @@ from vidi_tools.errors import RateLimitError, UsageError, VidiError
 from vidi_tools.media.rasters import Raster
 from vidi_tools.records.patches import BANDS, PATCH_PIXELS, Patch
 from vidi_tools.satellite.backend import OVERPASS_DURATION, SCL_BAND, Overpass, SceneData, StacItem
+from vidi_tools.satellite.hub_config import CREDENTIALS_HINT, load_hub_config
 
 # The server runs this on each pixel. It returns every band as stored, in digital numbers (DN).
 _EVALSCRIPT = f"""//VERSION=3
@@ -36,8 +36,6 @@ function evaluatePixel(sample) {{
   return bands.map(band => sample[band]);
 }}
 """
-_CREDENTIALS_HINT = "Set SH_CLIENT_ID and SH_CLIENT_SECRET, or run `sentinelhub.config`."
-_MAX_RATE_LIMIT_RETRIES = 8  # By default the library would try for ever.
 _QUOTA_STATUSES = (HTTPStatus.PAYMENT_REQUIRED, HTTPStatus.FORBIDDEN)
 _QUOTA_WORDS = ("insufficient", "quota", "processing unit")
 _LIBRARY_ERRORS = (
@@ -52,12 +50,8 @@ class SentinelHubBackend:
     """A `Backend` that sends one Process API request for each patch and overpass."""
 
     def __init__(self) -> None:
-        config = sh.SHConfig()
-        if not (config.sh_client_id and config.sh_client_secret):
-            raise UsageError(f"Sentinel Hub needs credentials. {_CREDENTIALS_HINT}")
-        config.max_retries = config.max_retries or _MAX_RATE_LIMIT_RETRIES
-        self._config = config
-        self._collection = _l2a_collection(config.sh_base_url)
+        self._config = load_hub_config()
+        self._collection = _l2a_collection(self._config.sh_base_url)
 
     @contextmanager
     def session(self) -> Iterator[None]:
@@ -73,6 +67,10 @@ class SentinelHubBackend:
         catalogue = sh.SentinelHubCatalog(self._config)
         area = sh.BBox(tuple(bbox), sh.CRS.WGS84)
         return list(catalogue.search(self._collection, bbox=area, time=(start, end)))
+
+    def can_read(self, item: StacItem) -> bool:
+        """Return True: the server reads the tiles itself, and uses no item's links."""
+        return True
 
     def read(self, overpass: Overpass, patches: Sequence[Patch]) -> Iterator[SceneData]:
         """Yield each patch's scene, which the server joins from the overpass's tiles."""
@@ -130,6 +128,6 @@ def _to_vidi_error(error: Exception) -> VidiError:
     if isinstance(error, OutOfRequestsException) or status == HTTPStatus.TOO_MANY_REQUESTS:
         return RateLimitError("Sentinel Hub is limiting us. Progress is saved: run again later.")
     if isinstance(error, OAuth2Error) or status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-        return UsageError(f"Sentinel Hub refused the credentials. {_CREDENTIALS_HINT}")
+        return UsageError(f"Sentinel Hub refused the credentials. {CREDENTIALS_HINT}")
     cause = f"HTTP {status}" if status else "no answer"
     return VidiError(f"Sentinel Hub failed ({cause}). Progress is saved: run it again.")

@@ -19,7 +19,7 @@ from vidi_tools.records.patches import BANDS, CLOUD_CLASSES, Patch
 from vidi_tools.satellite import catalogue
 from vidi_tools.satellite.backend import SCL_BAND, Overpass, SceneData
 from vidi_tools.satellite.grid import MASK_FLOOD, MASK_UNMAPPED
-from vidi_tools.satellite.plan import merge_patch
+from vidi_tools.satellite.plan import merge_patch, with_labels_of
 
 # A file with this suffix records that an overpass had no data for a patch, so no run asks again.
 _EMPTY_SUFFIX = ".empty"
@@ -61,13 +61,14 @@ def fetched_times(root: Path, patch: Patch) -> list[datetime]:
     return times
 
 
-def write_mask(root: Path, patch: Patch, mask: Raster) -> None:
+def write_mask(root: Path, patch: Patch, mask: Raster, replace: bool = False) -> None:
     """Write a patch's (512, 512) flood mask, merged with any that another area's map left.
 
-    The stored mask keeps its floods, and fills in the ground that the new one has not mapped.
+    The stored mask keeps its floods, and fills in the ground that the new one has not mapped. With
+    `replace`, nothing of it is kept.
     """
     path = patch_folder(root, patch) / MASK_FILE
-    if path.exists():
+    if path.exists() and not replace:
         stored: Raster = read_bands(path)[0]
         is_unmapped: Raster = mask == MASK_UNMAPPED
         was_flooded: Raster = stored == MASK_FLOOD
@@ -75,13 +76,20 @@ def write_mask(root: Path, patch: Patch, mask: Raster) -> None:
     write_raster(path, patch, mask[np.newaxis], ["flood"], nodata=MASK_UNMAPPED)
 
 
-def store_patches(corpus: Corpus, patches: Sequence[Patch]) -> list[Patch]:
-    """Update the patches' rows and the STAC catalogue from the scenes on disk; return the rows."""
+def store_patches(
+    corpus: Corpus, patches: Sequence[Patch], relabelled: Sequence[Patch] = ()
+) -> list[Patch]:
+    """Update the patches' rows and the STAC catalogue from the scenes on disk; return the rows.
+
+    In the same write, the labels of `relabelled` replace the stored ones.
+    """
     scenes = {patch.id: scenes_of(corpus.root, patch) for patch in patches}
     with corpus.edit() as edit:
         stored = edit.table(Patch)
         for patch in patches:
             edit.put(_updated_row(stored.get(patch.id), patch, scenes[patch.id]))
+        for patch in relabelled:
+            edit.put(with_labels_of(patch, stored.get(patch.id, patch)))
     for patch in patches:
         catalogue.write_collection(corpus.root, patch, scenes[patch.id])
     catalogue.write_catalogue(corpus.root, stored.values())

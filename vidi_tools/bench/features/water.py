@@ -12,15 +12,10 @@ import numpy as np
 from vidi_tools.bench.arrays import Array
 from vidi_tools.corpus.local.scenes import Scene
 from vidi_tools.media.rasters import read_bands
-from vidi_tools.records.patches import CLOUD_CLASSES, SHADOW_CLASS
+from vidi_tools.records.patches import HIDDEN_CLASSES
 
 WATER_THRESHOLDS = (0.0, 0.2)  # A pixel whose MNDWI is above the threshold counts as wet.
 
-# The classes of Sentinel-2's scene classification (SCL) that hide the ground.
-_NO_DATA_CLASS = 0
-_DEFECTIVE_CLASS = 1
-_SNOW_CLASS = 11  # The index would take snow for water.
-_HIDDEN_CLASSES = (_NO_DATA_CLASS, _DEFECTIVE_CLASS, SHADOW_CLASS, *CLOUD_CLASSES, _SNOW_CLASS)
 # A flood map has the date of its image, and the water may have come this much earlier.
 _ONSET_MARGIN = timedelta(days=5)
 _SPECKLE_KERNEL = np.ones((3, 3), np.uint8)  # Smaller patches of water are noise.
@@ -44,7 +39,7 @@ def new_water_shares(scenes: Sequence[Scene], event_day: date) -> Array:
     wet_masks: list[Array] = []
     for scene in scenes:
         green, swir, scene_classes = read_bands(scene.path, "B03", "B11", "SCL")
-        visible_mask = ~np.isin(scene_classes, _HIDDEN_CLASSES)
+        visible_mask = ~np.isin(scene_classes, HIDDEN_CLASSES)
         is_over_threshold: Array = water_index(green, swir) > thresholds
         visible_masks.append(visible_mask)
         wet_masks.append(is_over_threshold & visible_mask)
