@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from tests.fetch.test_fetch import FETCH, A, assert_exact
 from tests.footage import ffmpeg, make_video, sound_position
-from tests.satellite.test_satellite import X, Y, expected, fetch_command, geojson, scenes
+from tests.satellite.world import X, Y, expected, fetch_command, geojson, scenes
 from tests.standin import Video, dash_streams
 from tests.standin.faults import FAULTS
 from tests.standin.sentinel import Sentinel, Tile
