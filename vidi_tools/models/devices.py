@@ -20,6 +20,14 @@ def pick_device(name: str | None = None) -> torch.device:
     return device
 
 
+def inference_dtype(device: str | None) -> torch.dtype:
+    """Return bfloat16 for a CPU that computes in it, which is three times as fast, or float32."""
+    is_cpu = pick_device(device).type == "cpu"
+    has_instructions = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    is_enabled = torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return torch.bfloat16 if is_cpu and has_instructions and is_enabled else torch.float32
+
+
 def autocast(device: torch.device) -> torch.autocast:
     """Return a context that computes in bfloat16 on a GPU that has it, and else changes nothing."""
     has_bfloat16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)

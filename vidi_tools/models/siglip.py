@@ -19,7 +19,7 @@ from vidi_tools import jobs
 from vidi_tools.corpus.local.cache import Cache
 from vidi_tools.media.frames import sample_frames
 from vidi_tools.models.caching import KeyedFile, fill_cache
-from vidi_tools.models.devices import autocast, single_threaded_torch
+from vidi_tools.models.devices import autocast, inference_dtype, single_threaded_torch
 from vidi_tools.models.hub import find_weights
 from vidi_tools.models.pixels import resize_pictures
 
@@ -38,8 +38,10 @@ class Siglip:
         self.weights = find_weights(weights)
         self._root = root
         self._weights_mark = f"{Path(weights).name} {self.weights.revision[:12]}"
-        self._vision_model = self.weights.load_lazily("SiglipVisionModel", device)
-        self._text_model = self.weights.load_lazily("SiglipTextModel", device)
+        dtype = inference_dtype(device)
+        self._weights_mark += f" {dtype}"
+        self._vision_model = self.weights.load_lazily("SiglipVisionModel", device, dtype=dtype)
+        self._text_model = self.weights.load_lazily("SiglipTextModel", device, dtype=dtype)
 
     def embed_pictures(self, pictures: Sequence[NDArray[Any]]) -> Vectors:
         """Return the embedding of each RGB picture. The pictures may have any size."""
@@ -48,7 +50,7 @@ class Siglip:
         squares = resize_pictures(pictures, width=side, height=side).to(model.device)
         pixels = squares.permute(0, 3, 1, 2) / 127.5 - 1  # Channels first, from -1 to 1.
         with torch.inference_mode(), autocast(model.device):
-            embeddings = model(pixels).pooler_output.float()
+            embeddings = model(pixels.to(model.dtype)).pooler_output.float()
             return normalize(embeddings).cpu().numpy()
 
     def clips(self, files: Sequence[KeyedFile], frames: int, progress: jobs.Progress) -> Vectors:
@@ -81,7 +83,7 @@ class Siglip:
         encodings = self._tokenizer.encode_batch([text.lower() for text in texts])
         token_ids = torch.tensor([encoding.ids for encoding in encodings], device=model.device)
         with torch.inference_mode():
-            embeddings = model(token_ids).pooler_output
+            embeddings = model(token_ids).pooler_output.float()
         return normalize(embeddings).cpu().numpy()
 
     @cached_property
