@@ -11,10 +11,10 @@ import pytest
 
 from tests.conftest import SHARED
 from tests.footage import ffmpeg, make_video
-from vidi_tools.discover.spans import pick_spans
 from vidi_tools.errors import VidiError
 from vidi_tools.media.shots import find_shots
 from vidi_tools.media.shots.block import BLOCK_FRAMES, MARGIN_FRAMES
+from vidi_tools.spans.shots import pick_spans
 
 FOOTAGE = SHARED / "footage"
 needs_footage = pytest.mark.skipif(not FOOTAGE.is_dir(), reason="../shared/data is absent")

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
         prepare_fetch as prepare_fetch,
     )
     from vidi_tools.api.health import Diagnosis as Diagnosis, doctor as doctor
+    from vidi_tools.api.proposing import propose as propose
     from vidi_tools.api.reviewing import review as review
     from vidi_tools.api.splitting import split as split
     from vidi_tools.bench.evaluation.comparison import (
@@ -126,6 +127,11 @@ if TYPE_CHECKING:
     from vidi_tools.fetch.plan import DownloadPlan as DownloadPlan
     from vidi_tools.fetch.recorder import DownloadSummary as DownloadSummary
     from vidi_tools.jobs import Progress as Progress
+    from vidi_tools.propose.options import (
+        Proposal as Proposal,
+        ProposeOptions as ProposeOptions,
+        ProposeResult as ProposeResult,
+    )
     from vidi_tools.records.clips import Clip as Clip
     from vidi_tools.records.pairs import Pair as Pair
     from vidi_tools.records.patches import Patch as Patch
@@ -177,6 +183,7 @@ _EXPORTS = {
         "prepare_fetch",
     ],
     "api.health": ["Diagnosis", "doctor"],
+    "api.proposing": ["propose"],
     "api.reviewing": ["review"],
     "api.splitting": ["split"],
     "bench.evaluation.comparison": ["Comparison", "compare_runs"],
@@ -218,6 +225,7 @@ _EXPORTS = {
     "fetch.plan": ["DownloadPlan"],
     "fetch.recorder": ["DownloadSummary"],
     "jobs": ["Progress"],
+    "propose.options": ["Proposal", "ProposeOptions", "ProposeResult"],
     "records.clips": ["Clip"],
     "records.pairs": ["Pair"],
     "records.patches": ["Patch"],

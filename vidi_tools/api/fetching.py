@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vidi_tools import extras, jobs
 from vidi_tools.corpus import Corpus
@@ -28,7 +29,9 @@ from vidi_tools.sources.allowance import REQUESTS_PER_VIDEO, seconds_for_request
 from vidi_tools.sources.copies import Copies
 from vidi_tools.sources.network import Client, Network
 from vidi_tools.sources.registry import ProviderRegistry
-from vidi_tools.suggest.shots import SiglipShotRanker
+
+if TYPE_CHECKING:
+    from vidi_tools.spans.judge import Judge
 
 _MIN_SECONDS_PER_REQUEST = 1  # A request takes about this long even with no pace.
 
@@ -162,6 +165,8 @@ class FetchRun:
         self._scratch = scratch
         self._progress = progress
         self._providers = ProviderRegistry(corpus, client, options.copies)
+        self._uses_model = not options.plain and extras.is_installed("models")
+        self._judge: Judge | None = None  # It is created for the first video that a search finds.
 
         plan = _plan_without_searches(corpus, options, client, self._providers)
         translator = _choose_translator(corpus, options, client)
@@ -197,12 +202,23 @@ class FetchRun:
         return result
 
     def _create_searcher(self) -> Searcher:
-        ranker = None
-        if self.plan.searches and not self._options.plain and extras.is_installed("models"):
-            ranker = SiglipShotRanker(self._corpus, self._options.weights, self._progress)
         youtube = self._providers.youtube
-        scanner = VideoScanner(youtube, self._scratch, ranker)
+        scanner = VideoScanner(youtube, self._scratch, self._judge_for)
         return Searcher(self._corpus, youtube, scanner, self._progress)
+
+    def _judge_for(self, labels: Sequence[str]) -> Judge | None:
+        """Return the model that looks for `labels`. If it cannot be loaded, warn just once."""
+        if not self._uses_model:
+            return None
+        from vidi_tools.spans.judge import Judge
+
+        try:
+            self._judge = self._judge or Judge(self._corpus, weights=self._options.weights)
+        except VidiError as error:
+            self._progress.say(f"warning: shots are chosen by length and motion alone: {error}")
+            self._uses_model = False
+            return None
+        return self._judge.seeking(labels)
 
     def _search_and_fetch(self, searcher: Searcher, fetcher: Fetcher) -> None:
         # Plan again, now that the downloads have shown which videos are gone. The warnings have

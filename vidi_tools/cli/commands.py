@@ -26,6 +26,10 @@ COMMANDS = {
     "fetch": CommandHelp(
         summary="Download clips, and search for more", examples=["--lang tr", "--from old-videos"]
     ),
+    "propose": CommandHelp(
+        summary="Find incidents in recordings, with no training",
+        examples=["~/archive", "links.txt --label flooded --per-video 3", "cctv.mp4 --dry-run"],
+    ),
     "suggest": CommandHelp(summary="Rank the classes for each clip", examples=["--audit"]),
     "find": CommandHelp(summary="Rank the clips by a text", examples=["'bus in flood water'"]),
     "review": CommandHelp(summary="Judge clips in the browser", examples=["--lang tr", "--second"]),

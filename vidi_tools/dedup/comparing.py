@@ -48,7 +48,7 @@ def compare(
         for clip in inventory.present
         if contents[clip.id] in missing
     }
-    undecodable = _fingerprint(store, paths, method, device, progress)
+    undecodable = fingerprint_files(store, paths, method, device, progress)
     unreadable = sorted(clip.id for clip in inventory.present if contents[clip.id] in undecodable)
     clips = [clip for clip in inventory.present if contents[clip.id] not in undecodable]
     new_ids = {clip.id for clip in inventory.new_clips(method)}
@@ -72,7 +72,7 @@ def compare(
     return ComparisonResult(len(new), unreadable)
 
 
-def _fingerprint(
+def fingerprint_files(
     store: FingerprintStore,
     paths: Mapping[str, Path],
     method: str,

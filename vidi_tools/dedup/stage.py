@@ -80,10 +80,15 @@ def compare_new_clips(corpus: Corpus, progress: Progress) -> None:
         return
     from vidi_tools.dedup.comparing import compare
 
-    method = inventory.state.usual_method or DEFAULT_WEIGHTS
+    compare(corpus, inventory, available_method(inventory, DEFAULT_WEIGHTS), None, progress)
+
+
+def available_method(inventory: Inventory, default: str) -> str:
+    """Return the corpus's usual method, or else `default`; or `PLAIN` if its model is not here."""
+    method = inventory.state.usual_method or default
     if method != PLAIN and not (extras.is_installed("models") and _is_at_hand(method)):
-        method = PLAIN
-    compare(corpus, inventory, method, None, progress)
+        return PLAIN
+    return method
 
 
 def judge_pair(corpus: Corpus, a: str, b: str, verdict: Literal["confirmed", "denied", ""]) -> None:

@@ -7,7 +7,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.store.new_clips import add_new_clip
 from vidi_tools.discover.plan import VIDEOS_PER_QUERY, Search
 from vidi_tools.discover.scanner import ScannedVideo, VideoScanner
 from vidi_tools.errors import VidiError
@@ -19,6 +18,7 @@ from vidi_tools.sources.failures import SourceError
 from vidi_tools.sources.metadata import SourceFields, gone_today, needs_recheck, update_source_rows
 from vidi_tools.sources.streaks import FailureStreak
 from vidi_tools.sources.youtube import SearchResult, YouTube
+from vidi_tools.spans.proposals import store_proposals
 
 _SHORTEST_VIDEO_SECONDS = min(USUAL_LENGTH)  # the length of the shortest clip
 _LONGEST_VIDEO_SECONDS = 3600  # Longer ones are streams and compilations, and slow to scan.
@@ -134,23 +134,23 @@ class Searcher:
 
     def _store_proposals(self, search: Search, hit: _Hit, scanned: ScannedVideo) -> list[Clip]:
         video = hit.result.video
-        clips = []
+        proposals = [
+            Clip.of(
+                video,
+                span.start,
+                span.end,
+                status="proposed",
+                labels=search.labels,
+                lang=search.lang,
+                query=hit.query,
+            )
+            for span in scanned.spans
+        ]
         fields: SourceFields = {**scanned.metadata, "gone": "", "since": ""}
         with self._corpus.edit() as edit:
             # A video with no usable shot gets a row too, so that it is not scanned again.
             update_source_rows(edit, {video: fields})
-            for span in scanned.spans:
-                proposal = Clip.of(
-                    video,
-                    span.start,
-                    span.end,
-                    status="proposed",
-                    labels=search.labels,
-                    lang=search.lang,
-                    query=hit.query,
-                )
-                clips.append(add_new_clip(edit, proposal))
-        return clips
+            return store_proposals(edit, proposals)
 
     def _record_failure(self, video: str, failure: SourceError) -> None:
         self.summary.skipped[failure.reason] += 1

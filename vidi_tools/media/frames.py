@@ -1,6 +1,6 @@
 """Decode a video or an image into numpy arrays for a model: a few RGB frames, or the audio."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -41,20 +41,25 @@ def frames_at(path: Path, times: Sequence[float], side: int) -> Iterator[NDArray
 
     Each is upright (height, width, 3) RGB bytes, and its shorter side is `side` pixels.
     """
-    scaler = VideoReformatter()
     with Video(path) as video:
         timestamps = [video.first_pts + int(Fraction(time) / video.time_base) for time in times]
-        for frame in normalise_frames(video, _frames_on_screen(video, timestamps)):
-            scale = side / min(frame.width, frame.height)
-            scaled = scaler.reformat(
-                frame,
-                width=round(frame.width * scale),
-                height=round(frame.height * scale),
-                format="rgb24",
-                interpolation="BICUBIC",
-                threads=1,
-            )
-            yield scaled.to_ndarray()
+        yield from to_pictures(video, _frames_on_screen(video, timestamps), side)
+
+
+def to_pictures(video: Video, frames: Iterable[VideoFrame], side: int) -> Iterator[NDArray[Any]]:
+    """Yield frames of `video` as upright RGB bytes, with a shorter side of `side` pixels."""
+    scaler = VideoReformatter()
+    for frame in normalise_frames(video, frames):
+        scale = side / min(frame.width, frame.height)
+        scaled = scaler.reformat(
+            frame,
+            width=round(frame.width * scale),
+            height=round(frame.height * scale),
+            format="rgb24",
+            interpolation="BICUBIC",
+            threads=1,
+        )
+        yield scaled.to_ndarray()
 
 
 def _frames_on_screen(video: Video, timestamps: Sequence[int]) -> Iterator[VideoFrame]:

@@ -7,7 +7,7 @@ for in the folders that vidi.local.toml lists.
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -51,7 +51,9 @@ def files_under(folder: Path) -> list[Path]:
 class LocalFiles(Provider):
     """Finds and opens the local sources that lie directly in some folders."""
 
-    def __init__(self, folders: Iterable[Path]) -> None:
+    def __init__(self, folders: Iterable[Path], known: Mapping[str, Path] | None = None) -> None:
+        """`known` has the paths of sources that have been found already, by their names."""
+        self._known = known or {}
         self._folders = list(folders)
         self._content_hash = cache(content_hash)
 
@@ -69,6 +71,8 @@ class LocalFiles(Provider):
 
     def find(self, video: str) -> Path:
         """Return the file of a source written `local:HASH/NAME`, or raise `SourceError`."""
+        if video in self._known:
+            return self._known[video]
         same_name = self._paths_by_name.get(short_name(video))
         if not same_name:
             raise SourceError(

@@ -8,8 +8,10 @@ from vidi_tools.records.clips import Clip
 from vidi_tools.records.videos import is_local, youtube_id
 from vidi_tools.sources.extraction import extract_video
 from vidi_tools.sources.failures import SourceError
+from vidi_tools.sources.metadata import SourceFields
 from vidi_tools.sources.network import MIB, Client
 from vidi_tools.sources.provider import ImageFile, OpenSource, Provider
+from vidi_tools.sources.streams import RemoteStream
 
 _MAX_IMAGE_BYTES = 64 * MIB
 
@@ -31,6 +33,12 @@ class Websites(Provider):
             return self._download_image(clip.video, folder / clip_file_name(clip))
         extraction = extract_video(self._client, clip.video)
         return open_online_video(self._client, extraction, clips, folder)
+
+    def download_preview(self, video: str, path: Path) -> SourceFields:
+        """Save a video's smallest stream to `path`, and return the video's metadata."""
+        extraction = extract_video(self._client, video)
+        RemoteStream(self._client, extraction.preview_stream).save_whole(path)
+        return extraction.metadata
 
     def _download_image(self, url: str, path: Path) -> ImageFile:
         from vidi_tools.media.probe import probe

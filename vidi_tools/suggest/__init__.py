@@ -1,1 +1,1 @@
-"""Use SigLIP 2 to suggest labels, find doubtful ones, search clips by text, and rank shots."""
+"""Use SigLIP 2 to suggest labels, find doubtful ones, and search clips by text."""

@@ -18,7 +18,6 @@ from vidi_tools.bench.interface import SCORE_CEILINGS_NOTE
 from vidi_tools.bench.runs.trained import TrainedRun
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.settings import remember_folders
-from vidi_tools.corpus.store.new_clips import add_new_clip
 from vidi_tools.errors import UsageError
 from vidi_tools.jobs import Progress
 from vidi_tools.media.probe import probe
@@ -26,8 +25,9 @@ from vidi_tools.media.timing import TimeSpan
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.taxonomy import NEGATIVE
 from vidi_tools.records.times import USUAL_LENGTH, floor_time
-from vidi_tools.records.videos import local_hash, local_video
+from vidi_tools.records.videos import local_video
 from vidi_tools.sources.local import content_hash
+from vidi_tools.spans.proposals import KnownFootage, store_proposals
 
 _MAX_WINDOWS_ON_DISK = 60  # at one time
 
@@ -140,7 +140,7 @@ def _propose_clips(
 ) -> int:
     """Add the incidents to the corpus as proposed clips, and return how many were new.
 
-    A span that the corpus already has stays as it is, even if it was rejected.
+    Footage that a clip of the corpus covers is left out, even if that clip was rejected.
     """
     labels_of_span: dict[TimeSpan, set[str]] = defaultdict(set)
     for incident in incidents:
@@ -148,20 +148,16 @@ def _propose_clips(
         for span in _clip_spans(incident):
             labels_of_span[span].update([label] if label else [])
 
+    known = KnownFootage(corpus.clips())
+    video = known.name_of(source)
+    proposals = [
+        Clip.of(video, span.start, span.end, labels=tuple(sorted(labels)), status="proposed")
+        for span, labels in sorted(labels_of_span.items())
+    ]
     with corpus.edit() as edit:
-        # The corpus may know the same file under another name.
-        file_hash = local_hash(source)
-        known = [clip for clip in edit.table(Clip).values() if local_hash(clip.video) == file_hash]
-        video = known[0].video if known else source
-        known_spans = {(clip.start, clip.end) for clip in known}
-        new_spans = sorted(span for span in labels_of_span if span not in known_spans)
-        for span in new_spans:
-            labels = tuple(sorted(labels_of_span[span]))
-            add_new_clip(
-                edit, Clip.of(video, span.start, span.end, labels=labels, status="proposed")
-            )
+        stored = store_proposals(edit, (clip for clip in proposals if not known.objection_to(clip)))
         remember_folders(edit, corpus.root, {path.parent})
-    return len(new_spans)
+    return len(stored)
 
 
 def _clip_spans(incident: DetectedIncident) -> list[TimeSpan]:

@@ -1,7 +1,4 @@
-"""Choose which shots of a video to propose as clips.
-
-A *shot* is the footage between two cuts. A *span* is the part of one that becomes a clip.
-"""
+"""Rank shots with no model, and fit a span of a clip's length into a shot."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -34,19 +31,24 @@ def pick_spans(shots: Sequence[Shot], limit: int = 3) -> list[TimeSpan]:
     candidates = [shot for shot in usable if shot.motion >= _MIN_MOTION]
     if not candidates:
         candidates = [shot for shot in usable if shot.detail >= _CAMERA_DETAIL]
-    candidates.sort(key=_score, reverse=True)
-    return [_span_within(shot) for shot in candidates[: max(limit, 0)]]
+    candidates.sort(key=promise, reverse=True)
+    return [span_within(shot) for shot in candidates[: max(limit, 0)]]
+
+
+def is_long_enough(shot: Shot) -> bool:
+    """Return whether a shot can hold the shortest clip."""
+    return _length_ms(shot) >= _SHORTEST_CLIP_MS
 
 
 def _is_usable(shot: Shot) -> bool:
-    return _length_ms(shot) >= _SHORTEST_CLIP_MS and shot.brightness >= _MIN_BRIGHTNESS
+    return is_long_enough(shot) and shot.brightness >= _MIN_BRIGHTNESS
 
 
 def _length_ms(shot: Shot) -> int:
-    return round((shot.end - shot.start) * _MS_PER_SECOND)
+    return _to_ms(shot.end - shot.start)
 
 
-def _score(shot: Shot) -> float:
+def promise(shot: Shot) -> float:
     """Return how good a clip a shot would make: higher for length, motion and detail.
 
     Length counts less and less, and detail only up to that of camera footage.
@@ -57,15 +59,25 @@ def _score(shot: Shot) -> float:
     return float(seconds**0.5 * motion * detail**2)
 
 
-def _span_within(shot: Shot) -> TimeSpan:
-    """Return the middle of a shot: without its margins, and between 2 and 60 s long."""
-    length_ms = _length_ms(shot)
-    # Both limits keep a millisecond to spare, so that `end - start` obeys them in floating point.
-    max_trim_ms = max(length_ms - _SHORTEST_CLIP_MS - 1, 0) // 2
-    min_trim_ms = (length_ms - _LONGEST_CLIP_MS) // 2 + 1
-    trim_ms = max(min(_MARGIN_MS, max_trim_ms), min_trim_ms)  # from each end
+def span_within(shot: Shot, stretch: TimeSpan | None = None) -> TimeSpan:
+    """Return a span of 2 to 60 s that keeps clear of a shot's cuts.
 
-    shot_start_ms = round(shot.start * _MS_PER_SECOND)
-    start_ms = shot_start_ms + trim_ms
-    end_ms = shot_start_ms + length_ms - trim_ms
-    return TimeSpan(start_ms / _MS_PER_SECOND, end_ms / _MS_PER_SECOND)
+    It is `stretch`, or else the whole shot, grown or shrunk about its middle as need be.
+    """
+    # Both limits keep a millisecond to spare, so that `end - start` obeys them in floating point.
+    shortest_ms = _SHORTEST_CLIP_MS + 1
+    longest_ms = _LONGEST_CLIP_MS - 2
+    margin_ms = min(_MARGIN_MS, max(_length_ms(shot) - shortest_ms, 0) // 2)
+    first_ms = _to_ms(shot.start) + margin_ms
+    last_ms = _to_ms(shot.end) - margin_ms
+
+    start_ms = max(_to_ms(stretch.start), first_ms) if stretch else first_ms
+    end_ms = min(_to_ms(stretch.end), last_ms) if stretch else last_ms
+    length_ms = min(max(end_ms - start_ms, shortest_ms), longest_ms, last_ms - first_ms)
+    centred_start_ms = (start_ms + end_ms - length_ms) // 2
+    start_ms = min(max(centred_start_ms, first_ms), last_ms - length_ms)
+    return TimeSpan(start_ms / _MS_PER_SECOND, (start_ms + length_ms) / _MS_PER_SECOND)
+
+
+def _to_ms(seconds: float) -> int:
+    return round(seconds * _MS_PER_SECOND)

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 from hypothesis import given, strategies as st
 
-from vidi_tools.discover.spans import pick_spans
 from vidi_tools.media.shots import Shot
+from vidi_tools.spans.shots import pick_spans
 
 
 def shot(start, end, motion=1.0, brightness=0.4, detail=0.9):
