@@ -1,125 +1,136 @@
 """Measure whether a clip or a shot is fit to look at, from a few of its frames.
 
 Incidents are often filmed at night, in fog or through smoke. So each measure asks whether anything
-in the picture can be made out, and not how the picture looks on average.
+in any frame can be made out, and not how the frames look on average.
 """
 
-import enum
-import itertools
+import math
 import statistics
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from vidi_tools.media.lettering import text_share
+from vidi_tools.media.lettering import find_lettering
+from vidi_tools.records.picture_quality import Defect, Quality
+
+__all__ = ["PICTURE_SIDE", "Defect", "Quality", "measure_quality"]
 
 # Pictures are measured with a shorter side of this many pixels, so larger ones gain nothing.
 PICTURE_SIDE = 224
 
-_BLACK_BELOW = 24
-_DARK_BELOW = 48
-_BRIGHT_ABOVE = 215
-_BLANK_BELOW = 6
-_FROZEN_BELOW = 3.0
-_BLURRED_ABOVE = 2.8
-_TEXT_ABOVE = 0.75
-_TINY_BELOW = 100
-
+_SPOT = (3, 3)  # Levels are averaged over this many pixels, so that noise is no highlight.
+_MOVING_SPOT = (5, 5)
+_BAR_BELOW = 20  # A row or a column with no level above this is part of a black bar.
+_BAR_FRINGE = 5  # pixels beside a bar that its edge may reach
+_MIN_VIEW_SHARE = 0.25  # Less than this between "bars" is a light in the night.
 _REBLUR_SIGMA = 2.0
+_STEEPEST_PIXELS = 30  # Edges are judged by this many pixels, so that no stray one decides.
 _MAX_BLUR = 10.0
 
 
-class Defect(enum.StrEnum):
-    """A reason why footage is of no use. The gravest comes first."""
+class _FrameMeasures(NamedTuple):
+    """The measures of `Quality` that one frame gives."""
 
-    BLACK = "black"
-    BLANK = "blank"  # One colour, other than black or white.
-    DARK = "dark"
-    BRIGHT = "bright"
-    TEXT = "text"
-    FROZEN = "frozen"
-    BLURRED = "blurred"
-    TINY = "tiny"
+    highlight: int
+    shadow: int
+    contrast: int
+    blur: float
+    text: float
 
 
-@dataclass(frozen=True, slots=True)
-class Quality:
-    """The measures of one clip or shot. Grey levels run from 0 to 255."""
-
-    highlight: int  # The grey level of the brightest spot in any frame.
-    shadow: int  # The grey level of the darkest spot in any frame.
-    motion: float | None  # The largest local change between frames. None for one picture.
-    blur: float  # The width of the sharpest edges, in pixels of a picture of `PICTURE_SIDE`.
-    text: float  # The share of the picture's detail that is lettering.
-    side: int  # The source's shorter side, in pixels.
-
-    @property
-    def defects(self) -> tuple[Defect, ...]:
-        """The defects that the measures show, the gravest first. Usable footage has none."""
-        found = []
-        if self.highlight < _BLACK_BELOW:
-            found.append(Defect.BLACK)
-        elif self.highlight < _DARK_BELOW:
-            found.append(Defect.DARK)
-        elif self.shadow > _BRIGHT_ABOVE:
-            found.append(Defect.BRIGHT)
-        elif self.highlight - self.shadow < _BLANK_BELOW:
-            found.append(Defect.BLANK)
-        elif self.text > _TEXT_ABOVE:
-            found.append(Defect.TEXT)
-        else:
-            if self.motion is not None and self.motion < _FROZEN_BELOW:
-                found.append(Defect.FROZEN)
-            if self.blur > _BLURRED_ABOVE:
-                found.append(Defect.BLURRED)
-        if self.side < _TINY_BELOW:
-            found.append(Defect.TINY)
-        return tuple(found)
-
-
-def measure_quality(pictures: Sequence[NDArray[Any]], size: tuple[int, int]) -> Quality:
+def measure_quality(pictures: Iterable[NDArray[Any]], size: tuple[int, int]) -> Quality:
     """Return the quality of a clip or a shot, from one or more frames that are spread over it.
 
-    `pictures` are (height, width, 3) RGB bytes, and four are enough. Pass no frame twice: that
-    would look frozen, as a single picture never does. `size` is the source's width and height.
+    `pictures` are (height, width, 3) RGB bytes. Four are enough, unless a flash of lightning may
+    lie between them. A single picture is never frozen, but one that is passed twice is. `size` is
+    the source's width and height.
     """
-    greys = [_grey(picture) for picture in pictures]
-    spots = [cv2.blur(grey, (3, 3)) for grey in greys]
-    changes = [_change(before, after) for before, after in itertools.pairwise(greys)]
+    frames = []
+    changes = []
+    first_spots = None
+    for picture in map(_shrink, pictures):
+        frames.append(_measure_frame(picture))
+        spots = cv2.boxFilter(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), cv2.CV_32F, _MOVING_SPOT)
+        if first_spots is None:
+            first_spots = spots
+        elif spots.shape == first_spots.shape:
+            # Slow drift, as of smoke, shows against the first frame but not against the last.
+            changes.append(cv2.norm(spots, first_spots, cv2.NORM_INF))
+    if not frames:
+        raise ValueError("Quality cannot be measured without a picture.")
     return Quality(
-        highlight=max(int(spot.max()) for spot in spots),
-        shadow=min(int(spot.min()) for spot in spots),
+        highlight=max(frame.highlight for frame in frames),
+        shadow=min(frame.shadow for frame in frames),
+        contrast=max(frame.contrast for frame in frames),
         motion=round(max(changes), 1) if changes else None,
-        blur=round(min(_edge_width(grey) for grey in greys), 2),
-        text=round(statistics.median_low(text_share(grey) for grey in greys), 2),
+        blur=round(min(frame.blur for frame in frames), 2),
+        text=round(statistics.median_low(frame.text for frame in frames), 2),
         side=min(size),
     )
 
 
-def _grey(picture: NDArray[Any]) -> NDArray[Any]:
+def _shrink(picture: NDArray[Any]) -> NDArray[Any]:
+    scale = PICTURE_SIDE / min(picture.shape[:2])
+    if scale >= 1:
+        return picture
+    return cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+
+
+def _measure_frame(picture: NDArray[Any]) -> _FrameMeasures:
+    lettering = find_lettering(picture)
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-    scale = PICTURE_SIDE / min(grey.shape)
-    return cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    scene = _between_bars(np.where(lettering.mask, 0, grey)) & ~lettering.mask
+    if not scene.any():
+        scene = ~scene
+    # Each colour counts alone, since a red or a blue light is dim in grey.
+    ranges = [
+        cv2.minMaxLoc(channel, scene.view(np.uint8))[:2]
+        for channel in cv2.split(cv2.blur(picture, _SPOT))
+    ]
+    return _FrameMeasures(
+        highlight=round(max(highest for _, highest in ranges)),
+        shadow=round(min(lowest for lowest, _ in ranges)),
+        contrast=round(max(highest - lowest for lowest, highest in ranges)),
+        blur=_edge_width(grey, scene),
+        text=lettering.share,
+    )
 
 
-def _change(before: NDArray[Any], after: NDArray[Any]) -> float:
-    if before.shape != after.shape:
-        return 255.0
-    difference = cv2.subtract(before, after, dtype=cv2.CV_32F)
-    return float(np.abs(cv2.blur(difference, (5, 5))).max())
+def _between_bars(grey: NDArray[Any]) -> NDArray[np.bool_]:
+    """Return a mask of the picture without its letterbox or pillarbox bars."""
+    mask = np.zeros(grey.shape, bool)
+    mask[_lit_span(grey.max(axis=1)), _lit_span(grey.max(axis=0))] = True
+    return mask
 
 
-def _edge_width(grey: NDArray[Any]) -> float:
-    sharp = _steepest_slope(grey.astype(np.float32))
-    reblurred = _steepest_slope(cv2.GaussianBlur(grey.astype(np.float32), (0, 0), _REBLUR_SIGMA))
-    if sharp <= reblurred:
+def _lit_span(brightest: NDArray[Any]) -> slice:
+    """Return the rows or columns between black bars, given the brightest level of each."""
+    lit = np.flatnonzero(brightest > _BAR_BELOW)
+    if len(lit) < _MIN_VIEW_SHARE * len(brightest):
+        return slice(None)
+    return slice(lit[0] + _BAR_FRINGE, lit[-1] + 1 - _BAR_FRINGE)
+
+
+def _edge_width(grey: NDArray[Any], scene: NDArray[np.bool_]) -> float:
+    """Return the sigma, in pixels, of the Gaussian blur that the scene's strongest edges show.
+
+    Blurring again flattens a sharp edge much and a soft one little, whatever its contrast (Zhuo
+    and Sim's gradient ratio). So fog, which lowers only the contrast, is not taken for blur.
+    """
+    levels = grey.astype(np.float32)
+    slopes = _slopes(levels)[scene]
+    reblurred_slopes = _slopes(cv2.GaussianBlur(levels, (0, 0), _REBLUR_SIGMA))[scene]
+    count = min(_STEEPEST_PIXELS, len(slopes))
+    steepest = np.argpartition(slopes, -count)[-count:]
+    before = float(slopes[steepest].mean())
+    after = float(reblurred_slopes[steepest].mean())
+    if before <= after:
         return _MAX_BLUR
-    return min(_MAX_BLUR, _REBLUR_SIGMA * reblurred / (sharp**2 - reblurred**2) ** 0.5)
+    return min(_MAX_BLUR, _REBLUR_SIGMA * after / math.sqrt(before**2 - after**2))
 
 
-def _steepest_slope(grey: NDArray[Any]) -> float:
-    return float(cv2.magnitude(cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)).max())
+def _slopes(levels: NDArray[Any]) -> NDArray[Any]:
+    return cv2.magnitude(cv2.Sobel(levels, -1, 1, 0), cv2.Sobel(levels, -1, 0, 1))
