@@ -20,6 +20,7 @@ _MIN_LINE_ASPECT = 1.3
 _MIN_LINE_FILL = 0.45
 _MIN_STROKES_ACROSS = 2.5  # The least number of strokes that a line's busiest row crosses.
 _MIN_INK_EVENNESS = 0.65  # The faintest third of a line has this share of the boldest's contrast.
+_MAX_THIRD_COLOUR = 0.05  # The variance across the two colours' line, over that along it.
 _HALO = 3  # Compression leaves ripples up to this many pixels from a letter.
 
 # Logos, clocks and tickers lie above and below these shares of the picture's height.
@@ -74,4 +75,10 @@ def _looks_written(patch: NDArray[Any]) -> bool:
     if turns_by_row.max() / 2 < max(_MIN_STROKES_ACROSS, width / height):
         return False
     contrasts = [int(np.ptp(third)) for third in np.array_split(grey, 3, axis=1)]
-    return min(contrasts) >= _MIN_INK_EVENNESS * max(contrasts)
+    return min(contrasts) >= _MIN_INK_EVENNESS * max(contrasts) and _has_two_colours(patch)
+
+
+def _has_two_colours(patch: NDArray[Any]) -> bool:
+    """Return whether a patch only mixes two colours. A flame runs through red, yellow and white."""
+    _, _, variances = cv2.PCACompute2(patch.reshape(-1, 3).astype(np.float32), np.empty(0))
+    return bool(variances[1, 0] <= _MAX_THIRD_COLOUR * variances[0, 0])
