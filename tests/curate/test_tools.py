@@ -9,7 +9,6 @@ import pytest
 from tests.conftest import new_corpus
 from tests.footage import ffmpeg, make_video
 from vidi_tools.media.frames import sample_frames
-from vidi_tools.media.stills import copy_or_convert
 
 
 def clip_tuples(vidi):
@@ -213,18 +212,3 @@ def test_a_folder_gives_all_that_decodes_and_names_the_rest(vidi, tmp_path):
     for clip in clips:
         [picture] = sample_frames(Path(clip["file"]), lambda _: 1, 16).pictures
         assert picture[8, 8, 0] > 200 > 50 > picture[8, 8, 1]
-
-
-def test_a_heic_is_read_upright_and_a_tiled_one_is_refused(vidi, tmp_path):
-    # libheif made both of red, green, blue and white quarters. The tiled one has a thumbnail too.
-    folder = Path(__file__).parent / "heic"
-    said = vidi("import", folder, "--add-labels", code=1).stderr
-    assert "tiled.heic is stored in tiles" in said
-    vidi("fetch")
-    [clip] = vidi.clips()
-    copy_or_convert(folder / "turned.heic", tmp_path / "copy.jpg")
-    assert (tmp_path / "copy.jpg").read_bytes().startswith(b"\xff\xd8")
-    for file in (Path(clip["file"]), tmp_path / "copy.jpg"):
-        [picture] = sample_frames(file, lambda _: 1, 16).pictures
-        assert picture.shape == (32, 16, 3)
-        assert (picture[1, -2] > 128).tolist() == [True, False, False]

@@ -77,6 +77,8 @@ class ImportMerger:
             return clip
         name, *stems = names_of_file(clip.video)
         namesakes = self._local_sources_by_name.get(name, set())
+        if len(namesakes) > 1:
+            return clip
         # By its stem it can only be a source that was given without an extension.
         for stem in stems:
             bare_source = local_video(None, stem)

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qs, quote, urlsplit
 
 from vidi_tools.errors import InvalidError
+from vidi_tools.records.export_names import MEDIA_KEY
 
 YOUTUBE_PREFIX = "https://youtu.be/"
 YOUTUBE_ID = re.compile(r"[A-Za-z0-9_-]{11}")
@@ -23,7 +24,7 @@ YOUTUBE_ID = re.compile(r"[A-Za-z0-9_-]{11}")
 _KEPT_IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 IMAGE_SUFFIXES = (
     *_KEPT_IMAGE_SUFFIXES,
-    *(".jfif", ".jpe", ".apng", ".avif", ".heic", ".heif", ".hif"),
+    *(".jfif", ".jpe", ".apng", ".avif", ".heic", ".heif", ".hif", ".mpo"),
 )
 VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts"),
@@ -31,6 +32,7 @@ VIDEO_SUFFIXES = (
     *(".3g2", ".f4v", ".qt", ".m2t", ".mpe", ".ogm", ".divx", ".rm", ".rmvb", ".ivf", ".nut"),
     *(".y4m", ".mod", ".tod"),
 )
+MEDIA_SUFFIXES = VIDEO_SUFFIXES + IMAGE_SUFFIXES
 
 _PATH_CHARACTER = re.compile(r"[./\\]")
 _LOCAL_SOURCE = re.compile(r"local:(?:(?P<hash>[0-9a-f]{16})/)?(?P<name>[^/\x00-\x1f]+)")
@@ -49,7 +51,7 @@ _SECRET_PARAMETER = re.compile(
 # What a spreadsheet makes of an id that it takes for a formula or a number: #NAME?, 1.2E+10.
 _SPREADSHEET_DAMAGE = re.compile(r"#[^\s]+[?!]|#N/A|Err:\d+|[-+]?\d[\d.,]*([eE][-+]?\d+)?")
 _SPAN_FILE_NAME = re.compile(
-    rf"(?P<id>{YOUTUBE_ID.pattern})_(?P<start>\d{{6}})_(?P<end>\d{{6}})\.\w+"
+    rf"(?P<id>{YOUTUBE_ID.pattern})_(?P<start>\d{{6}})_(?P<end>\d{{6}})(?:_{MEDIA_KEY})?\.\w+"
 )
 
 
@@ -182,7 +184,8 @@ def names_of_file(video: str) -> list[str]:
 def parse_span_name(name: str) -> NamedSpan | None:
     """Return the span in a file name like `ID_000010_000020.mp4`, or None for any other name.
 
-    The download scripts of VIDI and Kinetics name their clips in this way.
+    The download scripts of VIDI and Kinetics name their clips in this way. So does `vidi export`,
+    which may add a media key.
     """
     match = _SPAN_FILE_NAME.fullmatch(name)
     if not match:

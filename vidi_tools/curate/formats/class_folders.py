@@ -7,7 +7,7 @@ from pathlib import Path
 from vidi_tools.curate.formats.entry import Entry, ReadItem, Remark
 from vidi_tools.records.cells import find_part
 from vidi_tools.records.taxonomy import Taxonomy
-from vidi_tools.records.videos import IMAGE_SUFFIXES, VIDEO_SUFFIXES, printable_name
+from vidi_tools.records.videos import MEDIA_SUFFIXES, printable_name
 
 _MAX_KINDS_SHOWN = 20
 _MAX_NAMES_SHOWN = 3  # of each kind
@@ -41,7 +41,7 @@ def read_class_folders(root: Path, files: Sequence[Path], taxonomy: Taxonomy) ->
 
 def _is_media(file: Path) -> bool:
     # Decoding is no test: a camera's raw file opens as its thumbnail, and so does half a download.
-    return file.suffix.lower() in IMAGE_SUFFIXES + VIDEO_SUFFIXES
+    return file.suffix.lower() in MEDIA_SUFFIXES
 
 
 def _remark_on_skipped(files: Iterable[Path]) -> Iterator[Remark]:

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypedDict, get_args
 
+from vidi_tools.curate.formats.file_finder import FileFinder
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.boxes import Depth
 from vidi_tools.records.taxonomy import Taxonomy
@@ -78,6 +79,8 @@ class ReadOptions:
     labels: tuple[str, ...] = ()  # given to every entry
     encoding: str | None = None  # None to detect it
     add_labels: bool = False  # whether an unknown label will become a class
+    # Shared by all the files of an import, so that each folder is listed once.
+    finder: FileFinder = field(default_factory=FileFinder)
 
 
 def as_text(value: object) -> str:

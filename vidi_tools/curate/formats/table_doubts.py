@@ -20,7 +20,7 @@ from vidi_tools.curate.formats.column_names import (
     read_time_name,
     words_of,
 )
-from vidi_tools.curate.formats.entry import Entry, ReadOptions
+from vidi_tools.curate.formats.entry import ReadOptions
 from vidi_tools.curate.formats.table import COLUMNS_ADVICE, FOLDER, NO_TABLE, Layout, Table, is_most
 from vidi_tools.curate.formats.table_times import split_ranges, unit_of
 from vidi_tools.curate.formats.video_names import (
@@ -28,11 +28,10 @@ from vidi_tools.curate.formats.video_names import (
     find_file_names,
     is_link_or_media_file,
 )
-from vidi_tools.curate.local_media import LocalMedia, media_stems_near
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.cells import find_part, split_labels
 from vidi_tools.records.times import USUAL_LENGTH, parse_time
-from vidi_tools.records.videos import IMAGE_SUFFIXES, YOUTUBE_ID
+from vidi_tools.records.videos import IMAGE_SUFFIXES, YOUTUBE_ID, is_path
 
 _EXAMPLE_FPS = 30.0
 _EXAMPLE_LENGTH_SECONDS = 10.0
@@ -123,8 +122,9 @@ class _Inspector:
         """Doubt bare names that are not at hand, if another column has links or files."""
         [video] = self._layout.of("video")
         cells = set(self._cells(video))
-        stems = media_stems_near(self._table.path)
-        names = find_file_names(cells, self._table.header[video], stems) - stems
+        stems = self._options.finder.media_stems_near(self._table.path)
+        file_names = find_file_names(cells, self._table.header[video], stems)
+        names = {name for name in file_names if name not in stems}
         if "video" in self._options.columns or not is_most(cell in names for cell in cells):
             return
         for index in self._unused():
@@ -266,7 +266,8 @@ class _Inspector:
         [index] = self._layout.of("video")
         video = next(iter(self._cells(index)), "")
         is_source = ":" in video or "youtu" in video or YOUTUBE_ID.fullmatch(video)
-        is_found = is_source or LocalMedia([]).path_of(Entry(self._table.path, 1, video))
+        finder = self._options.finder
+        is_found = is_source or (is_path(video) and finder.find(self._table.path, video))
         return all(name.says_time or (name.role and is_found) for name in names)
 
     def check_frame_rate(self) -> None:

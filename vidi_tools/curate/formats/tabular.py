@@ -29,7 +29,6 @@ from vidi_tools.curate.formats.table_layout import find_layout
 from vidi_tools.curate.formats.table_question import question_error
 from vidi_tools.curate.formats.table_times import SpanReader
 from vidi_tools.curate.formats.video_names import find_file_names
-from vidi_tools.curate.local_media import media_stems_near
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.cells import event_of_group
 from vidi_tools.records.times import parse_time
@@ -92,7 +91,7 @@ class _RowReader:
         video_column = table.header[self._video_index]
         self._names_segments = name_key(video_column) == "segmentid"
         videos = table.distinct_cells([self._video_index])
-        names = find_file_names(videos, video_column, media_stems_near(table.path))
+        names = find_file_names(videos, video_column, options.finder.media_stems_near(table.path))
         self._path_of_name = {path: path for path in filter(is_path, videos)}
         self._path_of_name |= {name: f"./{name}" for name in names}
         self._kept_columns = _kept_columns(table, layout)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Container
 
 from vidi_tools.curate.formats.column_names import name_key
 from vidi_tools.curate.formats.table import is_most
-from vidi_tools.records.videos import IMAGE_SUFFIXES, VIDEO_SUFFIXES, YOUTUBE_ID
+from vidi_tools.records.videos import MEDIA_SUFFIXES, YOUTUBE_ID
 
 _LAST_CHARACTERS_OF_IDS = "AEIMQUYcgkosw048"
 _WORD = r"(?:[A-Z]?[a-z]+\d*|[A-Z]+\d*|\d+[a-z]*)"
@@ -24,9 +24,7 @@ _YOUTUBE_COLUMN = re.compile(r"youtube.*|yt.*|segmentid")
 def is_link_or_media_file(cell: str) -> bool:
     """Return whether a cell is plainly a link, or the path of a video or an image."""
     text = cell.lower()
-    return text.startswith(("http://", "https://", "www.")) or text.endswith(
-        VIDEO_SUFFIXES + IMAGE_SUFFIXES
-    )
+    return text.startswith(("http://", "https://", "www.")) or text.endswith(MEDIA_SUFFIXES)
 
 
 def _is_likely_id(cell: str) -> bool:
