@@ -33,16 +33,6 @@ def shared_corpus(tmp_path_factory):
     return vidi
 
 
-@pytest.fixture
-def vidi(shared_corpus, tmp_path):
-    return shared_corpus.copy(tmp_path / "corpus")
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
 def exportable_clips(vidi, media=True):
     """Return (id, part, *labels) for each clip that an export should hold."""
     clips = vidi.clips("--status", "accepted")

@@ -40,16 +40,6 @@ def shared_corpus(tmp_path_factory):
     return vidi
 
 
-@pytest.fixture
-def vidi(shared_corpus, tmp_path):
-    return shared_corpus.copy(tmp_path / "corpus")
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
 def decisions(vidi):
     """Return the source, times, labels, status and part of each clip, by id."""
     parts = {clip["id"]: clip["split"] for clip in vidi.clips()}

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from tests.conftest import new_corpus
 from vidi_tools import api
 from vidi_tools.corpus.local.scenes import MASK_FILE, patch_folder
 from vidi_tools.records.patches import Patch
@@ -17,8 +18,9 @@ SCENE = "a-0/20220302T1000"
 
 
 @pytest.fixture
-def vidi(vidi):
+def vidi(tmp_path):
     """A corpus of two patches, of which only a-0 has a scene on disk."""
+    vidi = new_corpus(tmp_path / "corpus")
     event = {"event": "a", "date": "2022-03-01", "crs": "EPSG:32632", "labels": ("flooded",)}
     patches = [Patch(id=f"a-{n}", x=5120 * (100 + n), y=5120 * 1000, **event) for n in range(2)]
     folder = patch_folder(vidi.root, patches[0])

@@ -1,16 +1,16 @@
 """The provider behind `fetch --from`: a folder of copies that people pass around.
 
 A *copy* is a file whose name says that it holds a whole source, an excerpt of one, or another
-corpus's file of one clip. A name can be wrong, so each copy is checked before it is used.
+corpus's file of one clip. Exports hold the last kind. A name can be wrong, so each copy is checked
+before it is used.
 """
 
 import re
-import threading
+import tarfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from vidi_tools.fileio.mp4 import is_whole_mp4
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.sources import Source
 from vidi_tools.records.videos import (
-    IMAGE_SUFFIXES,
+    MEDIA_SUFFIXES,
     VIDEO_SUFFIXES,
     YOUTUBE_ID,
     YOUTUBE_PREFIX,
@@ -29,8 +29,9 @@ from vidi_tools.records.videos import (
     printable_name,
     short_name,
 )
+from vidi_tools.sources.exported import ExportedFile, find_exported
 from vidi_tools.sources.failures import SourceError
-from vidi_tools.sources.local import content_hash, files_under
+from vidi_tools.sources.local import Namesakes, files_under
 from vidi_tools.sources.provider import Candidate, Footage, OpenSource, Provider, TracksToCut
 
 # ID, v_ID and youtube-dl's "title-ID"; or yt-dlp's "title [ID]".
@@ -71,11 +72,15 @@ class Copies(Provider):
 
     def has_copy_of(self, clip: Clip) -> bool:
         """Return whether some file is named as if it held the clip. No file is read."""
-        return bool(self._index.copies_of(clip))
+        return bool(
+            self._index.clip_files_of(clip)
+            or self._index.namesakes_of(clip)
+            or self._index.youtube_copies_of(clip)
+        )
 
     def open(self, clips: Sequence[Clip], folder: Path, *, refresh: bool = False) -> OpenSource:
         row = self._source_rows.get(clips[0].video)
-        return _CopiedSource(self._index, known_duration=row.duration if row else None)
+        return _CopiedSource(self._index, folder, known_duration=row.duration if row else None)
 
 
 class _CopyIndex:
@@ -83,17 +88,34 @@ class _CopyIndex:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._paths_by_name: dict[str, list[Path]] = defaultdict(list)
-        self._paths_by_stem: dict[str, list[Path]] = defaultdict(list)
+        self._clip_files_by_key: dict[str, list[ExportedFile]] = defaultdict(list)
+        self._files_by_name: dict[str, Namesakes] = defaultdict(Namesakes)
+        self._videos_by_stem: dict[str, Namesakes] = defaultdict(Namesakes)
+        self._images_by_stem: dict[str, Namesakes] = defaultdict(Namesakes)
         self._whole_by_video: dict[str, list[_Copy]] = defaultdict(list)
         self._excerpts_by_video: dict[str, list[_Copy]] = defaultdict(list)
-        for path in files_under(folder):
-            if path.suffix.lower() in VIDEO_SUFFIXES + IMAGE_SUFFIXES:
-                self._add(path)
 
-    def _add(self, path: Path) -> None:
-        self._paths_by_name[printable_name(path.name)].append(path)
-        self._paths_by_stem[printable_name(path.stem)].append(path)
+        paths = files_under(folder)
+        exported_paths = set()
+        for exported in find_exported(paths):
+            exported_paths.add(exported.path)
+            if exported.media_key:
+                self._clip_files_by_key[exported.media_key].append(exported)
+        for path in paths:
+            if path.suffix.lower() in MEDIA_SUFFIXES:
+                self._add_as_local_source(path)
+                if path not in exported_paths:
+                    self._add_by_name(path)
+
+    def _add_as_local_source(self, path: Path) -> None:
+        is_video = path.suffix.lower() in VIDEO_SUFFIXES
+        files_by_stem = self._videos_by_stem if is_video else self._images_by_stem
+        files_by_stem[printable_name(path.stem)].paths.append(path)
+        self._files_by_name[printable_name(path.name)].paths.append(path)
+
+    def _add_by_name(self, path: Path) -> None:
+        """Index a file as a corpus's clip, and as the YouTube video or excerpt that it names."""
+        self._clip_files_by_key[path.stem].append(ExportedFile(path, media_key=path.stem))
         if excerpt := parse_span_name(path.name):
             video, start, end = excerpt
             self._excerpts_by_video[video].append(_Copy(path, _Span(start, end)))
@@ -103,72 +125,95 @@ class _CopyIndex:
             video_id = match["bare"] or match["bracketed"]
             self._whole_by_video[YOUTUBE_PREFIX + video_id].append(_Copy(path))
 
-    def copies_of(self, clip: Clip) -> list[_Copy]:
-        """Return the copies that should hold a clip, the most faithful first."""
+    def clip_files_of(self, clip: Clip) -> list[ExportedFile]:
+        """Return other corpora's files of this very clip."""
+        suffix = Path(clip_file_name(clip)).suffix
+        files = self._clip_files_by_key.get(clip.media_key, [])
+        times = (clip.start, clip.end)
+        return [file for file in files if file.suffix == suffix and file.times in (None, times)]
+
+    def youtube_copies_of(self, clip: Clip) -> list[_Copy]:
+        """Return the copies of a clip's whole video, and then the excerpts that hold the clip."""
         span = _span_of(clip)
-        clip_files = self._paths_by_name.get(clip_file_name(clip), [])
-        copies = [_Copy(path, span, is_clip_file=True) for path in clip_files]
-        if is_local(clip.video):
-            copies += map(_Copy, self.namesakes_of(clip))
-        copies += self._whole_by_video.get(clip.video, [])
+        copies = list(self._whole_by_video.get(clip.video, []))
         for excerpt in self._excerpts_by_video.get(clip.video, []):
             if span and excerpt.span and excerpt.span.contains(span):
                 copies.append(excerpt)
         return copies
 
-    def namesakes_of(self, clip: Clip) -> list[Path]:
+    def namesakes_of(self, clip: Clip) -> Namesakes | None:
         """Return the files named as a clip's local source, whose name may lack an extension."""
+        if not is_local(clip.video):
+            return None
         name = short_name(clip.video)
-        if name in self._paths_by_name or local_hash(clip.video):
-            return self._paths_by_name.get(name, [])
-        suffixes = IMAGE_SUFFIXES if clip.start is None else VIDEO_SUFFIXES
-        return [
-            path for path in self._paths_by_stem.get(name, []) if path.suffix.lower() in suffixes
-        ]
+        if name in self._files_by_name or local_hash(clip.video):
+            return self._files_by_name.get(name)
+        files_by_stem = self._images_by_stem if clip.start is None else self._videos_by_stem
+        return files_by_stem.get(name)
 
-    def display_name(self, copy: _Copy) -> str:
-        """Return a copy's path from the folder's own name on, which does not say where that is."""
-        return copy.path.relative_to(self._folder.parent).as_posix()
+    def display_name(self, path: Path) -> str:
+        """Return a path from the folder's own name on, which does not say where that is."""
+        return path.relative_to(self._folder.parent).as_posix()
 
 
 class _CopiedSource(OpenSource):
     """One source, as far as the copies hold it."""
 
-    def __init__(self, index: _CopyIndex, known_duration: float | None) -> None:
+    def __init__(self, index: _CopyIndex, scratch: Path, known_duration: float | None) -> None:
         self._index = index
+        self._scratch = scratch
         self._known_duration = known_duration  # seconds, from sources.csv
-        self._content_hash = cache(content_hash)
-        self._hashing = threading.Lock()  # so that clips which are cut at once share one reading
 
     def footage_for(self, clip: Clip) -> Iterator[Candidate]:
-        """Yield the footage of each of a clip's copies, or why that copy is refused."""
+        """Yield the footage of each of a clip's copies, the most faithful first, or its fault."""
+        for file in self._index.clip_files_of(clip):
+            yield self._footage_of_clip_file(file, clip)
+        if namesakes := self._index.namesakes_of(clip):
+            yield self._footage_of_local_source(namesakes, clip)
+        for copy in self._index.youtube_copies_of(clip):
+            yield self._footage(copy, self._index.display_name(copy.path), clip)
+
+    def _footage_of_clip_file(self, file: ExportedFile, clip: Clip) -> Candidate:
+        name = self._index.display_name(file.path)
+        try:
+            path = file.on_disk(self._scratch)
+        except tarfile.TarError:
+            return SourceError("damaged", f"{name} is cut short")
+        return self._footage(_Copy(path, _span_of(clip), is_clip_file=True), name, clip)
+
+    def _footage_of_local_source(self, namesakes: Namesakes, clip: Clip) -> Candidate:
+        """Return the footage of the file that has a local source's content as well as its name."""
+        first = namesakes.paths[0]
+        first_name = self._index.display_name(first)
+        expected_hash = local_hash(clip.video)
+        if expected_hash is None and namesakes.differ():
+            message = f"{first_name} is one of several files of that name. Move one"
+            return SourceError("ambiguous", message)
+        path = namesakes.with_content(expected_hash) if expected_hash else first
+        if path is None:
+            return SourceError("changed", f"{first_name} is another file of that name")
+        return self._footage(_Copy(path), self._index.display_name(path), clip)
+
+    def _footage(self, copy: _Copy, name: str, clip: Clip) -> Candidate:
+        """Return a copy's footage, or why it is refused. `name` is what messages call the copy."""
         from vidi_tools.media.probe import MediaError
 
-        for copy in self._index.copies_of(clip):
-            name = self._index.display_name(copy)
-            undecodable = SourceError("damaged", f"{name} cannot be decoded")
-            try:
-                self._verify(copy, clip)
-            except SourceError as refusal:
-                yield refusal
-            except MediaError:
-                yield undecodable
-            else:
-                yield Footage(
-                    _content_of(copy, clip),
-                    fields_if_used={"copied_from": printable_name(name)},
-                    error_if_damaged=undecodable,
-                )
+        undecodable = SourceError("damaged", f"{name} cannot be decoded")
+        try:
+            self._verify(copy, name, clip)
+        except SourceError as refusal:
+            return refusal
+        except MediaError:
+            return undecodable
+        return Footage(
+            _content_of(copy, clip),
+            fields_if_used={"copied_from": printable_name(name)},
+            error_if_damaged=undecodable,
+        )
 
-    def _verify(self, copy: _Copy, clip: Clip) -> None:
-        """Raise an error unless a copy has the content, kind and length that its name promises."""
+    def _verify(self, copy: _Copy, name: str, clip: Clip) -> None:
+        """Raise an error unless a copy has the kind and length that its name promises."""
         from vidi_tools.media.probe import MediaError, probe
-
-        name = self._index.display_name(copy)
-        if self._has_other_content(copy, clip):
-            raise SourceError("changed", f"{name} is another file of that name")
-        if self._is_one_of_several(copy, clip):
-            raise SourceError("ambiguous", f"{name} is one of several files of that name. Move one")
 
         media = probe(copy.path)
         clip_is_image = clip.start is None
@@ -179,27 +224,13 @@ class _CopiedSource(OpenSource):
 
         if copy.span:
             has_right_length = media.has_duration(self._expected_seconds(copy.span))
+            if copy.is_clip_file and not self._known_duration:
+                has_right_length |= _could_end_with_source(copy.span, media.duration, clip)
         else:
             has_right_length = self._could_be_whole_source(media.duration, clip)
         if not has_right_length:
             message = f"{name} lasts {media.duration:.1f} s, which is wrong"
             raise SourceError("wrong length", message)
-
-    def _has_other_content(self, copy: _Copy, clip: Clip) -> bool:
-        """Return whether a file has the name of a local source, but not its content hash."""
-        expected_hash = local_hash(clip.video)
-        if expected_hash is None or copy.is_clip_file:
-            return False
-        with self._hashing:
-            return self._content_hash(copy.path) != expected_hash
-
-    def _is_one_of_several(self, copy: _Copy, clip: Clip) -> bool:
-        """Return whether different files have the name of a source that is known by name alone."""
-        if not is_local(clip.video) or local_hash(clip.video) or copy.is_clip_file:
-            return False
-        namesakes = self._index.namesakes_of(clip)
-        with self._hashing:
-            return len(namesakes) > 1 and len(set(map(self._content_hash, namesakes))) > 1
 
     def _expected_seconds(self, span: _Span) -> float:
         """Return how long a copy of a span should last, given that the source may end within it."""
@@ -217,6 +248,12 @@ class _CopiedSource(OpenSource):
         if not self._known_duration:
             return True
         return abs(duration - self._known_duration) <= _DURATION_TOLERANCE_SECONDS
+
+
+def _could_end_with_source(span: _Span, duration: float, clip: Clip) -> bool:
+    """Return whether a clip's file is only as much too short as a source that ends early allows."""
+    end = span.start + duration
+    return end < span.end and not Source(video=clip.video, duration=end).is_short_for(clip)
 
 
 def _span_of(clip: Clip) -> _Span | None:

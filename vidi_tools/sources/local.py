@@ -6,9 +6,10 @@ for in the folders that vidi.local.toml lists.
 
 import hashlib
 import os
+import threading
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from vidi_tools.records.clips import Clip
@@ -48,12 +49,43 @@ def files_under(folder: Path) -> list[Path]:
     return sorted(path for path in paths if path.is_file())
 
 
+class Namesakes:
+    """The files that share one name. Each is hashed once at most, and only when it has to be.
+
+    Several threads may search them at once.
+    """
+
+    def __init__(self) -> None:
+        self.paths: list[Path] = []
+        self._path_by_hash: dict[str, Path] = {}
+        self._hashed = 0  # how many of `paths`, from the first on
+        self._lock = threading.Lock()
+
+    def with_content(self, expected_hash: str) -> Path | None:
+        """Return the first of the files that has this content hash, or None."""
+        self._hash_until(lambda: expected_hash in self._path_by_hash)
+        return self._path_by_hash.get(expected_hash)
+
+    def differ(self) -> bool:
+        """Return whether any two of the files have different content."""
+        if len(self.paths) > 1:
+            self._hash_until(lambda: len(self._path_by_hash) > 1)
+        return len(self._path_by_hash) > 1
+
+    def _hash_until(self, is_done: Callable[[], bool]) -> None:
+        with self._lock:
+            while not is_done() and self._hashed < len(self.paths):
+                path = self.paths[self._hashed]
+                self._path_by_hash.setdefault(content_hash(path), path)
+                self._hashed += 1
+
+
 class LocalFiles(Provider):
     """Finds and opens the local sources that lie directly in some folders."""
 
     def __init__(self, folders: Iterable[Path]) -> None:
         self._folders = list(folders)
-        self._content_hash = cache(content_hash)
+        self._listing = threading.Lock()  # so that threads which start at once share one listing
 
     def handles(self, video: str) -> bool:
         return is_local(video)
@@ -69,7 +101,8 @@ class LocalFiles(Provider):
 
     def find(self, video: str) -> Path:
         """Return the file of a source written `local:HASH/NAME`, or raise `SourceError`."""
-        same_name = self._paths_by_name.get(short_name(video))
+        with self._listing:
+            same_name = self._files_by_name.get(short_name(video))
         if not same_name:
             raise SourceError(
                 "missing", "not found. Add its folder to `folders` in vidi.local.toml"
@@ -77,25 +110,23 @@ class LocalFiles(Provider):
 
         expected_hash = local_hash(video)
         if expected_hash is None:  # The file was not at hand when it was imported.
-            hashes = {self._content_hash(path) for path in same_name}
-            if len(hashes) > 1:
+            if same_name.differ():
                 raise SourceError("ambiguous", "several different files have this name. Move one")
-            return same_name[0]
+            return same_name.paths[0]
 
-        for path in same_name:
-            if self._content_hash(path) == expected_hash:
-                return path
+        if path := same_name.with_content(expected_hash):
+            return path
         raise SourceError("changed", "the file has changed since it was imported")
 
     @cached_property
-    def _paths_by_name(self) -> dict[str, list[Path]]:
-        paths = defaultdict(list)
+    def _files_by_name(self) -> dict[str, Namesakes]:
+        files: dict[str, Namesakes] = defaultdict(Namesakes)
         for folder in filter(Path.is_dir, self._folders):
             for entry in os.scandir(folder):
                 if entry.is_file():
                     path = Path(entry.path)
-                    paths[printable_name(path.name)].append(path)
+                    files[printable_name(path.name)].paths.append(path)
                     # A table may leave a video's extension out.
                     if path.suffix.lower() in VIDEO_SUFFIXES:
-                        paths[printable_name(path.stem)].append(path)
-        return paths
+                        files[printable_name(path.stem)].paths.append(path)
+        return files

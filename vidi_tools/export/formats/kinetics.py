@@ -12,7 +12,7 @@ from vidi_tools.export.formats.kinetics_layout import (
     label_row,
     short_id,
 )
-from vidi_tools.records.clips import Clip
+from vidi_tools.records.export_names import has_fractional_time
 from vidi_tools.records.videos import youtube_id
 
 
@@ -46,11 +46,7 @@ def _caveats(split: LoadedSplit) -> Iterator[str]:
         yield "There is no split, so every clip is in train."
     if any(len(clip.labels) > 1 for clip in split.clips):
         yield "A clip with several labels has a row for each."
-    if any(map(_has_fractional_time, split.clips)):
-        yield "Some times have fractions, which file names drop."
+    if any(has_fractional_time(clip.start, clip.end) for clip in split.clips):
+        yield "Some times have fractions, which file names drop. Such a name ends in a key."
     if not all(youtube_id(clip.video) for clip in split.clips):
         yield "A source that is not on YouTube has the clip's id, and is named under `video`."
-
-
-def _has_fractional_time(clip: Clip) -> bool:
-    return any(time % 1 for time in (clip.start, clip.end) if time)

@@ -3,19 +3,14 @@
 Both give a clip one row, and one file, for each of its labels.
 """
 
-import re
-
 from vidi_tools.export.bundle import LISTED_WITHOUT_MEDIA, Bundle
 from vidi_tools.records.cells import escape_formula
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.export_names import has_fractional_time, safe_file_name, whole_second_stem
 from vidi_tools.records.times import format_time
 from vidi_tools.records.videos import youtube_id
 
 COLUMNS = ["label", "youtube_id", "time_start", "time_end"]
-
-_MAX_NAME_CHARACTERS = 60
-_UNSAFE_CHARACTER = re.compile(r"[^\w ]|^ | $")
-_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
 
 def label_row(clip: Clip, label: str, source_id: str) -> list[str]:
@@ -32,22 +27,20 @@ def add_media_by_label(bundle: Bundle, clip: Clip, folder: str) -> None:
     if not file:
         bundle.missing[clip.id] = LISTED_WITHOUT_MEDIA
         return
-    name = f"{short_id(clip)}_{int(clip.start or 0):06}_{int(clip.end or 0):06}"
     for label in clip.labels:
-        stem = f"{folder}/{safe_file_name(label)}/{name}"
-        # Names hold whole seconds, so another clip of the video may have this one already.
-        is_taken = bundle.files.get(stem + file.suffix, file) != file
-        if is_taken:
-            stem += f"_{clip.media_key}"
-        bundle.files[stem + file.suffix] = file
+        bundle.files[f"{folder}/{safe_file_name(label)}/{_file_stem(clip)}{file.suffix}"] = file
+
+
+def _file_stem(clip: Clip) -> str:
+    """Return ID_START_END, followed by the clip's media key unless that alone names its span."""
+    stem = whole_second_stem(short_id(clip), clip.start, clip.end)
+    # The id of a retimed clip is the key of its old span.
+    names_source = bool(youtube_id(clip.video)) or clip.id == clip.media_key
+    if names_source and not has_fractional_time(clip.start, clip.end):
+        return stem
+    return f"{stem}_{clip.media_key}"
 
 
 def short_id(clip: Clip) -> str:
     """Return the YouTube id of a clip's source, or the clip's own id for any other source."""
     return youtube_id(clip.video) or clip.id
-
-
-def safe_file_name(label: str) -> str:
-    """Return a label as a file name that is valid on every system."""
-    name = _UNSAFE_CHARACTER.sub("_", label[:_MAX_NAME_CHARACTERS])
-    return f"{name}_" if _RESERVED_ON_WINDOWS.fullmatch(name) else name

@@ -4,12 +4,8 @@ from collections import defaultdict
 
 from vidi_tools.corpus.store.tables import as_csv
 from vidi_tools.export.bundle import Bundle
-from vidi_tools.export.formats.kinetics_layout import (
-    COLUMNS,
-    add_media_by_label,
-    label_row,
-    safe_file_name,
-)
+from vidi_tools.export.formats.kinetics_layout import COLUMNS, add_media_by_label, label_row
+from vidi_tools.records.export_names import safe_file_name
 from vidi_tools.records.videos import youtube_id
 
 
