@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from vidi_tools.media.picture import displayed_size
-from vidi_tools.media.reader import IMAGE_FORMATS, MediaError, find_stream, is_heif
+from vidi_tools.media.reader import ANIMATION_FORMATS, IMAGE_FORMATS, MediaError, find_stream
 from vidi_tools.media.video import Video
 
 __all__ = ["MediaError", "MediaInfo", "probe", "steady_frame_rate"]
@@ -72,8 +72,7 @@ def steady_frame_rate(path: Path) -> float | None:
 
 def _is_image(video: Video) -> bool:
     format_name = video.container.format.name
-    may_be_animated = format_name in ("gif", "apng") or is_heif(video.container)
-    if may_be_animated:
+    if format_name in ANIMATION_FORMATS:
         first_two_packets = list(islice(video.from_start(), 2))
         return len(first_two_packets) == 1
     return format_name in IMAGE_FORMATS

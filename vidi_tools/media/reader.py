@@ -13,6 +13,7 @@ from av.container import InputContainer
 from av.stream import Discard, Disposition, Stream
 
 from vidi_tools.errors import VidiError
+from vidi_tools.media.stills import as_bitmap
 from vidi_tools.media.timing import rational_to_fraction
 
 type Packet = av.Packet[Any]
@@ -20,12 +21,22 @@ type StreamKind = Literal["video", "audio"]
 
 # The names of FFmpeg's demuxers. Only formats that hold their own media are allowed, because a
 # playlist could make us open any file or address.
-IMAGE_FORMATS = ["image2", "jpeg_pipe", "png_pipe", "webp_pipe", "bmp_pipe", "tiff_pipe"]
-_VIDEO_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,dv,rm,ivf,nut,yuv4mpegpipe,gif,apng"
+IMAGE_FORMATS = [
+    "image2",
+    "jpeg_pipe",
+    "jpeg_mpf",
+    "png_pipe",
+    "webp_pipe",
+    "bmp_pipe",
+    "tiff_pipe",
+]
+ANIMATION_FORMATS = ["gif", "apng", "webp_anim"]  # A file with one frame is an image.
+_VIDEO_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,dv,rm,ivf,nut,yuv4mpegpipe"
 _AUDIO_FORMATS = "aac,mp3,wav,flac"
-_HEIF_BRAND = "mif1"
 _DEMUXER_OPTIONS = {
-    "format_whitelist": ",".join([_VIDEO_FORMATS, _AUDIO_FORMATS, *IMAGE_FORMATS]),
+    "format_whitelist": ",".join(
+        [_VIDEO_FORMATS, _AUDIO_FORMATS, *ANIMATION_FORMATS, *IMAGE_FORMATS]
+    ),
     "protocol_whitelist": "file",
     "pattern_type": "none",  # `%d` in the name of an image is just text.
 }
@@ -48,8 +59,9 @@ def open_media(path: Path) -> Iterator[InputContainer]:
     if not path.is_file():
         raise MediaError(f"{path} is not a file. Check the path.")
     try:
-        container = av.open(f"file:{path.absolute()}", container_options=_DEMUXER_OPTIONS)
-    except av.FFmpegError as error:
+        file = as_bitmap(path) or f"file:{path.absolute()}"
+        container = av.open(file, "r", container_options=_DEMUXER_OPTIONS)
+    except (av.FFmpegError, OSError) as error:
         cause = error.strerror if isinstance(error, PermissionError) else "not a video or an image"
         raise MediaError(f"Cannot read {path}: {cause}. Check that it plays.") from error
     try:
@@ -74,23 +86,6 @@ def find_stream(container: InputContainer, kind: StreamKind) -> Stream | None:
     defaults = [stream for stream in streams if stream.disposition & Disposition.default]
     candidates = defaults or streams
     return candidates[0] if candidates else None
-
-
-def is_heif(container: InputContainer) -> bool:
-    """Return whether a file is of the HEIF family, as HEIC and AVIF are."""
-    return _HEIF_BRAND in (container.metadata.get("compatible_brands") or "")
-
-
-def _is_part_of_tiled_image(container: InputContainer, stream: Stream) -> bool:
-    """Return whether a stream is only a tile, or the thumbnail, of an image that is a grid.
-
-    FFmpeg gives each tile as a dependent stream, and marks a whole main image as the default one.
-    """
-    has_tiles = any(other.disposition & Disposition.dependent for other in container.streams)
-    is_whole = (
-        stream.disposition & (Disposition.default | Disposition.dependent) == Disposition.default
-    )
-    return is_heif(container) and has_tiles and not is_whole
 
 
 class SeekAttempt(NamedTuple):
@@ -131,10 +126,6 @@ class StreamReader:
         stream = find_stream(self.container, self._kind)
         if stream is None or not stream.time_base:
             raise MediaError(f"{self.path} has no {self._kind} that vidi can decode.")
-        if _is_part_of_tiled_image(self.container, stream):
-            raise MediaError(
-                f"{self.path} is stored in tiles, which vidi cannot join. Convert it to JPEG."
-            )
         self.stream = stream
         self.decoder = stream.codec_context
         self.decoder.thread_count = 1
