@@ -1,7 +1,7 @@
 """The videos that the stand-in offers, and YouTube's JSON for them."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import av
@@ -19,6 +19,8 @@ class Stream:
     seconds: float
     fields: dict
     progressive: bool
+    withheld: bool = False  # listed with no URL, as when YouTube forces SABR
+    upscaled: bool = False
 
 
 def stream(itag, path):
@@ -36,6 +38,10 @@ def stream(itag, path):
         return Stream(itag, path, media.duration / 1e6, fields, len(media.streams) > 1)
 
 
+def withheld(streams):
+    return [replace(each, withheld=True) for each in streams]
+
+
 def dash_streams(source, folder):
     """The picture and sound of a file, each with an index, as YouTube usually has them."""
     files = zip((136, 140), make_dash(source, folder), strict=True)
@@ -50,6 +56,7 @@ class Video:
     licence: str | None = None
     live: bool = False
     refusal: str | None = None  # YouTube's words for why it cannot be played
+    hls: str | None = None  # the URL of a master playlist
 
     @property
     def seconds(self):
@@ -71,14 +78,17 @@ class Video:
         formats = {"formats": [], "adaptiveFormats": []}
         for each in self.streams:
             query = f"id={video_id}&itag={each.itag}&expire={int(time.time()) + 21600}"
+            listed = {"itag": each.itag, "contentLength": str(each.path.stat().st_size)}
+            if each.upscaled:
+                listed["xtags"] = "CgcKAnNyEgEx"
+                query += "&xtags=sr%3D1"
+            if not each.withheld:
+                listed["url"] = f"{media_url}&{query}&ip=203.0.113.7&sig=SECRETSIGNATURE"
             formats["formats" if each.progressive else "adaptiveFormats"].append(
-                {
-                    "itag": each.itag,
-                    "url": f"{media_url}&{query}&ip=203.0.113.7&sig=SECRETSIGNATURE",
-                    "contentLength": str(each.path.stat().st_size),
-                    **each.fields,
-                }
+                listed | each.fields
             )
+        if self.hls:
+            formats["hlsManifestUrl"] = self.hls
         details = {
             "videoId": video_id,
             "title": self.title,

@@ -33,6 +33,8 @@ def _print_json_lines(clips: list[api.ListedClip]) -> None:
 def _table_row(clip: api.ListedClip) -> list[str]:
     """Return a clip's cells, in the order of `_TABLE_HEADER`."""
     media = "on disk" if clip.file else clip.failure
+    if clip.provisional:
+        media = "provisional"
     return [
         clip.id,
         clip.video,

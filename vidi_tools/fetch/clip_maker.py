@@ -6,18 +6,21 @@ count as fetched. This module loads PyAV, so it is imported late.
 
 import tempfile
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Self
 
 from vidi_tools import jobs
 from vidi_tools.corpus.local.clip_files import clip_file_name
+from vidi_tools.corpus.local.receipts import Receipt
 from vidi_tools.fetch.events import ClipEvent, ClipFailed, ClipMade, Event, SourceOpened
+from vidi_tools.fetch.upgrades import Upgrades
 from vidi_tools.fileio.atomic import flush_to_disk
 from vidi_tools.media.cut import NoFramesError, cut_clip
 from vidi_tools.media.probe import MediaError
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.quality import Offer
 from vidi_tools.sources.failures import SourceError
 from vidi_tools.sources.provider import Candidate, OpenSource, TracksToCut
 from vidi_tools.sources.registry import ProviderRegistry
@@ -26,10 +29,18 @@ from vidi_tools.sources.registry import ProviderRegistry
 class ClipMaker:
     """Downloads footage on the calling thread, while a pool of threads cuts what has arrived.
 
-    Several threads may call `make_clips` at once. Use it as a context manager.
+    Several threads may call `make_clips` at once. Use it as a context manager. `provisional` has
+    the receipts, by media key, of the files that only a better stream may replace.
     """
 
-    def __init__(self, providers: ProviderRegistry, scratch: Path, parallel_cuts: int) -> None:
+    def __init__(
+        self,
+        providers: ProviderRegistry,
+        scratch: Path,
+        parallel_cuts: int,
+        provisional: Mapping[str, Receipt],
+    ) -> None:
+        self._upgrades = Upgrades(provisional)
         self._providers = providers
         self._scratch = scratch
         self._cutting_pool = ThreadPoolExecutor(parallel_cuts)
@@ -45,9 +56,16 @@ class ClipMaker:
     def make_clips(self, clips: Sequence[Clip]) -> Iterator[Event]:
         """Make the clips of one source, and yield the events as they happen.
 
-        Those are a `SourceOpened` if the source has metadata, and a `ClipMade` or a `ClipFailed`
-        for each distinct span.
+        Those are a `SourceOpened` if the source has metadata, and a `ClipEvent` for each distinct
+        span.
         """
+        if put_off := self._upgrades.put_off(clips):
+            yield from put_off
+            return
+        for event in self._make_with_fresh_urls(clips):
+            yield self._upgrades.settle(event)
+
+    def _make_with_fresh_urls(self, clips: Sequence[Clip]) -> Iterator[Event]:
         remaining = {clip.media_key: clip for clip in clips}
         remaining_at_refresh: int | None = None
         while remaining:
@@ -73,6 +91,11 @@ class ClipMaker:
         provider = self._providers.provider_for(video)
         with tempfile.TemporaryDirectory(dir=self._scratch) as download_folder:
             source = provider.open(clips, Path(download_folder), refresh=refresh)
+            kept = self._upgrades.not_improved_by(source.offer, clips)
+            yield from kept.values()
+            clips = [clip for clip in clips if clip.media_key not in kept]
+            if not clips:
+                return
             if metadata := source.metadata():
                 yield SourceOpened(video, metadata)
             yield from self._cut_as_footage_arrives(source, clips)
@@ -86,9 +109,10 @@ class ClipMaker:
                 candidates = source.footage_for(clip)
                 # An image is only copied, so it need not queue for the pool.
                 if clip.start is None:
-                    yield self._make_clip(clip, candidates)
+                    yield self._make_clip(clip, candidates, source.offer)
                 else:
-                    cuts.append(self._cutting_pool.submit(self._make_clip, clip, candidates))
+                    cut = self._cutting_pool.submit(self._make_clip, clip, candidates, source.offer)
+                    cuts.append(cut)
                 while cuts and cuts[0].done():
                     yield cuts.popleft().result()
         finally:
@@ -96,7 +120,9 @@ class ClipMaker:
             for cut in cuts:
                 yield cut.result()
 
-    def _make_clip(self, clip: Clip, candidates: Iterable[Candidate]) -> ClipEvent:
+    def _make_clip(
+        self, clip: Clip, candidates: Iterable[Candidate], offer: Offer | None
+    ) -> ClipEvent:
         """Make a clip from the first candidate that works, or else report the last one's error."""
         errors = []
         for candidate in candidates:
@@ -108,7 +134,11 @@ class ClipMaker:
             except MediaError as error:
                 errors.append(candidate.error_if_damaged or _as_source_error(error))
             else:
-                return ClipMade(clip, staged_file, candidate.fields_if_used)
+                receipt = Receipt.for_file(staged_file)
+                if offer and offer.withholds_better:
+                    receipt = receipt.provisional(offer.quality)
+                is_upgrade = self._upgrades.includes(clip)
+                return ClipMade(clip, staged_file, candidate.fields_if_used, receipt, is_upgrade)
         return ClipFailed(clip, errors[-1])
 
     def _write_staged_file(self, clip: Clip, content: TracksToCut | Path) -> Path:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from vidi_tools.corpus.local.receipts import Receipt
 from vidi_tools.records.clips import Clip
 from vidi_tools.sources.failures import SourceError
 from vidi_tools.sources.metadata import SourceFields
@@ -23,6 +24,8 @@ class ClipMade:
     clip: Clip
     staged_file: Path
     source_fields: SourceFields  # new values for the row of the clip's source
+    receipt: Receipt
+    replaces_provisional: bool
 
 
 @dataclass(frozen=True)
@@ -33,5 +36,14 @@ class ClipFailed:
     error: SourceError
 
 
-type ClipEvent = ClipMade | ClipFailed
+@dataclass(frozen=True)
+class ClipKept:
+    """A clip keeps its provisional file, since no better one was made."""
+
+    clip: Clip
+    receipt: Receipt  # says when to try again, if ever
+    error: SourceError | None = None  # what went wrong, if anything did
+
+
+type ClipEvent = ClipMade | ClipFailed | ClipKept
 type Event = SourceOpened | ClipEvent

@@ -1,12 +1,18 @@
 """Decide which clips a run has to fetch, and in what order."""
 
+import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import fetch_failures, files_on_disk
+from vidi_tools.corpus.local.receipts import CHANGED_RULE, Receipt, change_subject, file_states
+from vidi_tools.corpus.store.database import keys_or_all
+from vidi_tools.corpus.store.layout import RUNS
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.ledgers import Known
+from vidi_tools.records.splits import FrozenClip
 from vidi_tools.sources.failures import GONE_FROM_HERE, SPAN_NOT_IN_VIDEO
 from vidi_tools.sources.registry import ProviderRegistry
 
@@ -19,6 +25,9 @@ class DownloadPlan:
     already: int  # clips that are on disk
     gone: Counter[str]  # clips that are known to be unobtainable, by reason
     requests: int  # the paced requests that fetching will take
+    provisional: int = 0  # clips on disk for which a better stream was withheld
+    # The receipts of those among them that are in `sources`, by media key.
+    upgrades: dict[str, Receipt] = field(default_factory=dict)
 
     @property
     def clips(self) -> int:
@@ -34,12 +43,15 @@ def plan_downloads(
     access_profile: str,
     retry: bool,
 ) -> DownloadPlan:
-    """Plan to fetch those of `clips` that are not on disk.
+    """Plan to fetch those of `clips` that are not on disk, have changed, or may now be improved.
 
     Unless `retry` is true, clips that have failed for good are left out. For a restricted video,
     only a failure on this machine and under the same `Client.access_profile` counts.
     """
     on_disk = files_on_disk(corpus, clips)
+    states = file_states(corpus.root, on_disk)
+    for clip in _changed_without_consent(corpus, clips, states.changed):
+        del on_disk[clip.id]
     missing = [clip for clip in clips if clip.id not in on_disk]
     missing.sort(key=lambda clip: clip.sort_key)
     history = _FailureHistory(corpus, missing, access_profile)
@@ -56,8 +68,63 @@ def plan_downloads(
 
     # What failed before goes last, so that it never holds up the rest.
     sources = sorted(clips_by_source.values(), key=lambda group: bool(history.reason(group[0])))
+    due = _due_for_upgrade(corpus, clips, states.provisional, retry=retry)
+    # Only the service that withheld a stream can give a better one. A copy may be worse.
+    upgrades = [clip for clip in due if providers.provider_for(clip.video).is_paced]
+    for clip in upgrades:  # They share a request with the source's missing clips, or else go last.
+        if clip.video not in clips_by_source:
+            sources.append(clips_by_source[clip.video])
+        clips_by_source[clip.video].append(clip)
+
     paced = [group for group in sources if providers.provider_for(group[0].video).is_paced]
-    return DownloadPlan(sources, already=len(on_disk), gone=gone, requests=len(paced))
+    return DownloadPlan(
+        sources,
+        already=len(on_disk),
+        gone=gone,
+        requests=len(paced),
+        provisional=len(states.provisional),
+        upgrades={clip.media_key: states.provisional[clip.id] for clip in upgrades},
+    )
+
+
+def _changed_without_consent(
+    corpus: Corpus, clips: Sequence[Clip], changed: Mapping[str, str]
+) -> list[Clip]:
+    """Return the clips in `changed` whose present content `vidi check --accept` has not taken."""
+    if not changed:
+        return []
+    accepted = {row.subject for row in corpus.rows(Known) if row.rule == CHANGED_RULE}
+    return [
+        clip
+        for clip in clips
+        if clip.id in changed and change_subject(clip.media_key, changed[clip.id]) not in accepted
+    ]
+
+
+def _due_for_upgrade(
+    corpus: Corpus, clips: Sequence[Clip], receipts: Mapping[str, Receipt], *, retry: bool
+) -> list[Clip]:
+    """Return the provisional clips whose wait is over, the longest overdue first.
+
+    Once the corpus has a run, a frozen clip keeps its file, so that later runs are scored on the
+    same pictures. With `retry`, all are due.
+    """
+    if not receipts:
+        return []
+    due_at = {clip_id: receipt.retry_at or 0 for clip_id, receipt in receipts.items()}
+    due = sorted((clip for clip in clips if clip.id in due_at), key=lambda clip: due_at[clip.id])
+    if retry:
+        return due
+    has_runs = any((corpus.root / RUNS).glob("*/"))
+    frozen_ids = {row.id for row in corpus.rows(FrozenClip)} if has_runs else set()
+    sources = corpus.sources(keys_or_all([clip.video for clip in due]))
+    gone = {video for video, source in sources.items() if source.gone}
+    now = time.time()
+    return [
+        clip
+        for clip in due
+        if due_at[clip.id] <= now and clip.id not in frozen_ids and clip.video not in gone
+    ]
 
 
 def refusal_key(video: str, access_profile: str) -> str:

@@ -1,15 +1,19 @@
-"""Store the results of a fetch in the corpus: the clips' files, sources.csv and vidi.db."""
+"""Store the results of a fetch in the corpus: the clips' files, their receipts, and sources.csv."""
 
 import contextlib
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
+from vidi_tools.corpus.local.content import content_key
+from vidi_tools.corpus.local.properties import media_properties
+from vidi_tools.corpus.local.receipts import load_receipts, receipt_for, save_receipts
 from vidi_tools.errors import InvalidError
-from vidi_tools.fetch.events import ClipFailed, ClipMade, Event, SourceOpened
+from vidi_tools.fetch.events import ClipFailed, ClipKept, ClipMade, Event, SourceOpened
 from vidi_tools.fetch.plan import refusal_key
 from vidi_tools.jobs import Progress
 from vidi_tools.records.clips import Clip
@@ -20,6 +24,7 @@ from vidi_tools.sources.metadata import SourceFields, gone_today, update_source_
 # On a large corpus, saving sources.csv is slow. Saves are then spaced to take a tenth of the time.
 _SLOW_SAVE_SECONDS = 0.1
 _SAVE_INTERVAL_FACTOR = 10
+_CHANGED_FOLDER = "changed"  # in clips/
 
 
 @dataclass
@@ -30,6 +35,8 @@ class DownloadSummary:
     already: int = 0  # on disk before the run
     gone: Counter[str] = field(default_factory=Counter)  # failed for good, by reason
     left: Counter[str] = field(default_factory=Counter)  # a new run may get these; by reason
+    provisional: int = 0  # on disk after the run, but a better stream was withheld
+    improved: int = 0  # of those fetched: made again, from a better stream
 
 
 class Recorder:
@@ -61,13 +68,18 @@ class Recorder:
                 case ClipFailed(clip, error):
                     self._report_failure(clip, error)
                     self._queue_failure(clip, error)
+                case ClipKept():
+                    self._report_kept(event)
 
         # Titles are saved before the files move, since a clip on disk is never asked about again.
         self._save_source_rows_if_due()
-        for event in events:
-            if isinstance(event, ClipMade):
-                self._move_into_place(event)
+        root = self._corpus.root
+        receipts = [event.receipt for event in events if isinstance(event, ClipMade | ClipKept)]
+        save_receipts(root, receipts)
+        made = [event for event in events if isinstance(event, ClipMade)]
+        files = {event.clip.id: self._move_into_place(event) for event in made}
         self._save_local_state()
+        media_properties(root, files)  # This records them.
 
     def save_source_rows(self) -> None:
         """Write to sources.csv all that has been learned of sources since the last save."""
@@ -91,6 +103,13 @@ class Recorder:
                 self._progress.say(f"{short_name(clip.video)}: {error}")
         self._last_error = error
 
+    def _report_kept(self, kept: ClipKept) -> None:
+        if kept.receipt.retry_at is None:
+            self._summary.provisional -= 1
+        if kept.error and kept.error is not self._last_error:
+            self._progress.say(f"{short_name(kept.clip.video)} keeps its files: {kept.error}")
+            self._last_error = kept.error
+
     def _queue_failure(self, clip: Clip, error: SourceError) -> None:
         if error.is_gone:
             self._queue_fields(clip.video, gone_today(error))
@@ -111,13 +130,41 @@ class Recorder:
         if seconds > _SLOW_SAVE_SECONDS:
             self._next_save_at = started_at + _SAVE_INTERVAL_FACTOR * seconds
 
-    def _move_into_place(self, made: ClipMade) -> None:
+    def _move_into_place(self, made: ClipMade) -> Path:
         """Rename a finished file into clips/. Only from this moment does it count as fetched."""
         name = clip_file_name(made.clip)
         self._unsaved_file_sizes[name] = made.staged_file.stat().st_size
         self._unsaved_reasons[made.clip.media_key] = None
-        made.staged_file.replace(self._corpus.root / CLIPS_FOLDER / name)
-        self._summary.fetched += 1
+        target = self._corpus.root / CLIPS_FOLDER / name
+        if target.is_file():
+            self._set_aside_if_foreign(target)
+        made.staged_file.replace(target)
+        self._count(made)
+        return target
+
+    def _set_aside_if_foreign(self, path: Path) -> None:
+        """Move a file out of a new one's way, unless vidi made it. It may be someone's work."""
+        root = self._corpus.root
+        content = content_key(path)
+        if receipt_for(content, load_receipts(root, [path]).get(path.name, [])):
+            return
+        aside = path.parent / _CHANGED_FOLDER / f"{path.stem}-{content}{path.suffix}"
+        aside.parent.mkdir(exist_ok=True)
+        path.replace(aside)
+        self._progress.say(
+            f"{path.relative_to(root)} was not the file that vidi made, and has been made again. "
+            f"The other file is now {aside.relative_to(root)}."
+        )
+
+    def _count(self, made: ClipMade) -> None:
+        summary = self._summary
+        summary.fetched += 1
+        if made.receipt.retry_at is not None:
+            summary.provisional += 1
+        if made.replaces_provisional:
+            summary.improved += 1
+            summary.provisional -= 1
+            summary.already -= 1
 
     def _save_local_state(self) -> None:
         """Write the new files' sizes and the reasons of failures to vidi.db."""

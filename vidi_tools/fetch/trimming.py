@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
+from vidi_tools.corpus.local.content import content_key
+from vidi_tools.corpus.local.receipts import Receipt, load_receipts, receipt_for, save_receipts
 from vidi_tools.fileio.atomic import atomic_file
 from vidi_tools.media.cut import Track, cut_clip
 from vidi_tools.media.probe import MediaError
@@ -29,6 +31,18 @@ def cut_trimmed_clip(root: Path, before: Clip, after: Clip) -> bool:
     try:
         with atomic_file(new_file) as staged_file:
             cut_clip(track, None, after.start, after.end, staged_file)
+            save_receipts(root, _inherit_receipts(root, old_file, staged_file, new_file.name))
     except MediaError:
         return False
     return True
+
+
+def _inherit_receipts(root: Path, old_file: Path, staged_file: Path, name: str) -> list[Receipt]:
+    """Return receipts by which a trimmed file is provisional, or changed, if the old one is."""
+    made = Receipt.for_file(staged_file)._replace(name=name)
+    old_receipts = load_receipts(root, [old_file]).get(old_file.name)
+    if not old_receipts:
+        return [made]
+    if old := receipt_for(content_key(old_file), old_receipts):
+        return [old._replace(name=name, content=made.content, stamp=made.stamp)]
+    return [receipt._replace(name=name, stamp="") for receipt in old_receipts]

@@ -35,6 +35,17 @@ def read_boxes(data: bytes | mmap.mmap, first: int = 0, stop: int | None = None)
         first += size
 
 
+def find_boxes(data: bytes | mmap.mmap, path: str, parent: Box | None = None) -> list[Box]:
+    """Return all the boxes at a path such as `moov/trak`, in `parent` or else in the whole file."""
+    boxes = [parent or Box(kind=b"", first=0, body=0, stop=len(data))]
+    for kind in path.encode().split(b"/"):
+        children: list[Box] = []
+        for box in boxes:
+            children += read_boxes(data, box.body, box.stop)
+        boxes = [child for child in children if child.kind == kind]
+    return boxes
+
+
 def is_whole_mp4(path: Path) -> bool:
     """Return whether a file's boxes fill it exactly, which those of a truncated file never do."""
     size = path.stat().st_size

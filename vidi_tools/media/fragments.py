@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple, Self
 
-from vidi_tools.fileio.mp4 import Box, LayoutError, read_boxes
+from vidi_tools.fileio.mp4 import Box, LayoutError, find_boxes
 
 # The flags of a track fragment header (`tfhd`), which say which of its fields are present.
 _TFHD_BASE_DATA_OFFSET = 0x1
@@ -57,20 +57,9 @@ class _FullBoxReader:
         return self.read(signed=signed) if self.flags & flag else default
 
 
-def _find_boxes(data: bytes, path: str) -> list[Box]:
-    """Return all the boxes at a path such as `moov/trak`."""
-    boxes = [Box(kind=b"", first=0, body=0, stop=len(data))]  # The whole file, as a parent.
-    for kind in path.encode().split(b"/"):
-        children: list[Box] = []
-        for parent in boxes:
-            children += read_boxes(data, parent.body, parent.stop)
-        boxes = [child for child in children if child.kind == kind]
-    return boxes
-
-
 def _open_box(data: bytes, path: str) -> _FullBoxReader:
     """Return a reader for the first box at a path. Raise LayoutError if there is none."""
-    boxes = _find_boxes(data, path)
+    boxes = find_boxes(data, path)
     if not boxes:
         raise LayoutError(f"no {path} box")
     return _FullBoxReader(data, boxes[0])
@@ -95,7 +84,7 @@ class TrackHeader:
     @classmethod
     def parse(cls, header: bytes) -> Self:
         """Parse a file's header. Raise LayoutError unless it has one track, all in fragments."""
-        if len(_find_boxes(header, "moov/trak")) != 1:
+        if len(find_boxes(header, "moov/trak")) != 1:
             raise LayoutError("not a single track")
         if _count_unfragmented_samples(header):
             raise LayoutError("some samples lie outside the fragments")
@@ -142,7 +131,7 @@ def _read_track_defaults(header: bytes) -> SampleDefaults:
 def _read_edit_start(header: bytes) -> int:
     """Return the tick from which the edit list plays the track, or 0 if there is no such list."""
     media_times = []
-    for box in _find_boxes(header, "moov/trak/edts/elst"):
+    for box in find_boxes(header, "moov/trak/edts/elst"):
         elst = _FullBoxReader(header, box)
         entry_count = elst.read()
         for _ in range(entry_count):
@@ -158,7 +147,7 @@ def _read_edit_start(header: bytes) -> int:
 
 def without_edit_list(header: bytes) -> bytes:
     """Return the header with its `edts` box turned into a `free` box, which readers skip."""
-    for box in _find_boxes(header, "moov/trak/edts"):
+    for box in find_boxes(header, "moov/trak/edts"):
         type_offset = box.first + 4  # The box's type follows its size.
         header = header[:type_offset] + b"free" + header[type_offset + 4 :]
     return header

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.quality import Offer
 from vidi_tools.sources.failures import SourceError
 from vidi_tools.sources.metadata import SourceFields
 
@@ -43,6 +44,8 @@ type Candidate = Footage | SourceError  # An error says why that candidate is of
 
 class OpenSource(ABC):
     """One video or image that has been found, and is ready to give footage."""
+
+    offer: Offer | None = None  # for an online video, whose quality may differ from day to day
 
     def metadata(self) -> SourceFields:
         """Return the values for the source's row that were learned by opening it."""

@@ -2,7 +2,7 @@
 
 A *track* is a file that holds a stream, or a stretch of one. A DASH stream consists of *fragments*
 of a few seconds each, and has an index of them, so only the fragments under a clip are downloaded.
-This module loads PyAV, so the providers import it late.
+`segments` does the same for HLS. This module loads PyAV, so the providers import it late.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,14 +15,17 @@ from typing import Protocol
 from vidi_tools.media.cut import Track
 from vidi_tools.media.dash import FragmentRun, SegmentIndex, read_index
 from vidi_tools.media.probe import probe
+from vidi_tools.media.reader import StreamKind
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.sources import Source
 from vidi_tools.records.times import floor_time
 from vidi_tools.sources.extraction import Extraction
 from vidi_tools.sources.failures import SourceError
 from vidi_tools.sources.metadata import SourceFields
-from vidi_tools.sources.network import Client
+from vidi_tools.sources.network import Client, InfoDict
+from vidi_tools.sources.offers import offer_of
 from vidi_tools.sources.provider import Candidate, Footage, OpenSource, TracksToCut
+from vidi_tools.sources.segments import UNUSABLE_SEGMENTS, SegmentDownloader
 from vidi_tools.sources.streams import RangesUnsupportedError, RemoteStream
 
 
@@ -65,29 +68,52 @@ class OpenVideo(OpenSource):
 
 def open_online_video(
     client: Client, extraction: Extraction, clips: Sequence[Clip], folder: Path
-) -> OpenVideo:
-    """Open the streams of an extracted video, to download the tracks of `clips` into `folder`."""
-    video_stream = RemoteStream(client, extraction.video_stream)
-    picture = _open_stream(video_stream, clips, folder / "picture")
-    sound = None
-    if extraction.audio_stream:
-        audio_stream = RemoteStream(client, extraction.audio_stream)
-        sound = _open_stream(audio_stream, clips, folder / "sound")
-    # The video has answered, so it is not gone, whatever its row said before.
-    metadata: SourceFields = {**extraction.metadata, "gone": "", "since": ""}
-    return OpenVideo(clips[0].video, picture, sound, metadata)
+) -> OpenSource:
+    """Open an extracted video, to download the tracks of `clips` into `folder`."""
+    return _OnlineVideo(client, extraction, clips, folder)
 
 
-def _open_stream(stream: RemoteStream, clips: Sequence[Clip], path: Path) -> TrackReader:
-    """Read a stream's index. If it has none that can be used, download all of it to `path`."""
-    index = None
-    if stream.may_have_index:
-        with suppress(RangesUnsupportedError):
-            index = read_index(stream.read)
-    if index:
-        return _FragmentDownloader(stream, index, clips, path)
-    stream.save_whole(path)
-    return WholeFile(path)
+class _OnlineVideo(OpenSource):
+    """An extracted video. Its streams are opened on first use, so its `offer` costs no download."""
+
+    def __init__(
+        self, client: Client, extraction: Extraction, clips: Sequence[Clip], folder: Path
+    ) -> None:
+        self._client = client
+        self._extraction = extraction
+        self._clips = clips
+        self._folder = folder
+        has_audio_stream = extraction.audio_stream is not None
+        self.offer = offer_of(extraction.video_stream, has_audio_stream=has_audio_stream)
+
+    def metadata(self) -> SourceFields:
+        return self._video.metadata()
+
+    def footage_for(self, clip: Clip) -> list[Candidate]:
+        return self._video.footage_for(clip)
+
+    @cached_property
+    def _video(self) -> OpenVideo:
+        extraction = self._extraction
+        picture = self._open_stream(extraction.video_stream, "video")
+        sound = None
+        if extraction.audio_stream:
+            sound = self._open_stream(extraction.audio_stream, "audio")
+        # The video has answered, so it is not gone, whatever its row said before.
+        metadata: SourceFields = {**extraction.metadata, "gone": "", "since": ""}
+        return OpenVideo(self._clips[0].video, picture, sound, metadata)
+
+    def _open_stream(self, description: InfoDict, kind: StreamKind) -> TrackReader:
+        """Read a stream's index or playlist. If it has none that can be used, download it all."""
+        stream = RemoteStream(self._client, description)
+        path = self._folder / kind
+        with suppress(*UNUSABLE_SEGMENTS):
+            if stream.may_have_index and (index := read_index(stream.read)):
+                return _FragmentDownloader(stream, index, self._clips, path)
+            if playlist := stream.read_playlist():
+                return SegmentDownloader(stream, playlist, kind, path)
+        stream.save_whole(path)
+        return WholeFile(path)
 
 
 class WholeFile:

@@ -15,6 +15,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from vidi_tools.bench.runs.predictions import Predictions
+from vidi_tools.corpus.store.layout import RUNS
 from vidi_tools.corpus.store.tables import as_csv
 from vidi_tools.corpus.store.text_files import read_json
 from vidi_tools.errors import UsageError
@@ -24,7 +25,6 @@ from vidi_tools.records.cells import escape_formula, parse_text
 type JsonName = Literal["run", "notes", "result"]
 
 CHECKPOINT_FILE = "checkpoint.pt"  # exists only while a network is being trained
-_RUNS_FOLDER = "runs"
 _HASH_DIGITS = 8
 _CLIP_COLUMNS = ["id", "labels", "group", "lang"]  # A column for each class follows them.
 
@@ -39,12 +39,12 @@ class Run:
     def for_inputs(cls, corpus_root: Path, baseline_name: str, inputs: object) -> Self:
         """Return the run runs/NAME-HASH, whose hash is that of `repr(inputs)`."""
         digest = hashlib.sha256(repr(inputs).encode()).hexdigest()
-        return cls(corpus_root / _RUNS_FOLDER / f"{baseline_name}-{digest[:_HASH_DIGITS]}")
+        return cls(corpus_root / RUNS / f"{baseline_name}-{digest[:_HASH_DIGITS]}")
 
     @classmethod
     def find_finished(cls, corpus_root: Path, name: Path | str) -> Self:
         """Return the finished run at a path, at a path in the corpus, or with a name in runs/."""
-        for folder in Path(name), corpus_root / name, corpus_root / _RUNS_FOLDER / name:
+        for folder in Path(name), corpus_root / name, corpus_root / RUNS / name:
             if (folder / "result.json").is_file() and (folder / "run.json").is_file():
                 return cls(folder.resolve())
         raise UsageError(f"{name} is no finished run. Give a folder that `vidi bench` printed.")

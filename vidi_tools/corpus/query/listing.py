@@ -6,11 +6,14 @@ from pydantic import ConfigDict
 from pydantic.dataclasses import dataclass
 
 from vidi_tools.corpus.local.clip_files import fetch_failures, files_on_disk
+from vidi_tools.corpus.local.properties import media_properties
+from vidi_tools.corpus.local.receipts import provisional_files
 from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.corpus.splits.groups import find_groups
 from vidi_tools.corpus.splits.parts import stored_parts
 from vidi_tools.corpus.store.corpus import Corpus
 from vidi_tools.corpus.store.database import keys_or_all
+from vidi_tools.fileio.media_headers import MediaProperties
 from vidi_tools.records.clips import Clip, Status
 from vidi_tools.records.pairs import Pair
 from vidi_tools.records.sources import Source
@@ -33,10 +36,17 @@ class ListedClip:
     file: str | None  # the absolute path of the media, once it is fetched
     failure: str | None  # why it could not be fetched, such as `private`
     query: str | None  # the search that proposed it
-    # The rest describe the clip's source.
+    # These describe the clip's source.
     title: str | None
     channel: str | None
     licence: str | None
+    # These describe the clip's file, and are None without one.
+    width: int | None = None  # in pixels
+    height: int | None = None
+    fps: float | None = None  # the average frame rate; None for an image
+    codec: str | None = None  # of the picture, such as `h264` or `jpeg`
+    has_audio: bool | None = None
+    provisional: bool = False  # whether a better stream was withheld, which `fetch` will ask for
 
 
 def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
@@ -52,9 +62,13 @@ def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
     failures = fetch_failures(corpus, (clip for clip in clips if clip.id not in files))
     sources = corpus.sources(keys_or_all([clip.video for clip in clips]))
     unknown_source = Source(video="")
+    properties = media_properties(corpus.root, files)
+    no_media = MediaProperties()
+    provisional = provisional_files(corpus.root, files)
     listed = []
     for clip in clips:
         source = sources.get(clip.video, unknown_source)
+        media = properties.get(clip.id, no_media)
         listed.append(
             ListedClip(
                 id=clip.id,
@@ -72,6 +86,12 @@ def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
                 title=source.title or None,
                 channel=source.channel or None,
                 licence=source.licence or None,
+                width=media.width,
+                height=media.height,
+                fps=media.fps,
+                codec=media.codec,
+                has_audio=media.has_audio,
+                provisional=clip.id in provisional,
             )
         )
     return listed

@@ -23,6 +23,7 @@ WarningRule = Literal[
     "media-black",
     "media-frozen",
     "media-cut",
+    "media-changed",
 ]
 WARNINGS = frozenset(get_args(WarningRule))
 

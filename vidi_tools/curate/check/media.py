@@ -7,6 +7,14 @@ from typing import NamedTuple
 
 from vidi_tools import jobs
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
+from vidi_tools.corpus.local.receipts import (
+    CHANGED_RULE,
+    Receipt,
+    change_subject,
+    load_receipts,
+    receipt_for,
+    save_receipts,
+)
 from vidi_tools.corpus.query.snapshot import Snapshot
 from vidi_tools.curate.check.findings import Finding
 from vidi_tools.fileio.mp4 import is_whole_mp4
@@ -17,6 +25,10 @@ from vidi_tools.records.clips import Clip
 from vidi_tools.records.sources import END_TOLERANCE, Source
 
 _FETCH_AGAIN = "Delete it and run `vidi fetch`."
+_CHANGED = (
+    "is not the file that vidi made. `vidi fetch` makes it again, and sets this one aside. "
+    "To keep this one, run `vidi check --media --accept`."
+)
 _BLACK_BRIGHTNESS = 0.01  # A shot is black below this, on a scale from 0 to 1.
 _STILL_MOTION = 0.02  # A shot is still if a smaller share of its frames move.
 _MAX_STILL_SECONDS = 1  # A clip up to this long may be still.
@@ -27,6 +39,14 @@ class _Defect(NamedTuple):
 
     rule: str
     description: str
+
+
+class _Inspection(NamedTuple):
+    """What reading one clip's file showed."""
+
+    clip: Clip
+    findings: list[Finding]
+    seen: Receipt | None  # of the file as it is now
 
 
 _DAMAGED = _Defect("media-damaged", f"cannot be decoded. {_FETCH_AGAIN}")
@@ -41,11 +61,39 @@ def check_media(root: Path, snapshot: Snapshot, progress: jobs.Progress) -> list
         if clip.status != "rejected" and (root / _file_of(clip)).exists()
     ]
 
-    def check_one(clip: Clip) -> list[Finding]:
-        return _check_file(root, clip, sources.get(clip.video))
+    def check_one(clip: Clip) -> _Inspection:
+        findings = _check_file(root, clip, sources.get(clip.video))
+        try:
+            return _Inspection(clip, findings, Receipt.for_file(root / _file_of(clip)))
+        except OSError:  # The findings say that it cannot be read.
+            return _Inspection(clip, findings, None)
 
-    findings_per_clip = jobs.map_on_engine(check_one, fetched_clips, progress, "decoding")
-    return list(chain.from_iterable(findings_per_clip))
+    inspections = list(jobs.map_on_engine(check_one, fetched_clips, progress, "decoding"))
+    findings = list(chain.from_iterable(each.findings for each in inspections))
+    return findings + _check_receipts(root, inspections)
+
+
+def _check_receipts(root: Path, inspections: Sequence[_Inspection]) -> list[Finding]:
+    """Return a finding for each file that has changed, and bring the receipts up to date."""
+    receipts_by_name = load_receipts(root, (Path(_file_of(each.clip)) for each in inspections))
+    findings = []
+    updates = []
+    for clip, defects, seen in inspections:
+        if seen is None:
+            continue
+        receipts = receipts_by_name.get(seen.name)
+        if not receipts:
+            # Nothing is known of how it was made. If it is sound, later changes count from here.
+            if all(defect.can_be_accepted for defect in defects):
+                updates.append(seen)
+        elif not receipt_for(seen.content, receipts):
+            subject = change_subject(clip.media_key, seen.content)
+            message = f"{_file_of(clip)} {_CHANGED}"
+            findings.append(Finding.for_row(clip, CHANGED_RULE, message, subject))
+            # A failing disk changes a file but not its stamp, by which `fetch` would trust it.
+            updates += [receipt._replace(stamp="") for receipt in receipts if receipt.stamp]
+    save_receipts(root, updates)
+    return findings
 
 
 def _file_of(clip: Clip) -> str:
