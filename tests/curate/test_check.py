@@ -260,8 +260,10 @@ def test_media_finds_each_kind_of_bad_file(vidi, tmp_path):
     data = files[7].read_bytes()
     files[7].write_bytes(data[:8000] + bytes(6000) + data[14000:])
     found = [f for f in vidi.findings("--media", code=1) if f["rule"].startswith("media")]
-    assert sorted((finding["line"], finding["rule"][6:]) for finding in found) == list(
-        enumerate(["cut", "black", "frozen", "length", "size", "damaged", "damaged"], 3)
+    defects = enumerate(["cut", "black", "frozen", "length", "size", "damaged", "damaged"], 3)
+    changes = [(line, "changed") for line in range(4, 10)]
+    assert sorted((finding["line"], finding["rule"][6:]) for finding in found) == sorted(
+        [*defects, *changes]
     )
     assert not [f for f in vidi.findings(code=0) if f["rule"].startswith("media")]
 

@@ -98,6 +98,7 @@ def receipt_for(content: str, receipts: Iterable[Receipt]) -> Receipt | None:
 
 def file_states(root: Path, files: Mapping[str, Path]) -> FileStates:
     """Compare files in clips/ with their receipts. Only a file with a new stamp is read."""
+    files = _without_settled(root, files)
     receipts_by_name = load_receipts(root, files.values())
     states = FileStates()
     restamped = []
@@ -119,6 +120,24 @@ def file_states(root: Path, files: Mapping[str, Path]) -> FileStates:
             states.provisional[key] = receipt
     save_receipts(root, restamped)
     return states
+
+
+def _without_settled(root: Path, files: Mapping[str, Path]) -> dict[str, Path]:
+    """Return those `files` that have receipts, less the usual ones: final, and not written to."""
+    if not files:
+        return {}
+    wanted = sql_in("name", keys_or_all([path.name for path in files.values()]))
+    query = f"""
+        SELECT name, iif(max(retry_at) IS NULL, max(stamp), '') FROM receipts
+        WHERE {wanted.sql} GROUP BY name
+    """
+    with clip_database(root) as database:
+        stamps: dict[str, str] = dict(database.execute(query, wanted.parameters))
+    return {
+        key: path
+        for key, path in files.items()
+        if path.name in stamps and stamps[path.name] != file_stamp(path)
+    }
 
 
 def provisional_files(root: Path, files: Mapping[str, Path]) -> set[str]:
