@@ -167,7 +167,9 @@ class FetchRun:
     def execute(self) -> FetchResult:
         """Make the planned downloads and then the searches, and return what came of them."""
         downloads = self.plan.downloads
-        summary = DownloadSummary(already=downloads.already, gone=downloads.gone.copy())
+        summary = DownloadSummary(
+            already=downloads.already, gone=downloads.gone.copy(), provisional=downloads.provisional
+        )
         recorder = Recorder(self._corpus, summary, self._progress, self._client.access_profile)
         fetcher = Fetcher(self._providers, recorder, self._scratch, self._options.jobs)
         searcher = self._create_searcher()
@@ -175,7 +177,7 @@ class FetchRun:
         try:
             if downloads.sources:
                 self._progress.start("fetching", downloads.clips, "clip")
-                fetcher.fetch(downloads.sources, self._progress)
+                fetcher.fetch(downloads.sources, self._progress, downloads.upgrades)
             if self.plan.searches:
                 self._search_and_fetch(searcher, fetcher)
         except VidiError as error:

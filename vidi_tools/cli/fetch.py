@@ -35,7 +35,7 @@ _HEADING_WIDTH = 17  # characters, in the summary
     show_default=True,
     help="Search until each class has this many videos awaiting review.",
 )
-@click.option("--retry", is_flag=True, help="Ask again for videos recorded as gone or short.")
+@click.option("--retry", is_flag=True, help="Ask again for videos gone, short or provisional.")
 @click.option("--jobs", type=click.IntRange(1, 256), help="Clips to cut at once.")
 @click.option(
     "--from",
@@ -106,8 +106,14 @@ def _print_summary(result: api.FetchResult) -> None:
     finds = result.finds
     proposed = f"{format_count(finds.clips, 'clip')} of {format_count(finds.videos, 'video')}"
     fetched = format_count(downloads.fetched, "clip")
+    provisional = (
+        f"{format_count(downloads.provisional, 'clip')}: YouTube withheld a better stream. "
+        "A later run asks again; to ask now, update yt-dlp and add --retry."
+    )
     text_by_heading = {
         "fetched": f"{fetched} ({downloads.already:,} already on disk)",
+        "improved": format_count(downloads.improved, "clip") if downloads.improved else "",
+        "provisional": provisional if downloads.provisional else "",
         "no clip": format_tally(downloads.gone),
         "to try again": format_tally(downloads.left),
         "proposed": proposed if finds.clips else "",

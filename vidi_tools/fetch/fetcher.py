@@ -1,9 +1,10 @@
 """Run a fetch: make clips on many threads, and record the results on the calling thread."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from vidi_tools import jobs
+from vidi_tools.corpus.local.receipts import Receipt
 from vidi_tools.errors import VidiError
 from vidi_tools.fetch.events import ClipFailed, ClipMade, Event, SourceOpened
 from vidi_tools.fetch.recorder import Recorder
@@ -31,14 +32,21 @@ class Fetcher:
         self._parallel_cuts = parallel_cuts or _default_parallel_cuts()
         self._unreachable_videos: set[str] = set()  # since the last clip that was made
 
-    def fetch(self, sources: Sequence[list[Clip]], progress: jobs.Progress | None = None) -> None:
+    def fetch(
+        self,
+        sources: Sequence[list[Clip]],
+        progress: jobs.Progress | None = None,
+        upgrades: Mapping[str, Receipt] | None = None,
+    ) -> None:
         """Fetch clips, given as one list for each source. `progress` advances once a clip."""
         from vidi_tools.fetch.clip_maker import ClipMaker
 
         progress = progress or jobs.Progress()
         open_sources = self._parallel_cuts + _EXTRA_OPEN_SOURCES
         try:
-            with ClipMaker(self._providers, self._scratch, self._parallel_cuts) as maker:
+            with ClipMaker(
+                self._providers, self._scratch, self._parallel_cuts, upgrades or {}
+            ) as maker:
                 for events in jobs.stream_events(maker.make_clips, sources, open_sources):
                     self._recorder.record(events)
                     for event in events:

@@ -123,7 +123,11 @@ class Client:
             self.throttle.wait_for_turn()
         session = self._sessions.get(options)
         # Naming the extractor saves setting up and trying some 1,800 others.
-        if extractor:
+        if extractor == "Youtube" and extractor not in session._ies:
+            from vidi_tools.sources.youtube_extractor import YoutubeIE
+
+            session.add_info_extractor(YoutubeIE())
+        elif extractor:
             session.get_info_extractor(extractor)
         elif "Generic" not in session._ies:
             session.add_default_info_extractors()
@@ -138,7 +142,7 @@ class Client:
     def _download_bytes_once(self, url: str, max_bytes: int) -> bytes:
         with self.open_url(url, {}) as response:
             data = read_up_to(response, max_bytes + 1)  # The extra byte reveals a larger file.
-        promised_bytes = _content_length(response)
+        promised_bytes = content_length(response)
         if promised_bytes is not None and len(data) < min(promised_bytes, max_bytes):
             raise SourceError("network", "the server broke off")
         return data
@@ -155,7 +159,7 @@ def read_up_to(response: Response, size: int) -> bytes:
     return bytes(data)
 
 
-def _content_length(response: Response) -> int | None:
+def content_length(response: Response) -> int | None:
     """Return the size of a response's body in bytes, unless it is compressed or not stated."""
     length = response.headers.get("Content-Length", "")
     if not length.isdecimal() or "Content-Encoding" in response.headers:
