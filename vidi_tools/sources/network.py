@@ -20,7 +20,7 @@ from vidi_tools.sources.ytdlp_sessions import Credentials, SessionOptions, Sessi
 
 type InfoDict = dict[str, Any]  # yt-dlp's description of a video, a playlist or a stream
 type Response = Any  # a `yt_dlp.networking.Response`, which has no type hints
-type Extractor = str | type[Any]  # the name of one of yt-dlp's extractors, or a class of our own
+type Extractor = type[Any]  # a subclass of yt-dlp's `InfoExtractor`
 
 MIB = 2**20
 _READ_BLOCK_BYTES = 4 * MIB  # Each read starts a thread, to keep to the least speed.
@@ -139,14 +139,14 @@ class Client:
             self.throttle.wait_for_turn()
         session = self._sessions.get(options)
         # Naming the extractor saves setting up and trying some 1,800 others.
-        if isinstance(extractor, type):
+        key = extractor.ie_key() if extractor else None
+        if extractor is None:
+            if "Generic" not in session._ies:
+                session.add_default_info_extractors()
+        elif not isinstance(session._ies.get(key), extractor):
+            # The session keeps it, and it keeps YouTube's player once that is downloaded.
             session.add_info_extractor(extractor())
-            extractor = extractor.ie_key()
-        elif extractor:
-            session.get_info_extractor(extractor)
-        elif "Generic" not in session._ies:
-            session.add_default_info_extractors()
-        info: InfoDict = session.extract_info(url, download=False, ie_key=extractor)
+        info: InfoDict = session.extract_info(url, download=False, ie_key=key)
         return info
 
     def _download_stream_once(self, stream: InfoDict, path: Path) -> None:
@@ -157,7 +157,7 @@ class Client:
     def _download_bytes_once(self, url: str, max_bytes: int) -> bytes:
         with self.open_url(url, {}) as response:
             data = read_up_to(response, max_bytes + 1)  # The extra byte reveals a larger file.
-        promised_bytes = _content_length(response)
+        promised_bytes = content_length(response)
         if promised_bytes is not None and len(data) < min(promised_bytes, max_bytes):
             raise SourceError("network", "the server broke off")
         return data
@@ -174,7 +174,7 @@ def read_up_to(response: Response, size: int) -> bytes:
     return bytes(data)
 
 
-def _content_length(response: Response) -> int | None:
+def content_length(response: Response) -> int | None:
     """Return the size of a response's body in bytes, unless it is compressed or not stated."""
     length = response.headers.get("Content-Length", "")
     if not length.isdecimal() or "Content-Encoding" in response.headers:
