@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vidi_tools.media.timing import TimeSpan
+from vidi_tools.records.picture_quality import Defect
 from vidi_tools.records.times import floor_time
 from vidi_tools.sources.failures import SourceError
 from vidi_tools.sources.metadata import SourceFields
@@ -62,7 +63,6 @@ def _best_spans(preview: Path, duration: float, judge: Judge | None) -> list[Tim
 
     The search has vouched for the video, so it gives clips even if the model is in doubt.
     """
-    from vidi_tools.media.quality import Defect
     from vidi_tools.media.reader import damaged_error
     from vidi_tools.spans.choice import choose_incidents
     from vidi_tools.spans.scan import divide_into_sections, join_scans, scan_section

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from vidi_tools.records.cells import one_line
 from vidi_tools.sources.failures import SourceError
 from vidi_tools.sources.metadata import SourceFields
-from vidi_tools.sources.network import Client, InfoDict
+from vidi_tools.sources.network import Client, Extractor, InfoDict
 
 type _TextField = Literal["title", "channel", "licence", "description"]
 
@@ -47,7 +47,7 @@ class _PreviewCost(NamedTuple):
 
 
 def extract_video(
-    client: Client, url: str, *, extractor: str | None = None, paced: bool = False
+    client: Client, url: str, *, extractor: Extractor | None = None, paced: bool = False
 ) -> Extraction:
     """Extract the video at a URL. A playlist or a live stream raises `SourceError`."""
     info = client.extract_info(url, _EXTRACTION_OPTIONS, extractor=extractor, paced=paced)

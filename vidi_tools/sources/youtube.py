@@ -87,11 +87,13 @@ class YouTube(Provider):
 
     def _extract(self, video: str, *, refresh: bool = False) -> Extraction:
         """Extract a video, unless that has just been done and `refresh` is false."""
+        from vidi_tools.sources.youtube_extractor import YoutubeIE
+
         recent = self._recent_extractions.get(video)
         if recent and not refresh:
             return recent
         url = f"https://www.youtube.com/watch?v={youtube_id(video)}"
-        extraction = extract_video(self._client, url, extractor="Youtube", paced=True)
+        extraction = extract_video(self._client, url, extractor=YoutubeIE, paced=True)
         self._recent_extractions[video] = extraction
         if len(self._recent_extractions) > _CACHED_EXTRACTIONS:
             self._recent_extractions.popitem(last=False)

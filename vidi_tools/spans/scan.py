@@ -10,9 +10,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vidi_tools.media.quality import Defect, measure_quality
+from vidi_tools.media.quality import measure_quality
 from vidi_tools.media.shots import Shot
 from vidi_tools.media.timing import TimeSpan
+from vidi_tools.records.picture_quality import Defect
 from vidi_tools.spans.looks import LOOK_SECONDS, Look, look_at_shot
 from vidi_tools.spans.sections import DecodedSection, Sample, decode_section
 from vidi_tools.spans.shots import is_long_enough, promise
