@@ -162,6 +162,28 @@ def weights(tmp_path_factory):
     }
 
 
+@pytest.fixture
+def texts_mean_colours(monkeypatch):
+    """Makes each text mean a colour: that of the class that it names, or else green."""
+    import numpy as np
+
+    from tests import scenes
+    from vidi_tools.models.siglip import Siglip
+
+    def embed_texts(encoder, asked):
+        words = {"flood": scenes.COLOURS["flooded"], "forest fire": scenes.COLOURS["wildfire"]}
+        shades = [
+            next((c for word, c in words.items() if word in text), (0, 255, 0)) for text in asked
+        ]
+        shades = [
+            (255, 255, 0) if "newsreader" in text else c
+            for text, c in zip(asked, shades, strict=True)
+        ]
+        return encoder.embed_pictures([np.full((8, 8, 3), shade, "u1") for shade in shades])
+
+    monkeypatch.setattr(Siglip, "embed_texts", embed_texts)
+
+
 @pytest.fixture(scope="session")
 def coloured_corpus(tmp_path_factory):
     from tests import scenes

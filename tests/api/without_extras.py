@@ -47,6 +47,7 @@ CALLS = {
     "fuse_runs": Call("models", lambda corpus: api.fuse_runs(corpus, ["a", "b"])),
     "suggest": Call("models", lambda corpus: api.suggest(corpus)),
     "find": Call("models", lambda corpus: api.find(corpus, "a bus")),
+    "propose": Call("models", lambda corpus: api.propose(corpus, "dQw4w9WgXcQ")),
     "review": Call("review", lambda corpus: api.review(corpus)),
     "dataframe": Call("pandas", lambda corpus: api.dataframe(corpus)),
     "plan_sequences": Call(

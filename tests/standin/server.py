@@ -13,14 +13,14 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.standin.faults import PAGE, TRICKLES, as_page, break_off, trickle
-from tests.standin.videos import Video, search_page
+from tests.standin.videos import Video, list_page, search_page
 
 PLUGINS = Path(__file__).parent / "plugins"
 
 
 @dataclass
 class Request:
-    kind: str  # watch, player, search, media or other
+    kind: str  # watch, player, search, list, media or other
     subject: str  # a video's id, a query or a path
     params: dict
     headers: dict
@@ -35,6 +35,7 @@ class YouTube(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.videos = {}
+        self.lists = {}  # the videos' ids, by a playlist's id or a channel's @handle
         self.files = {}  # the bytes at any other URL, without its scheme
         self.search = lambda query: []  # the ids that a query finds
         # May return an HTTP status, a JSON answer, or one of `FAULTS` or `TRICKLES`.
@@ -75,6 +76,12 @@ class YouTube(ThreadingHTTPServer):
         if request.kind == "media":
             streams = self.video(request.subject).streams
             return next(s.path for s in streams if str(s.itag) == request.params["itag"])
+        if request.kind == "list":
+            if request.subject not in self.lists:
+                return None
+            results = [self.video(i).search_result(i) for i in self.lists[request.subject]]
+            data = json.dumps(list_page(request.subject, results))
+            return f"<html><script>var ytInitialData = {data};</script></html>".encode()
         if "/embed/" in request.subject:
             config = {"INNERTUBE_CONTEXT": {"client": {"clientName": "WEB_EMBEDDED_PLAYER"}}}
             return f"<script>ytcfg.set({json.dumps(config)});</script>".encode()
@@ -109,9 +116,12 @@ class _Handler(BaseHTTPRequestHandler):
             "watch": ("watch", "v"),
             "player": ("player", "videoId"),
             "search": ("search", "query"),
+            "playlist": ("list", "list"),
             "videoplayback": ("media", "id"),
         }.get(url.path.rsplit("/", 1)[-1], ("other", ""))
         subject = params.get(key, url.path[1:])
+        if channel := re.search(r"youtube\.com/(@\w+)", url.path):
+            kind, subject = "list", channel[1]
         return Request(kind, subject, params, dict(self.headers), time.monotonic())
 
     def _send(self, request, body, fault):

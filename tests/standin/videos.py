@@ -121,3 +121,18 @@ def search_page(results):
         "sectionListRenderer": {"contents": [{"itemSectionRenderer": {"contents": results}}]}
     }
     return {"contents": {"twoColumnSearchResultsRenderer": {"primaryContents": sections}}}
+
+
+def list_page(name, results):
+    """The page of a playlist, or of a channel's Videos tab if the name is an @handle."""
+    if name.startswith("@"):
+        items = [{"richItemRenderer": {"content": result}} for result in results]
+        tab = {"title": "Videos", "content": {"richGridRenderer": {"contents": items}}}
+        metadata = {"channelMetadataRenderer": {"title": name, "externalId": "UC" + "a" * 22}}
+    else:
+        items = [{"playlistVideoRenderer": result["videoRenderer"]} for result in results]
+        section = {"contents": [{"playlistVideoListRenderer": {"contents": items}}]}
+        tab = {"content": {"sectionListRenderer": {"contents": [{"itemSectionRenderer": section}]}}}
+        metadata = {"playlistMetadataRenderer": {"title": name}}
+    tabs = {"tabs": [{"tabRenderer": tab | {"selected": True}}]}
+    return {"contents": {"twoColumnBrowseResultsRenderer": tabs}, "metadata": metadata}

@@ -8,7 +8,6 @@ from tests.bench.replacing import replace_footage
 from tests.standin import Video, dash_streams
 from vidi_tools import api
 from vidi_tools.corpus.local.suggestions import Suggestion
-from vidi_tools.models.siglip import Siglip
 
 
 @pytest.fixture(scope="module")
@@ -57,24 +56,6 @@ def test_a_second_likely_incident_makes_a_label_incomplete():
     doubt = suggestion.doubt(["on fire"])
     assert (doubt.kind, doubt.label) == ("incomplete", "with smoke")
     assert suggestion.doubt(["on fire", "with smoke"]) is None
-
-
-@pytest.fixture
-def texts_mean_colours(monkeypatch):
-    """Makes each text mean a colour: that of the class that it names, or else green."""
-
-    def embed_texts(encoder, asked):
-        words = {"flood": scenes.COLOURS["flooded"], "forest fire": scenes.COLOURS["wildfire"]}
-        shades = [
-            next((c for word, c in words.items() if word in text), (0, 255, 0)) for text in asked
-        ]
-        shades = [
-            (255, 255, 0) if "newsreader" in text else c
-            for text, c in zip(asked, shades, strict=True)
-        ]
-        return encoder.embed_pictures([np.full((8, 8, 3), shade, "u1") for shade in shades])
-
-    monkeypatch.setattr(Siglip, "embed_texts", embed_texts)
 
 
 def test_find_ranks_by_text(colour_corpus, weights, texts_mean_colours):

@@ -14,6 +14,7 @@ from typing import override
 from vidi_tools import jobs
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.cache import Cache
+from vidi_tools.corpus.local.clip_files import clip_file_name
 from vidi_tools.corpus.local.content import content_key
 from vidi_tools.corpus.local.settings import remember_folders
 from vidi_tools.corpus.local.suggestions import store_suggestions
@@ -134,7 +135,7 @@ class _Intake:
         self._next_store_at = 0.0  # on the clock of `time.monotonic`
         method = available_method(Inventory.take(corpus), default=PLAIN)
         self._screen = CopyScreen(corpus, method, progress)
-        # The id of each copy's original, so that no later run downloads the copy again.
+        # The file of each copy's original, so that no later run downloads the copy again.
         self._originals = RecordCache(Cache.for_method(corpus.root, "originals", 1), str)
 
     @property
@@ -145,8 +146,8 @@ class _Intake:
         """Queue the proposals that are not known to be copies, and return their clips, to cut."""
         clips = []
         for proposal in proposals:
-            original = self._originals.load(proposal.clip.media_key)
-            if original and self._corpus.rows(Clip, [original]):
+            original = self._originals.load(clip_file_name(proposal.clip))
+            if original and self._screen.has_original(original):
                 self._result.dropped[_COPY] += 1
             else:
                 self._waiting[proposal.clip.id] = proposal
@@ -184,12 +185,16 @@ class _Intake:
         """Delete the files that are copies, and return the others in the order of the queue."""
         by_id = {event.clip.id: event for event in made}
         queued = [by_id[clip_id] for clip_id in self._waiting if clip_id in by_id]
-        original_of = self._screen.screen({event.clip.id: event.staged_file for event in queued})
-        for clip_id, original in original_of.items():
-            self._originals.save(by_id[clip_id].clip.media_key, original)
-            by_id[clip_id].staged_file.unlink()
-            self._result.dropped[_COPY] += 1
-        return [event for event in queued if event.clip.id not in original_of]
+        original_of = self._screen.screen([event.staged_file for event in queued])
+        kept = []
+        for event in queued:
+            if original := original_of.get(event.staged_file.name):
+                self._originals.save(event.staged_file.name, original)
+                event.staged_file.unlink()
+                self._result.dropped[_COPY] += 1
+            else:
+                kept.append(event)
+        return kept
 
     def _with_content(self, made: ClipMade) -> Proposal:
         """Return a clip's proposal, with the suggestion tied to the clip's file."""

@@ -17,7 +17,11 @@ _TABLE_HEADER = ["id", "video", "start", "end", "lang", "status", "split", "medi
 @json_option
 def list_(only: api.Filter, as_json: bool) -> None:
     """List clips. Filters may be repeated."""
-    clips = api.list_clips(open_corpus(), only)
+    print_clips(api.list_clips(open_corpus(), only), as_json=as_json)
+
+
+def print_clips(clips: list[api.ListedClip], *, as_json: bool) -> None:
+    """Print clips to stdout, as lines of JSON or as a table."""
     if as_json:
         _print_json_lines(clips)
     else:

@@ -1,7 +1,7 @@
 """Tell which new files are copies of the corpus's clips, before they become clips themselves."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -26,43 +26,48 @@ class CopyScreen:
         """Fingerprint the clips on disk that have not been, by `method`."""
         self._method = method
         self._store = FingerprintStore.open(corpus.root, method_version(method))
-        files = files_on_disk(corpus, corpus.clips())
+        files = {path.name: path for path in files_on_disk(corpus, corpus.clips()).values()}
         contents = content_keys(corpus, files)
-        # The content keys of the readable files that a new one must not copy, by clip id.
+        # The content keys of the readable files that a new one must not copy, by file name.
         self._originals = self._fingerprint(contents, files, progress)
 
-    def screen(self, files: Mapping[str, Path]) -> dict[str, str]:
-        """Return, for each of `files` that is a copy, the id of its original.
+    def has_original(self, name: str) -> bool:
+        """Return whether new files are compared with the file of this name."""
+        return name in self._originals
 
-        The keys of `files` are the ids that the new clips will have. Among copies of each other,
+    def screen(self, paths: Sequence[Path]) -> dict[str, str]:
+        """Return the file name of each copy's original, by the copy's own file name.
+
+        The files must have the names that they will have in clips/. Among copies of each other,
         the first is the original. Those that are no copies count as originals from now on.
         """
-        contents = {clip_id: content_key(path) for clip_id, path in files.items()}
+        files = {path.name: path for path in paths}
+        contents = {name: content_key(path) for name, path in files.items()}
         new = self._fingerprint(contents, files, jobs.Progress())
         copies_of = self._find_copies(new)
         original_of = {}
-        for clip_id, content in new.items():
-            originals = [other for other in copies_of[clip_id] if other in self._originals]
+        for name, content in new.items():
+            originals = [other for other in copies_of[name] if other in self._originals]
             if originals:
-                original_of[clip_id] = originals[0]
+                original_of[name] = originals[0]
             else:
-                self._originals[clip_id] = content
+                self._originals[name] = content
         return original_of
 
     def _find_copies(self, new: Mapping[str, str]) -> defaultdict[str, list[str]]:
-        """Return the ids of the copies of each new file, among the originals and the new files."""
+        """Return the names of the copies of each new file, among the originals and the new files."""
         copies_of = defaultdict[str, list[str]](list)
-        ids = [*self._originals, *new]
-        if not new or len(ids) < 2:
+        names = [*self._originals, *new]
+        if not new or len(names) < 2:
             return copies_of
         # Each file counts as a source of its own, since a broadcast may show its footage twice.
-        numbers = np.arange(len(ids), dtype=np.int32)
+        numbers = np.arange(len(names), dtype=np.int32)
         clips = SearchSet([*self._originals.values(), *new.values()], numbers, numbers)
         matcher = Matcher(self._store, clips, jobs.Progress())
-        for match in matcher.match(range(len(self._originals), len(ids))):
+        for match in matcher.match(range(len(self._originals), len(names))):
             if match.kind == "copy":
-                copies_of[ids[match.a]].append(ids[match.b])
-                copies_of[ids[match.b]].append(ids[match.a])
+                copies_of[names[match.a]].append(names[match.b])
+                copies_of[names[match.b]].append(names[match.a])
         return copies_of
 
     def _fingerprint(

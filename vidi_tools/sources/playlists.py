@@ -57,8 +57,10 @@ def list_videos(client: Client, link: str) -> list[str]:
 
 
 def _extract_listing(client: Client, url: str) -> InfoDict:
+    from yt_dlp.extractor.youtube import YoutubeTabIE
+
     is_youtube = youtube_list_url(url) is not None
-    extractor = "YoutubeTab" if is_youtube else None
+    extractor = YoutubeTabIE if is_youtube else None
     return client.extract_info(url, _LISTING_OPTIONS, extractor=extractor, paced=is_youtube)
 
 

@@ -57,7 +57,19 @@ def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
         groups = find_groups(clips, corpus.rows(Pair))
     else:
         groups = _groups_of_subset(corpus, clips)
-    parts = stored_parts(corpus, clips, only.split_name)
+    return _join(corpus, clips, groups, only.split_name)
+
+
+def describe_clips(corpus: Corpus, clips: Sequence[Clip]) -> list[ListedClip]:
+    """Return some clips as `list_clips` does, in their own order. They need not be stored."""
+    groups = {clip.video: clip.video for clip in clips} | _groups_of_subset(corpus, clips)
+    return _join(corpus, clips, groups, Filter.split_name)
+
+
+def _join(
+    corpus: Corpus, clips: Sequence[Clip], groups: dict[str, str], split_name: str
+) -> list[ListedClip]:
+    parts = stored_parts(corpus, clips, split_name)
     files = files_on_disk(corpus, clips)
     failures = fetch_failures(corpus, (clip for clip in clips if clip.id not in files))
     sources = corpus.sources(keys_or_all([clip.video for clip in clips]))
