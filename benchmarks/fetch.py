@@ -10,6 +10,7 @@ that points yt-dlp at the stand-in. It leaves the clips in the folder, and retur
 import argparse
 import sys
 import tempfile
+import time
 from pathlib import Path
 from random import Random
 
@@ -26,6 +27,7 @@ from tests.footage import ffmpeg
 from tests.standin import Video, YouTube, dash_streams, stream
 from vidi_tools.media.cut import ENCODER_SETTINGS
 from vidi_tools.media.dash import read_index
+from vidi_tools.media.video import Video as VideoFile
 
 SCENES = ["mist.mp4", "forest_fire.mp4", "thuderstormday.mp4", "testvideo.mp4", "heavy_trafic.mp4"]
 MONTAGE_SECONDS = 100  # The scenes are joined into a montage, which the video repeats.
@@ -152,6 +154,19 @@ def fragment_bytes(streams, spans):
     return size
 
 
+def lead_in_seconds(path, spans):
+    """Return the CPU seconds that it takes to decode from a keyframe up to each span's first frame.
+
+    No exact cut that hides no frames can avoid this. Frames that nothing refers to are skipped.
+    """
+    with VideoFile(path) as video:
+        began = time.thread_time()
+        for start, _ in spans:
+            pts = video.first_pts + round(start / video.time_base)
+            next(video.frames(pts, pts + 2 * video.frame_interval))
+        return time.thread_time() - began
+
+
 def compare_methods(youtube, streams, progressive, *, video_count, methods):
     """Print a table with a row for each method. CPU time is also given relative to the first."""
     spans_by_video = {f"video{n:06}": random_spans(n) for n in range(video_count)}
@@ -163,6 +178,7 @@ def compare_methods(youtube, streams, progressive, *, video_count, methods):
     print_row("method", "CPU, s", "times vidi's", "wall, s", "MB", "bytes over the fragments'")
 
     baseline = None
+    floor = sum(lead_in_seconds(progressive.path, spans) for spans in spans_by_video.values())
     for name in methods:
         youtube.log.clear()
         with tempfile.TemporaryDirectory() as folder:
@@ -179,6 +195,9 @@ def compare_methods(youtube, streams, progressive, *, video_count, methods):
             # ffmpeg asks for open ranges and hangs up, so what it was sent says little.
             f"{sent_bytes / needed_bytes:.2f}" if name == "vidi" else "",
         )
+    print_row(
+        "decoding up to each span alone", f"{floor:.1f}", f"{floor / baseline.cpu:.2f}", "", "", ""
+    )
 
 
 def main():

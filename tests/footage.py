@@ -4,6 +4,7 @@ import subprocess
 import tempfile
 from bisect import bisect_right
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
 
 import av
@@ -46,6 +47,34 @@ def make_video(
             for planes in _pictures(round(seconds * rate), rate, size, sorted(cuts), seed):
                 encoder.stdin.write(b"".join(plane.tobytes() for plane in planes))
     assert encoder.returncode == 0, "ffmpeg could not write the footage"
+    return path
+
+
+def make_recording(path, times, end, *, size=(160, 96), first_number=0, clock=0, options=()):
+    """Write numbered frames at `times`, the last shown until `end`, all in 30ths of a second.
+
+    The file's timestamps start at `clock`. `options` are the encoder's, by name.
+    """
+    tick, (width, height) = Fraction(1, 30), size
+    durations = {clock + time: later - time for time, later in pairwise([*times, end])}
+    with av.open(str(path), "w") as output:
+        if Path(path).suffix == ".webm":
+            codec, settings = "libvpx", {"deadline": "realtime", "crf": "10"}
+        else:
+            codec = "libx264"
+            settings = {"preset": "superfast", "b_strategy": "0", "sc_threshold": "0"}
+        settings |= {"g": "10", "threads": "1", **dict(options)}
+        stream = output.add_stream(codec, 30, settings, width=width, height=height, time_base=tick)
+        packets = []
+        for number, pts in enumerate(durations, first_number):
+            planes = np.full((height * 3 // 2, width), 128, "u1")
+            _stamp(planes[:height], [], number)
+            frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
+            frame.pts, frame.time_base = pts, tick
+            packets += stream.encode(frame)
+        for packet in packets + stream.encode(None):
+            packet.duration = durations[packet.pts]
+            output.mux(packet)
     return path
 
 

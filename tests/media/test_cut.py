@@ -161,8 +161,9 @@ def test_a_variable_rate_keeps_each_frame_at_its_time(source, tmp_path, codec):
     assert sound_position(clip, source) == pytest.approx(expected[0] / 30, abs=0.001)
     with av.open(str(clip)) as container:  # The last frame stays up until the span ends.
         assert container.duration / 1e6 == pytest.approx(2.5 - expected[0] / 30, abs=0.002)
-    with pytest.raises(NoFramesError):
-        cut_into(variable, 2.1, 2.9, tmp_path)
+    assert frame_numbers(cut_into(variable, 2.1, 2.9, tmp_path)) == [58]  # The frame on show.
+    with pytest.raises(NoFramesError):  # A few dropped frames are no still.
+        cut_into(variable, 0.11, 0.2, tmp_path)
 
 
 def test_sound_that_is_late_broken_or_over_stays_in_place(source, tmp_path):
@@ -223,7 +224,7 @@ def test_a_size_that_changes_midway_is_evened_out(source, tmp_path):
     joined.write_bytes(first.read_bytes() + second.read_bytes())
     with av.open(str(cut_into(joined, 0, 9, tmp_path))) as container:
         sizes = [(frame.width, frame.height) for frame in container.decode()]
-    assert sizes == [SMALL] * 60
+    assert sizes == [(320, 192)] * 60
 
 
 @pytest.mark.parametrize("pixels", ["yuv420p", "yuv444p"])
@@ -248,7 +249,7 @@ def test_a_truncated_file_gives_no_clip_past_the_break(source, tmp_path, span, i
     with pytest.raises(MediaError, match="damaged or cut short"):
         cut_into(broken, *span, tmp_path)
     assert not (tmp_path / "clip.part").exists()
-    assert probe(broken).duration == pytest.approx(2.5, abs=0.1)
+    assert probe(broken).duration == pytest.approx(4)
     assert frame_numbers(cut_into(broken, 0.5, 2, tmp_path)) == list(range(15, 60))
 
 

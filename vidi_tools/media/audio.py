@@ -3,14 +3,14 @@
 `start` and `end` are in seconds on the audio stream's own clock.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import av
-from av import AudioFrame, AudioStream
+from av import AudioFrame, AudioResampler, AudioStream
 from av.container import OutputContainer
 from av.filter import Graph
 
@@ -125,16 +125,31 @@ def _transcode(
     stream: AudioStream, audio: StreamReader, start: Fraction, end: Fraction
 ) -> Iterator[Packet]:
     """Yield the span's audio decoded, resampled, and encoded for `stream`."""
-    graph = None
-    for frame in _decode_span(audio, start, end):
-        if graph is None:
-            graph = _resampling_graph(frame, stream)
+    frames = _decode_span(audio, start, end)
+    first = next(frames, None)
+    if first is None:
+        return
+    graph = _resampling_graph(first, stream)
+    for frame in resample(chain([first], frames), *_sample_format(first)):
         graph.push(frame)
         yield from _encode_available(graph, stream)
-    if graph is not None:  # Flush the filters, and then the encoder.
-        graph.push(None)
-        yield from _encode_available(graph, stream)
-        yield from stream.encode(None)
+    graph.push(None)  # Flush the filters, and then the encoder.
+    yield from _encode_available(graph, stream)
+    yield from stream.encode(None)
+
+
+def resample(
+    frames: Iterable[AudioFrame], sample_format: str, layout: str, rate: int
+) -> Iterator[AudioFrame]:
+    """Yield the frames in one format, though theirs may change, as where two recordings join."""
+    for _, run in groupby(frames, _sample_format):
+        resampler = AudioResampler(sample_format, layout, rate)
+        for frame in run:
+            yield from resampler.resample(frame)
+
+
+def _sample_format(frame: AudioFrame) -> tuple[str, str, int]:
+    return frame.format.name, frame.layout.name, frame.sample_rate
 
 
 def _decode_span(audio: StreamReader, start: Fraction, end: Fraction) -> Iterator[AudioFrame]:

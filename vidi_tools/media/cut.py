@@ -8,21 +8,21 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, groupby
 from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
 import av
-from av import VideoStream
+from av import VideoFrame, VideoStream
 from av.container import OutputContainer
 
 from vidi_tools.media.audio import add_audio_stream
 from vidi_tools.media.encode import ENCODER_SETTINGS, encode_frames, open_encoder
-from vidi_tools.media.picture import normalise_frames
+from vidi_tools.media.picture import ClipFormat, layout_of, normalise_frames
 from vidi_tools.media.reader import MediaError, Packet, StreamReader, find_stream
 from vidi_tools.media.splice import Splice
-from vidi_tools.media.timing import exact_seconds
+from vidi_tools.media.timing import TimeSpan, exact_seconds
 from vidi_tools.media.video import Video
 
 __all__ = ["ENCODER_SETTINGS", "NoFramesError", "Track", "cut_clip"]
@@ -48,20 +48,43 @@ class _ClipVideo(NamedTuple):
     first_pts: int
 
 
+class _LargerPictureError(Exception):
+    """The picture grows within a span, so its clip must be made again in `clip_format`."""
+
+    def __init__(self, clip_format: ClipFormat) -> None:
+        self.clip_format = clip_format
+
+
 def cut_clip(video: Track, audio: Track | None, start: float, end: float, target: Path) -> None:
     """Write the frames with `start <= t < end`, in seconds of source time, to the file `target`.
 
-    Without `audio`, the sound is the video file's own. Raise NoFramesError if the span holds no
-    frame, and MediaError if the source is damaged there. A failure leaves no `target`.
+    A span that starts in a long still starts with the frame on show. The clip has the size of the
+    span's largest picture. Without `audio`, the sound is the video file's own.
+
+    Raise NoFramesError if the span holds no frame, and MediaError if the source is damaged there.
+    A failure leaves no `target`.
     """
+    span = TimeSpan(start, end)
+    try:
+        _write_clip(video, audio, span, target, clip_format=None)
+    except _LargerPictureError as growth:  # That is rare, and to look ahead would decode twice.
+        _write_clip(video, audio, span, target, growth.clip_format)
+
+
+def _write_clip(
+    video: Track, audio: Track | None, span: TimeSpan, target: Path, clip_format: ClipFormat | None
+) -> None:
+    """Write a clip in `clip_format`, or else in that of its first frame."""
+    start, end = span
     with Video(video.path) as source, ExitStack() as stack:
         # Where source time 0 falls on the video stream's clock, in seconds.
         video_zero = source.first_pts * source.time_base - video.starts_at
         start_pts = ceil((video_zero + exact_seconds(start)) / source.time_base)
         end_pts = ceil((video_zero + exact_seconds(end)) / source.time_base)
+        start_pts = max(start_pts, source.first_pts)
 
         output = stack.enter_context(_create_mp4(target))
-        clip_video = _add_video_stream(output, source, max(start_pts, source.first_pts), end_pts)
+        clip_video = _add_video_stream(output, source, start_pts, end_pts, clip_format)
         if clip_video is None:
             raise NoFramesError(f"{video.path} has no frame from {start} s to {end} s.")
 
@@ -88,20 +111,41 @@ def _audio_zero(reader: StreamReader, track: Track) -> Fraction:
 
 
 def _add_video_stream(
-    output: OutputContainer, video: Video, start_pts: int, end_pts: int
+    output: OutputContainer,
+    video: Video,
+    start_pts: int,
+    end_pts: int,
+    clip_format: ClipFormat | None,
 ) -> _ClipVideo | None:
     """Add a stream for the span's frames to `output`. Return None if the span has no frame."""
     if splice := Splice.plan(video, start_pts, end_pts):
         stream, packets = splice.add_to(output)
         return _ClipVideo(stream, packets, splice.first_pts)
-    stream = output.add_stream("libx264", video.frame_rate, time_base=video.time_base)
-    open_encoder(stream.codec_context, video)
-    frames = normalise_frames(video, video.frames(start_pts, end_pts))
-    packets = encode_frames(stream.codec_context, frames)
-    first = next(packets, None)
+    frames = video.frames(start_pts, end_pts)
+    first = next(frames, None)
     if first is None or first.pts is None:
         return None
-    return _ClipVideo(stream, chain([first], packets), first.pts)
+    frames = chain([first], frames)
+    if clip_format is None:
+        clip_format = ClipFormat.of(first)
+        frames = _no_larger_than(clip_format, frames)
+    stream = output.add_stream("libx264", video.frame_rate, time_base=video.time_base)
+    open_encoder(stream.codec_context, video, clip_format)
+    packets = encode_frames(stream.codec_context, normalise_frames(frames, clip_format))
+    return _ClipVideo(stream, packets, first.pts)
+
+
+def _no_larger_than(clip_format: ClipFormat, frames: Iterator[VideoFrame]) -> Iterator[VideoFrame]:
+    """Yield the frames. If one is too large, raise _LargerPictureError for the largest of all."""
+    runs = (run for _, run in groupby(frames, layout_of))
+    for run in runs:
+        first = next(run)
+        own_format = ClipFormat.of(first)
+        if own_format.size.area > clip_format.size.area:
+            formats = [own_format, *(ClipFormat.of(next(later)) for later in runs)]
+            raise _LargerPictureError(max(formats, key=lambda each: each.size.area))
+        yield first
+        yield from run
 
 
 def _shift_to_zero(video: _ClipVideo, time_base: Fraction) -> Iterator[Packet]:

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from av import VideoCodecContext, VideoFrame
 from av.video.frame import PictureType
-from av.video.reformatter import ColorRange
 
-from vidi_tools.media.picture import CLIP_PIXEL_FORMAT, clip_colorspace, clip_size
+from vidi_tools.media.picture import CLIP_PIXEL_FORMAT, ClipFormat
 from vidi_tools.media.reader import Packet
 from vidi_tools.media.video import Video
 
@@ -15,18 +14,18 @@ from vidi_tools.media.video import Video
 ENCODER_SETTINGS = {"preset": "ultrafast", "tune": "zerolatency", "qp": "18", "g": "120"}
 
 
-def open_encoder(encoder: VideoCodecContext, video: Video, parameter_set_id: int = 0) -> None:
+def open_encoder(
+    encoder: VideoCodecContext, video: Video, clip_format: ClipFormat, parameter_set_id: int = 0
+) -> None:
     """Configure and open libx264 for a clip of `video`. Its SPS and PPS get `parameter_set_id`."""
-    frame = video.first_frame
-    encoder.width, encoder.height = clip_size(video)
+    encoder.width, encoder.height = clip_format.size
     encoder.pix_fmt = CLIP_PIXEL_FORMAT
     encoder.time_base = video.time_base
     encoder.framerate = video.frame_rate
-    encoder.colorspace = clip_colorspace(frame)
-    encoder.color_primaries = frame.color_primaries
-    encoder.color_trc = frame.color_trc
-    # Full range has been converted to limited range. An unspecified range stays unspecified.
-    encoder.color_range = min(frame.color_range, ColorRange.MPEG)
+    encoder.colorspace = clip_format.colorspace
+    encoder.color_primaries = clip_format.color_primaries
+    encoder.color_trc = clip_format.color_trc
+    encoder.color_range = clip_format.color_range
     encoder.thread_count = 1
     encoder.options = {
         **ENCODER_SETTINGS,

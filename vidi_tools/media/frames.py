@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from av import AudioFrame, AudioResampler, VideoFrame
+from av import AudioFrame, VideoFrame
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
-from vidi_tools.media.picture import normalise_frames
+from vidi_tools.media.audio import resample
+from vidi_tools.media.picture import ClipFormat, FrameConverter
 from vidi_tools.media.probe import probe
 from vidi_tools.media.reader import StreamReader, damaged_error
 from vidi_tools.media.video import Video
@@ -39,17 +40,25 @@ def sample_frames(path: Path, count: Callable[[float], int], side: int) -> Sampl
 def frames_at(path: Path, times: Sequence[float], side: int) -> Iterator[NDArray[Any]]:
     """Yield the frame that is on screen at each of `times`, which are rising source times.
 
-    Each is upright (height, width, 3) RGB bytes, and its shorter side is `side` pixels.
+    Each is upright (height, width, 3) RGB bytes, and its shorter side is `side` pixels. All have
+    the size of the first, so a picture of another shape gets black bars.
     """
+    converter = FrameConverter()
     scaler = VideoReformatter()
+    first_format = None
     with Video(path) as video:
         timestamps = [video.first_pts + int(Fraction(time) / video.time_base) for time in times]
-        for frame in normalise_frames(video, _frames_on_screen(video, timestamps)):
-            scale = side / min(frame.width, frame.height)
+        for frame in _frames_on_screen(video, timestamps):
+            clip_format = ClipFormat.of(frame)
+            first_format = first_format or clip_format
+            size = first_format.size
+            if clip_format.size != size:  # The first picture may be too small to pass through.
+                clip_format = clip_format._replace(size=size.scaled(Fraction(side, min(size))))
+            scale = side / min(size)
             scaled = scaler.reformat(
-                frame,
-                width=round(frame.width * scale),
-                height=round(frame.height * scale),
+                converter.convert(frame, clip_format),
+                width=round(size.width * scale),
+                height=round(size.height * scale),
                 format="rgb24",
                 interpolation="BICUBIC",
                 threads=1,
@@ -68,9 +77,7 @@ def _frames_on_screen(video: Video, timestamps: Sequence[int]) -> Iterator[Video
             position is None or (timestamp - position) * video.time_base > _MIN_SEEK_SECONDS
         )
         if is_far_ahead and timestamp > video.first_pts:
-            # Start early, as the frame that is on screen began before the timestamp.
-            start = timestamp - 2 * video.frame_interval
-            frames = video.frames_around(start, end=timestamps[-1] + 1)
+            frames = video.frames_around(timestamp, end=timestamps[-1] + 1)
             upcoming = next(frames, None)
             position = timestamp
         while upcoming is not None and (upcoming.pts or 0) <= timestamp:
@@ -100,7 +107,5 @@ def read_audio(path: Path, rate: int, seconds: float) -> NDArray[Any]:
 
 
 def _decode_to_mono(audio: StreamReader, rate: int) -> Iterator[AudioFrame]:
-    resampler = AudioResampler("flt", "mono", rate)
-    for packet in audio.from_start():
-        for frame in audio.decoder.decode(packet):
-            yield from resampler.resample(frame)
+    frames = (frame for packet in audio.from_start() for frame in audio.decoder.decode(packet))
+    return resample(frames, "flt", "mono", rate)

@@ -13,8 +13,11 @@ from typing import NamedTuple, Self
 
 # Values of nal_unit_type.
 NAL_IDR_SLICE = 5
+NAL_SEI = 6
 NAL_SPS = 7
 NAL_PPS = 8
+
+SEI_DISPLAY_ORIENTATION = b"\x2f"  # The payloadType, which follows the header of an SEI unit.
 
 _NAL_LENGTH_BYTES = 4
 _FORBIDDEN_ZERO_BIT = 0x80

@@ -18,7 +18,7 @@ class MediaInfo:
     """The properties of a video or an image."""
 
     duration: float  # Seconds from the first displayed frame to the end of the last; 0 if an image.
-    width: int  # As displayed: upright, in square pixels.
+    width: int  # Of the first frame, as displayed: upright, in square pixels.
     height: int
     is_image: bool
     has_audio: bool
@@ -33,12 +33,15 @@ class MediaInfo:
 def probe(path: Path) -> MediaInfo:
     """Describe a video or an image, reading only its two ends where the format allows.
 
+    A truncated video has the duration that its header gives, so that a span in its lost part
+    fails as damaged, and not as past the end.
+
     Raise MediaError if the file is neither, or is damaged.
     """
     with Video(path) as video:
         is_image = _is_image(video)
         duration = 0.0 if is_image else float(video.duration())
-        size = displayed_size(video)
+        size = displayed_size(video.first_frame)
         return MediaInfo(
             duration=duration,
             width=size.width,

@@ -4,15 +4,18 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 import av
 from av.container import InputContainer
+from av.packet import PacketSideData
 from av.stream import Discard, Disposition, Stream
 
 from vidi_tools.errors import VidiError
+from vidi_tools.media.joins import JOINABLE_FORMATS, Joins, find_joins
 from vidi_tools.media.timing import rational_to_fraction
 
 type Packet = av.Packet[Any]
@@ -93,6 +96,14 @@ def _is_part_of_tiled_image(container: InputContainer, stream: Stream) -> bool:
     return is_heif(container) and has_tiles and not is_whole
 
 
+@lru_cache(maxsize=32)
+def _joins_in(path: Path, _size: int, _modified: int) -> Joins | None:
+    """Find a file's joins. That takes reading all of it, so it is done once for each version."""
+    with open_media(path) as container:
+        streams = [find_stream(container, "video"), find_stream(container, "audio")]
+        return find_joins(container.demux([stream for stream in streams if stream]))
+
+
 class SeekAttempt(NamedTuple):
     """The packets that follow one seek. `is_from_start` says that they begin with the file."""
 
@@ -104,6 +115,7 @@ class StreamReader:
     """A context manager that reads the packets of a file's main video or audio stream.
 
     There is one read position, so each new iterator of packets invalidates the earlier ones.
+    Where the file's timestamps restart or jump, those of the packets run on.
     """
 
     container: InputContainer
@@ -144,6 +156,11 @@ class StreamReader:
         for other in self.container.streams:
             if other.index not in (stream.index, self._seek_stream.index):
                 other.discard = Discard.all
+        self._new_extradata: PacketSideData | None = None
+        self._joins = None
+        if self.container.format.name in JOINABLE_FORMATS:
+            status = self.path.stat()
+            self._joins = _joins_in(self.path.absolute(), status.st_size, status.st_mtime_ns)
         self._is_at_start = True
         # The byte position and pts of the stream's first packet, once it has been read.
         self._first_packet_id: tuple[int | None, int | None] | None = None
@@ -198,11 +215,30 @@ class StreamReader:
         self._is_at_start = False
         timestamp = seconds // rational_to_fraction(self._seek_stream.time_base)
         try:
-            self.container.seek(timestamp, stream=self._seek_stream)
+            if self._joins:  # The file's own timestamps may occur in several parts.
+                position = self._joins.keyframe_before(timestamp)
+                self.container.seek(position, unsupported_byte_offset=True)
+            else:
+                self.container.seek(timestamp, stream=self._seek_stream)
         except av.FFmpegError:
             return iter(())
         return self._demux()
 
     def _demux(self) -> Iterator[Packet]:
         """Return the packets from the read position, less the empty one that marks the end."""
-        return (packet for packet in self.container.demux(self.stream) if packet.size)
+        packets = (packet for packet in self.container.demux(self.stream) if packet.size)
+        if self._joins:
+            return self._joins.retime(packets, self._kind)
+        return self._repeat_extradata(packets) if self._kind == "video" else packets
+
+    def _repeat_extradata(self, packets: Iterator[Packet]) -> Iterator[Packet]:
+        """Yield the packets, the first with the codec's parameters if those have ever changed.
+
+        The demuxer tells of a change only once, perhaps on a pass that decoded nothing.
+        """
+        for number, packet in enumerate(packets):
+            if packet.has_sidedata("new_extradata"):
+                self._new_extradata = packet.get_sidedata("new_extradata")
+            elif number == 0 and self._new_extradata is not None:
+                packet.set_sidedata(self._new_extradata)
+            yield packet

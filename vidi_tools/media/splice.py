@@ -21,7 +21,7 @@ from av.container import OutputContainer
 from vidi_tools.media import h264
 from vidi_tools.media.encode import encode_frames, open_encoder
 from vidi_tools.media.h264 import AvcConfiguration
-from vidi_tools.media.picture import needs_conversion
+from vidi_tools.media.picture import ClipFormat, needs_conversion
 from vidi_tools.media.reader import Packet, damaged_error
 from vidi_tools.media.video import Video
 
@@ -30,6 +30,7 @@ class _Sample(NamedTuple):
     """What planning needs to know of one packet."""
 
     pts: int
+    duration: int
     is_idr: bool
     is_in_clip: bool
 
@@ -51,7 +52,8 @@ class Splice:
         """Plan a cut by reading the span without decoding it. Return None if none can be copied."""
         if video.decoder.name != "h264" or not video.has_display_times:
             return None
-        if video.first_frame.interlaced_frame or needs_conversion(video, video.first_frame):
+        frame = video.first_frame
+        if frame.interlaced_frame or needs_conversion(frame, ClipFormat.of(frame)):
             return None
         try:
             configuration = AvcConfiguration.parse(video.decoder.extradata or b"")
@@ -63,7 +65,7 @@ class Splice:
         except ValueError:
             return None
         copied = _copyable_range(samples)
-        if not copied:
+        if not copied or _meets_still(video, samples, start, end):
             return None
         return cls(
             video=video,
@@ -86,7 +88,8 @@ class Splice:
         # Readers rebuild their filters, and lose frames, if the pixel's shape changes midway.
         if pixel_aspect_ratio := self.video.decoder.sample_aspect_ratio:
             encoder.sample_aspect_ratio = pixel_aspect_ratio
-        open_encoder(encoder, self.video, self.parameter_set_id)
+        clip_format = ClipFormat.of(self.video.first_frame)
+        open_encoder(encoder, self.video, clip_format, self.parameter_set_id)
         encoder_configuration = AvcConfiguration.parse(encoder.extradata or b"")
         configuration = self.source_configuration.merged_with(encoder_configuration)
         stream = output.add_stream_from_template(self.video.stream, opaque=True)
@@ -195,10 +198,26 @@ def _describe_packet(
         is_parameter_set = unit.unit_type in (h264.NAL_SPS, h264.NAL_PPS)
         if is_parameter_set and unit.data not in configuration.parameter_sets:
             raise ValueError("the parameter sets change")
+        if unit.unit_type == h264.NAL_SEI and unit.data[1:2] == h264.SEI_DISPLAY_ORIENTATION:
+            raise ValueError("the picture turns")
     if packet.pts is None or packet.is_keyframe != is_idr or packet.has_sidedata("new_extradata"):
         raise ValueError("an open group of pictures, or an irregular stream")
     is_in_clip = start <= packet.pts < end and not packet.is_discard
-    return _Sample(packet.pts, is_idr, is_in_clip)
+    return _Sample(packet.pts, packet.duration or 0, is_idr, is_in_clip)
+
+
+def _meets_still(video: Video, samples: Sequence[_Sample], start: int, end: int) -> bool:
+    """Return whether a long still overlaps the span.
+
+    Frames that are reordered around a still would be decoded seconds before they are displayed,
+    and MP4 readers then disagree on how long the clip lasts.
+    """
+    times = sorted(sample.pts for sample in samples)
+    last = max(samples, key=lambda sample: sample.pts)
+    return any(
+        pts < end and next_pts > start and video.is_still(next_pts - pts)
+        for pts, next_pts in pairwise([*times, last.pts + last.duration])
+    )
 
 
 def _copyable_range(samples: Sequence[_Sample]) -> range:

@@ -5,18 +5,24 @@ Times here are in ticks of the stream's own clock, unless they are said to be se
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import chain, dropwhile, islice
+from itertools import chain, dropwhile, islice, pairwise
 from pathlib import Path
 from typing import Self
 
 import av
 from av import VideoFrame
 
+from vidi_tools.media.geometry import Geometry, read_orientation
 from vidi_tools.media.reader import MediaError, Packet, StreamReader, damaged_error
 from vidi_tools.media.timing import rational_to_fraction
+from vidi_tools.media.truncation import is_truncated
 
 _MAX_REORDERED_FRAMES = 16  # No codec holds back more frames than this.
 _DEFAULT_FRAME_RATE = Fraction(25)
+_MIN_STILL_SECONDS = Fraction(1, 4)
+_STEADY_RATE_TOLERANCE = 0.25  # How far the gaps between steady frames stray from their average.
+_TIME_RESOLUTION = Fraction(1, 1000)  # Spans are floored to the millisecond.
+_END_TOLERANCE_SECONDS = Fraction(1, 4)  # A header's duration may be that of slightly longer sound.
 
 
 class Video(StreamReader):
@@ -53,6 +59,10 @@ class Video(StreamReader):
             raise damaged_error(self.path)
         self._first_dts = opening[0].dts or 0
         self.has_display_times = self._records_display_times(opening)
+        self._still_ticks = round(_MIN_STILL_SECONDS / self.time_base)
+        if self._is_steady(opening):  # The frames of a time-lapse are slow, but no stills.
+            self._still_ticks = max(self._still_ticks, 2 * self.frame_interval)
+        self._first_coded_aspect: float | None = None
 
         frame = self._decode_first_frame(opening, packets)
         if frame is None or frame.pts is None:
@@ -71,6 +81,17 @@ class Video(StreamReader):
             return False
         return any(packet.pts != packet.dts for packet in opening)
 
+    def _is_steady(self, opening: Sequence[Packet]) -> bool:
+        """Return whether the first packets follow each other at the stream's average rate."""
+        times = [packet.dts for packet in opening if packet.dts is not None]
+        gaps = [later - earlier for earlier, later in pairwise(times)]
+        errors = [abs(gap / self.frame_interval - 1) for gap in gaps]
+        return bool(errors) and max(errors) <= _STEADY_RATE_TOLERANCE
+
+    def is_still(self, ticks: int) -> bool:
+        """Return whether a frame that is displayed for this long is a long still."""
+        return ticks >= self._still_ticks
+
     def _decode_first_frame(
         self, opening: Sequence[Packet], rest: Iterator[Packet]
     ) -> VideoFrame | None:
@@ -85,10 +106,16 @@ class Video(StreamReader):
     def decode(self, packets: Iterable[Packet], start: int | None = None) -> Iterator[VideoFrame]:
         """Yield the packets' frames in display order, with `pts` repaired to rise strictly.
 
-        If `start` is given, some frames before it may be left out, to save time.
+        Each has its `Geometry` attached. If `start` is given, some frames before the one that is
+        then on show may be left out, to save time.
         """
         previous_pts = None
+        geometry = None
         for frame in self._run_decoder(packets, start):
+            # A display matrix within the stream holds until the next keyframe.
+            if geometry is None or frame.key_frame or frame.rotation:
+                geometry = Geometry(self._pixel_aspect_ratio(), read_orientation(frame))
+            frame.opaque = geometry
             pts = frame.pts if self.has_display_times else frame.dts
             if previous_pts is None:
                 pts = pts or 0
@@ -99,15 +126,28 @@ class Video(StreamReader):
             frame.pts = previous_pts = pts
             yield frame
 
+    def _pixel_aspect_ratio(self) -> float:
+        """Return the pixels' present shape: the header's, unless the stream has changed its own."""
+        coded = float(self.decoder.sample_aspect_ratio or 1)
+        self._first_coded_aspect = self._first_coded_aspect or coded
+        if coded != self._first_coded_aspect:
+            return coded
+        # The header of a stream that changes may describe any part of it.
+        return coded if self._joins else float(self.stream.sample_aspect_ratio or 1)
+
     def _run_decoder(self, packets: Iterable[Packet], start: int | None) -> Iterator[VideoFrame]:
         """Reset the decoder, feed it the packets, and flush it."""
         decoder = self.decoder
         decoder.flush_buffers()
         # Only in H.264 is it certain that no frame depends on a "non-reference" one.
         may_skip = decoder.name == "h264" and self.has_display_times
+        on_show = None  # The latest pts so far that is no later than `start`.
         for packet in packets:
-            is_early = start is not None and packet.pts is not None and packet.pts < start
-            decoder.skip_frame = "NONREF" if may_skip and is_early else "DEFAULT"
+            is_early = False
+            if may_skip and start is not None and packet.pts is not None and packet.pts <= start:
+                is_early = on_show is not None and packet.pts < on_show
+                on_show = on_show if is_early else packet.pts
+            decoder.skip_frame = "NONREF" if is_early else "DEFAULT"
             yield from decoder.decode(packet)
         yield from decoder.decode(None)
 
@@ -116,6 +156,7 @@ class Video(StreamReader):
 
         A few later frames come along. Raise MediaError if a needed packet is corrupt or missing.
         """
+        packet = None
         for packet in _from_first_keyframe(packets):
             is_past_end = packet.dts is not None and packet.dts >= end
             if packet.is_corrupt:
@@ -127,24 +168,55 @@ class Video(StreamReader):
             if is_past_end:
                 return
         self.raise_if_truncated(end * self.time_base)
+        if packet is not None and self._breaks_off_at(packet.pts or packet.dts or 0):
+            raise damaged_error(self.path)
 
     def frames(self, start: int, end: int) -> Iterator[VideoFrame]:
-        """Yield exactly the frames of [start, end), each with its `duration` in a clip set."""
-        pending = None  # A frame is held back until the next one tells how long it lasts.
-        for frame in self.frames_around(start, end):
+        """Yield exactly the frames of [start, end), each with its `duration` in a clip set.
+
+        If the span starts in a long still, the frame on show comes first, moved to `start`.
+        """
+        for frame, next_pts in self._with_end_times(self.frames_around(start, end)):
             assert frame.pts is not None
-            if pending is not None:
-                assert pending.pts is not None
-                pending.duration = self.frame_duration(pending.pts, frame.pts, end)
-                yield pending
             if frame.pts >= end:
                 return
             if frame.is_corrupt:
                 raise damaged_error(self.path)
-            pending = frame if frame.pts >= start else None
-        if pending is not None:
-            pending.duration = self.frame_interval
-            yield pending
+            # A span that was meant to start with the next frame may start just before it.
+            is_on_show = (
+                frame.pts < start and (next_pts - start) * self.time_base >= _TIME_RESOLUTION
+            )
+            if is_on_show and start < end and self.is_still(next_pts - frame.pts):
+                frame.pts = start
+                frame.duration = min(next_pts, end) - start
+            elif frame.pts >= start:
+                frame.duration = self.frame_duration(frame.pts, next_pts, end)
+            else:
+                continue
+            # Joins excuse the demuxer's complaints, so the decoder's must count.
+            if self._joins and frame.decode_error_flags:
+                raise damaged_error(self.path)
+            yield frame
+            if next_pts >= end:
+                return
+
+    def _with_end_times(self, frames: Iterator[VideoFrame]) -> Iterator[tuple[VideoFrame, int]]:
+        """Yield each frame with the time at which the next replaces it, or the stream ends."""
+        frame = next(frames, None)
+        while frame is not None:
+            following = next(frames, None)
+            end = self.end_time(frame) if following is None else following.pts
+            assert end is not None
+            yield frame, end
+            frame = following
+
+    def end_time(self, last_frame: VideoFrame) -> int:
+        """Return the time until which a frame is displayed if no other follows it."""
+        assert last_frame.pts is not None
+        recorded = last_frame.duration
+        # Stills inflate the average interval, and the last frame may itself be one.
+        is_uneven = self.is_still(recorded) or 2 * self.frame_interval > self._still_ticks
+        return last_frame.pts + (recorded if recorded and is_uneven else self.frame_interval)
 
     def frames_around(self, start: int, end: int) -> Iterator[VideoFrame]:
         """Seek, and return the frames of [start, end) together with some before and after."""
@@ -165,31 +237,53 @@ class Video(StreamReader):
         A frame lasts until the next one, but a long still does not stretch the clip past its end.
         """
         gap = next_pts - pts
-        is_still = gap >= 2 * self.frame_interval
-        return min(gap, end - pts) if is_still else gap
+        is_long = gap >= 2 * self.frame_interval or self.is_still(gap)
+        return min(gap, end - pts) if is_long else gap
 
     def duration(self) -> Fraction:
         """Return the seconds from the first frame to the end of the last.
 
-        The header's duration may be absent or wrong, so it only says where to start looking.
+        The header's duration may be absent or wrong, so it counts only for a truncated file, whose
+        lost frames are still part of the video.
         """
-        claimed_duration = Fraction(self.container.duration or 0, av.time_base)
-        claimed_end = self.first_pts * self.time_base + claimed_duration
+        end = self._last_end_time()
+        if self._breaks_off_at(end):
+            return self._claimed_duration()
         origin = self.first_pts if self.has_display_times else self._first_dts
+        return (end - origin) * self.time_base
+
+    def _claimed_duration(self) -> Fraction:
+        """Return the seconds that the header gives for the stream, or else for the file."""
+        # FFmpeg lowers the duration of a truncated AVI file, but not its count of ticks.
+        ticks: int = self.stream.frames if self.container.format.name == "avi" else 0
+        ticks = ticks or self.stream.duration or 0
+        return ticks * self.time_base or Fraction(self.container.duration or 0, av.time_base)
+
+    def _breaks_off_at(self, last_time: int) -> bool:
+        """Return whether a stream whose packets end at `last_time` has lost later ones."""
+        missing = self._claimed_duration() - (last_time - self.first_pts) * self.time_base
+        is_early = missing > _END_TOLERANCE_SECONDS
+        return is_early and is_truncated(self.path, self.container.format.name)
+
+    def _last_end_time(self) -> int:
+        """Return the time at which the last intact frame ends."""
+        claimed_end = self.first_pts * self.time_base + self._claimed_duration()
+        if self._joins:
+            claimed_end = self._joins.keyframe_times[-1] * self.time_base
         for attempt in self.seek_attempts(claimed_end):
             try:
-                end = max(self._end_times(_from_first_keyframe(attempt.packets)))
+                time, duration = max(self._display_times(_from_first_keyframe(attempt.packets)))
             except ValueError:  # No readable packet: the seek went too far.
                 continue
-            return (end - origin) * self.time_base
+            return time + duration
         raise damaged_error(self.path)
 
-    def _end_times(self, packets: Iterable[Packet]) -> Iterator[int]:
-        """Yield the time at which the frame of each intact, displayed packet ends."""
+    def _display_times(self, packets: Iterable[Packet]) -> Iterator[tuple[int, int]]:
+        """Yield the time and the duration of the frame of each intact, displayed packet."""
         for packet in packets:
             time = packet.pts if self.has_display_times else packet.dts
             if time is not None and not packet.is_discard and not packet.is_corrupt:
-                yield time + (packet.duration or self.frame_interval)
+                yield time, packet.duration or self.frame_interval
 
 
 def _begins_with_first_frame(packets: Sequence[Packet]) -> bool:

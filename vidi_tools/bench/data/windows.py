@@ -26,7 +26,7 @@ from vidi_tools.records.times import floor_time
 from vidi_tools.records.videos import is_local, local_hash
 from vidi_tools.sources.local import LocalFiles, content_hash
 
-_VERSION = 1  # of the windows' files; see `corpus.local.cache`
+_VERSION = 2  # of the windows' files; see `corpus.local.cache`
 _WINDOW_SECONDS = 5
 _MIN_TAIL_SECONDS = 1  # A shorter remainder at the end of a video gets no window.
 _MIN_COVERAGE = 0.8  # the share of a window that decides its label

@@ -48,7 +48,7 @@ def _sample_at_double_rate(video: Video) -> Iterator[Sample]:
 
     sample = None
     next_tenth = next_still = 0
-    frames = normalise_frames(video, video.decode(video.from_start()))
+    frames = normalise_frames(video.decode(video.from_start()))
     for tenth, members in groupby(frames, tenth_of):
         if sample:
             yield from [sample] * (tenth - next_tenth)

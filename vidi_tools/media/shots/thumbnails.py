@@ -1,11 +1,13 @@
 """Decode every frame of a video into a thumbnail that is small enough to compare quickly."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
+from vidi_tools.media.picture import ClipFormat, FrameConverter, is_hdr
 from vidi_tools.media.reader import damaged_error
 from vidi_tools.media.video import Video
 
@@ -19,13 +21,14 @@ class Thumbnail(NamedTuple):
     """A shrunk frame, with its source times floored to the millisecond."""
 
     start_ms: int
-    end_ms: int  # An estimate, from the average frame rate.
+    end_ms: int  # When the frame would end if it were the last.
     pixels: NDArray[Any]  # Y, U and V levels, as (3, HEIGHT, WIDTH) bytes.
 
 
 def read_thumbnails(video: Video, strict: bool) -> Iterator[Thumbnail]:
     """Yield a thumbnail of each frame. With `strict`, raise MediaError at a corrupt frame."""
     scaler = VideoReformatter()
+    converter = FrameConverter()
     # Integers keep the times exact, and are much quicker than a Fraction for every frame.
     ms_numerator, ms_denominator = (video.time_base * 1000).as_integer_ratio()
     for frame in video.decode(video.from_start()):
@@ -35,9 +38,14 @@ def read_thumbnails(video: Video, strict: bool) -> Iterator[Thumbnail]:
         start_ticks = frame.pts - video.first_pts
         if start_ticks < 0:
             continue
-        end_ticks = start_ticks + video.frame_interval
+        end_ticks = video.end_time(frame) - video.first_pts
+        picture = frame
+        if is_hdr(frame):  # Tone mapping is slow, so it is done at a small size.
+            full = ClipFormat.of(frame)
+            small = full.size.scaled(Fraction(2 * WIDTH, max(full.size)))
+            picture = converter.convert(frame, full._replace(size=small))
         shrunk = scaler.reformat(
-            frame,
+            picture,
             width=WIDTH,
             height=HEIGHT,
             format="yuv444p",
