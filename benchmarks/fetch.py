@@ -11,8 +11,13 @@ import argparse
 import sys
 import tempfile
 import time
+from collections import deque
+from itertools import chain, islice
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
+
+from av import CodecContext
 
 from benchmarks.common import (
     DATA,
@@ -27,6 +32,9 @@ from tests.footage import ffmpeg
 from tests.standin import Video, YouTube, dash_streams, stream
 from vidi_tools.media.cut import ENCODER_SETTINGS
 from vidi_tools.media.dash import read_index
+from vidi_tools.media.encode import encode_frames, open_encoder
+from vidi_tools.media.picture import ClipFormat
+from vidi_tools.media.splice import Splice
 from vidi_tools.media.video import Video as VideoFile
 
 SCENES = ["mist.mp4", "forest_fire.mp4", "thuderstormday.mp4", "testvideo.mp4", "heavy_trafic.mp4"]
@@ -154,17 +162,38 @@ def fragment_bytes(streams, spans):
     return size
 
 
-def lead_in_seconds(path, spans):
-    """Return the CPU seconds that it takes to decode from a keyframe up to each span's first frame.
+class Floor(NamedTuple):
+    """The CPU seconds of the codec work that no exact cut without hidden frames can avoid."""
 
-    No exact cut that hides no frames can avoid this. Frames that nothing refers to are skipped.
-    """
+    lead_in: float  # Decoding from a keyframe up to a span's first frame.
+    head: float  # Decoding and encoding from there to the span's first keyframe.
+    tail: float  # Decoding up to its last frames, where those depend on frames after it.
+
+
+def measure_floor(path, spans):
+    """Return the `Floor` of the spans of a video. Frames that nothing refers to are skipped."""
+    lead_in = head = tail = 0
     with VideoFile(path) as video:
-        began = time.thread_time()
-        for start, _ in spans:
-            pts = video.first_pts + round(start / video.time_base)
-            next(video.frames(pts, pts + 2 * video.frame_interval))
-        return time.thread_time() - began
+        for span in spans:
+            start, end = (video.first_pts + round(seconds / video.time_base) for seconds in span)
+            splice = Splice.plan(video, start, end)
+            head_end = splice.samples[splice.copied.start].pts if splice else end
+            encoder = CodecContext.create("libx264", "w")
+            open_encoder(encoder, video, ClipFormat.of(video.first_frame))
+
+            frames = video.frames(start, head_end)
+            lead_in += cpu_seconds(islice(frames, 1))
+            head += cpu_seconds(encode_frames(encoder, frames))
+            if splice and any(sample.is_in_clip for sample in splice.samples[splice.copied.stop :]):
+                tail += cpu_seconds(video.frames(end - video.frame_interval, end))
+    return Floor(lead_in, head, tail)
+
+
+def cpu_seconds(iterator):
+    """Return the CPU time that it takes to exhaust an iterator."""
+    began = time.thread_time()
+    deque(iterator, maxlen=0)
+    return time.thread_time() - began
 
 
 def compare_methods(youtube, streams, progressive, *, video_count, methods):
@@ -178,7 +207,6 @@ def compare_methods(youtube, streams, progressive, *, video_count, methods):
     print_row("method", "CPU, s", "times vidi's", "wall, s", "MB", "bytes over the fragments'")
 
     baseline = None
-    floor = sum(lead_in_seconds(progressive.path, spans) for spans in spans_by_video.values())
     for name in methods:
         youtube.log.clear()
         with tempfile.TemporaryDirectory() as folder:
@@ -195,9 +223,9 @@ def compare_methods(youtube, streams, progressive, *, video_count, methods):
             # ffmpeg asks for open ranges and hangs up, so what it was sent says little.
             f"{sent_bytes / needed_bytes:.2f}" if name == "vidi" else "",
         )
-    print_row(
-        "decoding up to each span alone", f"{floor:.1f}", f"{floor / baseline.cpu:.2f}", "", "", ""
-    )
+    all_spans = chain.from_iterable(spans_by_video.values())
+    for part, seconds in measure_floor(progressive.path, all_spans)._asdict().items():
+        print_row(f"floor: {part}", f"{seconds:.1f}", f"{seconds / baseline.cpu:.2f}", "", "", "")
 
 
 def main():
