@@ -411,7 +411,7 @@ def test_every_real_file_gives_exactly_its_frames_at_40_db(vidi, shared):
             frames = itertools.takewhile(
                 lambda frame, end=span[1]: frame.pts < end, whole.decode(whole.from_start())
             )
-            wanted = normalise_frames(whole, (frame for frame in frames if frame.pts >= span[0]))
+            wanted = normalise_frames(frame for frame in frames if frame.pts >= span[0])
             for expected, got in zip(wanted, cut.decode(video=0), strict=True):
                 error = np.mean((expected.to_ndarray().astype("f4") - got.to_ndarray()) ** 2)
                 assert error < 255**2 / 10**4, path
