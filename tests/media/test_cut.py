@@ -14,7 +14,8 @@ from hypothesis import example, given, settings, strategies as st
 
 from tests.footage import ffmpeg, frame_numbers, make_video, sound_position
 from vidi_tools.media.cut import NoFramesError, Track, cut_clip
-from vidi_tools.media.probe import MediaError, MediaInfo, probe
+from vidi_tools.media.errors import MediaError
+from vidi_tools.media.probe import MediaInfo, probe
 
 SMALL = (160, 96)
 NTSC = Fraction(30000, 1001)

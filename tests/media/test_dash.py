@@ -11,7 +11,7 @@ from hypothesis import given, settings, strategies as st
 from tests.footage import ffmpeg, frame_numbers, make_dash, make_video, sound_position
 from vidi_tools.media.cut import NoFramesError, Track, cut_clip
 from vidi_tools.media.dash import read_index
-from vidi_tools.media.probe import MediaError
+from vidi_tools.media.errors import MediaError
 
 SMALL = (160, 96)
 NTSC = Fraction(30000, 1001)

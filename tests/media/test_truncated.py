@@ -4,7 +4,8 @@ import pytest
 
 from tests.footage import ffmpeg, frame_numbers, make_video
 from vidi_tools.media.cut import NoFramesError, Track, cut_clip
-from vidi_tools.media.probe import MediaError, probe
+from vidi_tools.media.errors import MediaError
+from vidi_tools.media.probe import probe
 
 OPTIONS = {
     "indexed.mp4": "-c copy -movflags faststart",

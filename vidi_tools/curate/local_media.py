@@ -10,6 +10,7 @@ from vidi_tools import jobs
 from vidi_tools.curate.formats.entry import Entry
 from vidi_tools.curate.formats.file_finder import FileFinder
 from vidi_tools.errors import InvalidError
+from vidi_tools.media.errors import MediaError
 from vidi_tools.records.times import floor_time
 from vidi_tools.records.videos import is_path, local_video
 from vidi_tools.sources.local import content_hash
@@ -61,7 +62,7 @@ def missing_file_error(entry: Entry) -> InvalidError:
 
 def _probe_file(path: Path) -> MediaFile | InvalidError:
     """Hash and probe a file. The error is returned, to be raised for each row that names it."""
-    from vidi_tools.media.probe import MediaError, probe
+    from vidi_tools.media.probe import probe
 
     try:
         _refuse_unusable_raster(path)
@@ -76,7 +77,6 @@ def _refuse_unusable_raster(path: Path) -> None:
     """Raise MediaError for a valid raster that vidi cannot show, such as a satellite's bands."""
     if path.suffix.lower() not in _RASTER_SUFFIXES:
         return
-    from vidi_tools.media.probe import MediaError
     from vidi_tools.media.tiff import describe_unusable_raster
 
     if description := describe_unusable_raster(path):

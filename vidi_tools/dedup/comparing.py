@@ -20,7 +20,7 @@ from vidi_tools.dedup.fingerprint.store import FingerprintStore
 from vidi_tools.dedup.inventory import Inventory
 from vidi_tools.dedup.matching import Matcher, SearchSet
 from vidi_tools.dedup.verification.pairs import Match
-from vidi_tools.media.probe import MediaError
+from vidi_tools.media.errors import MediaError
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from vidi_tools.discover.spans import pick_spans
+from vidi_tools.media.errors import MediaError
 from vidi_tools.media.timing import TimeSpan
 from vidi_tools.records.times import floor_time
 from vidi_tools.sources.failures import SourceError
@@ -47,7 +48,7 @@ class VideoScanner:
 
         `video` is the source's link, `https://youtu.be/ID`.
         """
-        from vidi_tools.media.probe import MediaError, probe
+        from vidi_tools.media.probe import probe
 
         with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
             preview = Path(folder, "preview")

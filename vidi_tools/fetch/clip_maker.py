@@ -18,7 +18,7 @@ from vidi_tools.fetch.events import ClipEvent, ClipFailed, ClipMade, Event, Sour
 from vidi_tools.fetch.upgrades import Upgrades
 from vidi_tools.fileio.atomic import flush_to_disk
 from vidi_tools.media.cut import NoFramesError, cut_clip
-from vidi_tools.media.probe import MediaError
+from vidi_tools.media.errors import MediaError
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.stream_quality import Offer
 from vidi_tools.sources.failures import SourceError

@@ -7,7 +7,7 @@ from vidi_tools.corpus.local.content import content_key
 from vidi_tools.corpus.local.receipts import Receipt, load_receipts, receipt_for, save_receipts
 from vidi_tools.fileio.atomic import atomic_file
 from vidi_tools.media.cut import Track, cut_clip
-from vidi_tools.media.probe import MediaError
+from vidi_tools.media.errors import MediaError
 from vidi_tools.media.timing import exact_seconds
 from vidi_tools.records.clips import Clip
 

@@ -14,7 +14,8 @@ from av import AudioFrame, AudioResampler, AudioStream
 from av.container import OutputContainer
 from av.filter import Graph
 
-from vidi_tools.media.reader import Packet, StreamReader, damaged_error
+from vidi_tools.media.errors import damaged_error
+from vidi_tools.media.reader import Packet, StreamReader
 
 _AAC_FRAME_SAMPLES = 1024
 _AAC_SAMPLE_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)

@@ -19,8 +19,9 @@ from av.container import OutputContainer
 
 from vidi_tools.media.audio import add_audio_stream
 from vidi_tools.media.encode import ENCODER_SETTINGS, encode_frames, open_encoder
+from vidi_tools.media.errors import MediaError
 from vidi_tools.media.picture import ClipFormat, layout_of, normalise_frames
-from vidi_tools.media.reader import MediaError, Packet, StreamReader, find_stream
+from vidi_tools.media.reader import Packet, StreamReader, find_stream
 from vidi_tools.media.splice import Splice
 from vidi_tools.media.timing import TimeSpan, exact_seconds
 from vidi_tools.media.video import Video

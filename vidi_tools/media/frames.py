@@ -11,9 +11,10 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from vidi_tools.media.audio import resample
+from vidi_tools.media.errors import damaged_error
 from vidi_tools.media.picture import ClipFormat, FrameConverter
 from vidi_tools.media.probe import probe
-from vidi_tools.media.reader import StreamReader, damaged_error
+from vidi_tools.media.reader import StreamReader
 from vidi_tools.media.video import Video
 
 _MIN_SEEK_SECONDS = 5  # Across a shorter gap, decoding on is cheaper than a seek.

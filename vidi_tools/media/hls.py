@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urljoin
 
-from vidi_tools.media.reader import StreamKind, StreamReader, damaged_error, find_stream
+from vidi_tools.media.errors import damaged_error
+from vidi_tools.media.reader import StreamKind, StreamReader, find_stream
 from vidi_tools.media.video import Video
 
 # Encryption, a break in the clock, a missing segment, and the advertisements that yt-dlp removes.

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from vidi_tools.media.errors import MediaError
 from vidi_tools.media.picture import displayed_size
-from vidi_tools.media.reader import ANIMATION_FORMATS, IMAGE_FORMATS, MediaError, find_stream
+from vidi_tools.media.reader import ANIMATION_FORMATS, IMAGE_FORMATS, find_stream
 from vidi_tools.media.video import Video
 
-__all__ = ["MediaError", "MediaInfo", "probe", "steady_frame_rate"]
+__all__ = ["MediaInfo", "probe", "steady_frame_rate"]
 
 _DURATION_TOLERANCE_SECONDS = 0.3
 

@@ -14,7 +14,7 @@ from av.container import InputContainer
 from av.packet import PacketSideData
 from av.stream import Discard, Disposition, Stream
 
-from vidi_tools.errors import VidiError
+from vidi_tools.media.errors import MediaError, damaged_error
 from vidi_tools.media.joins import JOINABLE_FORMATS, Joins, find_joins
 from vidi_tools.media.stills import as_bitmap
 from vidi_tools.media.timing import rational_to_fraction
@@ -45,15 +45,6 @@ _DEMUXER_OPTIONS = {
 }
 # Only the image demuxer takes that last option.
 warnings.filterwarnings("ignore", ".*pattern_type", av.UnusedOptionWarning)
-
-
-class MediaError(VidiError):
-    """A media file is unreadable or damaged."""
-
-
-def damaged_error(path: Path) -> MediaError:
-    """Return the error to raise for a file that opens but cannot be read to its end."""
-    return MediaError(f"{path} is damaged or cut short. Get a new copy of it.")
 
 
 @contextmanager

@@ -20,9 +20,10 @@ from av.container import OutputContainer
 
 from vidi_tools.media import h264
 from vidi_tools.media.encode import encode_frames, open_encoder
+from vidi_tools.media.errors import damaged_error
 from vidi_tools.media.h264 import AvcConfiguration
 from vidi_tools.media.picture import ClipFormat, needs_conversion
-from vidi_tools.media.reader import Packet, damaged_error
+from vidi_tools.media.reader import Packet
 from vidi_tools.media.video import Video
 
 

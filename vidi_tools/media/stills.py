@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vidi_tools.fileio.mp4 import LayoutError, read_boxes
+from vidi_tools.media.errors import MediaError, damaged_error
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -73,8 +74,6 @@ def _decode(path: Path, header: bytes) -> Image:
     """Return a file's main image, whole, upright and in RGB. Raise MediaError if that fails."""
     import pillow_heif
     from PIL import Image, ImageOps
-
-    from vidi_tools.media.reader import MediaError, damaged_error  # It imports this module.
 
     if _is_heif(header) and _is_cut_short(path.read_bytes()):
         raise damaged_error(path)  # libheif would leave the missing tiles blank.

@@ -12,8 +12,9 @@ from typing import Self
 import av
 from av import VideoFrame
 
+from vidi_tools.media.errors import MediaError, damaged_error
 from vidi_tools.media.geometry import Geometry, read_orientation
-from vidi_tools.media.reader import MediaError, Packet, StreamReader, damaged_error
+from vidi_tools.media.reader import Packet, StreamReader
 from vidi_tools.media.timing import rational_to_fraction
 from vidi_tools.media.truncation import is_truncated
 

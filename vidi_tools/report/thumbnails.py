@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from vidi_tools import extras, jobs
 from vidi_tools.corpus.local.scenes import Scene, scenes_of
+from vidi_tools.media.errors import MediaError
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.patches import Patch
 
@@ -83,7 +84,6 @@ def _choose_clips(clips: Sequence[Clip]) -> dict[str, list[str]]:
 def _draw_middle_frame(path: Path) -> str | None:
     """Return the middle frame of a clip's file as a data URI, or None if it cannot be decoded."""
     from vidi_tools.media.frames import sample_frames
-    from vidi_tools.media.probe import MediaError
 
     try:
         _, frames = sample_frames(path, lambda duration: 1, _SHORT_SIDE_PIXELS)

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from vidi_tools.corpus.local.clip_files import clip_file_name
 from vidi_tools.fileio.mp4 import is_whole_mp4
+from vidi_tools.media.errors import MediaError
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.sources import Source
 from vidi_tools.records.videos import (
@@ -196,7 +197,6 @@ class _CopiedSource(OpenSource):
 
     def _footage(self, copy: _Copy, name: str, clip: Clip) -> Candidate:
         """Return a copy's footage, or why it is refused. `name` is what messages call the copy."""
-        from vidi_tools.media.probe import MediaError
 
         undecodable = SourceError("damaged", f"{name} cannot be decoded")
         try:
@@ -213,7 +213,7 @@ class _CopiedSource(OpenSource):
 
     def _verify(self, copy: _Copy, name: str, clip: Clip) -> None:
         """Raise an error unless a copy has the kind and length that its name promises."""
-        from vidi_tools.media.probe import MediaError, probe
+        from vidi_tools.media.probe import probe
 
         media = probe(copy.path)
         clip_is_image = clip.start is None

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vidi_tools.media.cut import Track
+from vidi_tools.media.errors import MediaError
 from vidi_tools.media.hls import Playlist, SegmentTimes, read_segment_times, read_start_time
-from vidi_tools.media.reader import MediaError, StreamKind
+from vidi_tools.media.reader import StreamKind
 from vidi_tools.media.timing import exact_seconds
 from vidi_tools.records.clips import Clip
 from vidi_tools.sources.streams import RangesUnsupportedError, RemoteStream, SegmentTooLargeError

@@ -18,8 +18,9 @@ from vidi_tools.corpus.local.receipts import (
 from vidi_tools.corpus.query.snapshot import Snapshot
 from vidi_tools.curate.check.findings import Finding
 from vidi_tools.fileio.mp4 import is_whole_mp4
+from vidi_tools.media.errors import MediaError
 from vidi_tools.media.picture import MAX_SHORTER_SIDE
-from vidi_tools.media.probe import MediaError, MediaInfo, probe
+from vidi_tools.media.probe import MediaInfo, probe
 from vidi_tools.media.shots import Shot, find_shots
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.sources import END_TOLERANCE, Source

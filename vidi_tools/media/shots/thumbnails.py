@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
+from vidi_tools.media.errors import damaged_error
 from vidi_tools.media.picture import ClipFormat, FrameConverter, is_hdr
-from vidi_tools.media.reader import damaged_error
 from vidi_tools.media.video import Video
 
 WIDTH = 48
