@@ -10,8 +10,14 @@ that points yt-dlp at the stand-in. It leaves the clips in the folder, and retur
 import argparse
 import sys
 import tempfile
+import time
+from collections import deque
+from itertools import chain, islice
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
+
+from av import CodecContext
 
 from benchmarks.common import (
     DATA,
@@ -26,6 +32,10 @@ from tests.footage import ffmpeg
 from tests.standin import Video, YouTube, dash_streams, stream
 from vidi_tools.media.cut import ENCODER_SETTINGS
 from vidi_tools.media.dash import read_index
+from vidi_tools.media.encode import encode_frames, open_encoder
+from vidi_tools.media.picture import ClipFormat
+from vidi_tools.media.splice import Splice
+from vidi_tools.media.video import Video as VideoFile
 
 SCENES = ["mist.mp4", "forest_fire.mp4", "thuderstormday.mp4", "testvideo.mp4", "heavy_trafic.mp4"]
 MONTAGE_SECONDS = 100  # The scenes are joined into a montage, which the video repeats.
@@ -152,6 +162,40 @@ def fragment_bytes(streams, spans):
     return size
 
 
+class Floor(NamedTuple):
+    """The CPU seconds of the codec work that no exact cut without hidden frames can avoid."""
+
+    lead_in: float  # Decoding from a keyframe up to a span's first frame.
+    head: float  # Decoding and encoding from there to the span's first keyframe.
+    tail: float  # Decoding up to its last frames, where those depend on frames after it.
+
+
+def measure_floor(path, spans):
+    """Return the `Floor` of the spans of a video. Frames that nothing refers to are skipped."""
+    lead_in = head = tail = 0
+    with VideoFile(path) as video:
+        for span in spans:
+            start, end = (video.first_pts + round(seconds / video.time_base) for seconds in span)
+            splice = Splice.plan(video, start, end)
+            head_end = splice.samples[splice.copied.start].pts if splice else end
+            encoder = CodecContext.create("libx264", "w")
+            open_encoder(encoder, video, ClipFormat.of(video.first_frame))
+
+            frames = video.frames(start, head_end)
+            lead_in += cpu_seconds(islice(frames, 1))
+            head += cpu_seconds(encode_frames(encoder, frames))
+            if splice and any(sample.is_in_clip for sample in splice.samples[splice.copied.stop :]):
+                tail += cpu_seconds(video.frames(end - video.frame_interval, end))
+    return Floor(lead_in, head, tail)
+
+
+def cpu_seconds(iterator):
+    """Return the CPU time that it takes to exhaust an iterator."""
+    began = time.thread_time()
+    deque(iterator, maxlen=0)
+    return time.thread_time() - began
+
+
 def compare_methods(youtube, streams, progressive, *, video_count, methods):
     """Print a table with a row for each method. CPU time is also given relative to the first."""
     spans_by_video = {f"video{n:06}": random_spans(n) for n in range(video_count)}
@@ -179,6 +223,9 @@ def compare_methods(youtube, streams, progressive, *, video_count, methods):
             # ffmpeg asks for open ranges and hangs up, so what it was sent says little.
             f"{sent_bytes / needed_bytes:.2f}" if name == "vidi" else "",
         )
+    all_spans = chain.from_iterable(spans_by_video.values())
+    for part, seconds in measure_floor(progressive.path, all_spans)._asdict().items():
+        print_row(f"floor: {part}", f"{seconds:.1f}", f"{seconds / baseline.cpu:.2f}", "", "", "")
 
 
 def main():

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vidi_tools.media.errors import MediaError
 from vidi_tools.media.timing import TimeSpan
 from vidi_tools.records.picture_quality import Defect
 from vidi_tools.records.times import floor_time
@@ -45,7 +46,7 @@ class VideoScanner:
 
         `video` is the source's link, `https://youtu.be/ID`.
         """
-        from vidi_tools.media.probe import MediaError, probe
+        from vidi_tools.media.probe import probe
 
         with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
             preview = Path(folder, "preview")

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from vidi_tools.media.errors import MediaError
 from vidi_tools.media.picture import displayed_size
-from vidi_tools.media.reader import ANIMATION_FORMATS, IMAGE_FORMATS, MediaError, find_stream
+from vidi_tools.media.reader import ANIMATION_FORMATS, IMAGE_FORMATS, find_stream
 from vidi_tools.media.video import Video
 
-__all__ = ["MediaError", "MediaInfo", "probe", "steady_frame_rate"]
+__all__ = ["MediaInfo", "probe", "steady_frame_rate"]
 
 _DURATION_TOLERANCE_SECONDS = 0.3
 
@@ -18,7 +19,7 @@ class MediaInfo:
     """The properties of a video or an image."""
 
     duration: float  # Seconds from the first displayed frame to the end of the last; 0 if an image.
-    width: int  # As displayed: upright, in square pixels.
+    width: int  # Of the first frame, as displayed: upright, in square pixels.
     height: int
     is_image: bool
     has_audio: bool
@@ -33,12 +34,15 @@ class MediaInfo:
 def probe(path: Path) -> MediaInfo:
     """Describe a video or an image, reading only its two ends where the format allows.
 
+    A truncated video has the duration that its header gives, so that a span in its lost part
+    fails as damaged, and not as past the end.
+
     Raise MediaError if the file is neither, or is damaged.
     """
     with Video(path) as video:
         is_image = _is_image(video)
         duration = 0.0 if is_image else float(video.duration())
-        size = displayed_size(video)
+        size = displayed_size(video.first_frame)
         return MediaInfo(
             duration=duration,
             width=size.width,

@@ -11,7 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from vidi_tools.corpus.local.cache import Cache
 from vidi_tools.fileio.atomic import write_atomically
-from vidi_tools.media.probe import MediaError, probe
+from vidi_tools.media.errors import MediaError
+from vidi_tools.media.probe import probe
 from vidi_tools.records.times import floor_time
 from vidi_tools.records.videos import local_hash, local_video
 from vidi_tools.sources.failures import SourceError

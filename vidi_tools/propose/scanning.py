@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vidi_tools import jobs
 from vidi_tools.corpus.local.cache import Cache
-from vidi_tools.media.probe import MediaError
+from vidi_tools.media.errors import MediaError
 from vidi_tools.media.timing import TimeSpan
 from vidi_tools.propose.recordings import RecordCache, Recording, describe_file, duration_of
 from vidi_tools.records.videos import is_local

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import av
 from numpy.typing import NDArray
 
-from vidi_tools.media.frames import to_pictures
+from vidi_tools.media.errors import MediaError
+from vidi_tools.media.frames import PictureMaker
 from vidi_tools.media.picture import Size, displayed_size
 from vidi_tools.media.quality import PICTURE_SIDE
-from vidi_tools.media.reader import MediaError
 from vidi_tools.media.shots import Shot, find_shots_among
 from vidi_tools.media.timing import TimeSpan
 from vidi_tools.media.video import Video
@@ -58,6 +58,7 @@ class _SamplingReader:
         self.samples: list[Sample] = []
         self.is_damaged = False
         self._video = video
+        self._picture_maker = PictureMaker(PICTURE_SIDE)
         self._time_base = float(video.time_base)
 
     def frames(self, start: float, end: float) -> Iterator[av.VideoFrame]:
@@ -82,5 +83,4 @@ class _SamplingReader:
     def _sample_if_due(self, frame: av.VideoFrame, pts: int) -> None:
         time = (pts - self._video.first_pts) * self._time_base
         if not self.samples or time // _SAMPLE_SECONDS > self.samples[-1].time // _SAMPLE_SECONDS:
-            [picture] = to_pictures(self._video, [frame], PICTURE_SIDE)
-            self.samples.append(Sample(time, picture))
+            self.samples.append(Sample(time, self._picture_maker.picture_of(frame)))
