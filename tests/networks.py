@@ -87,3 +87,11 @@ def tiny_pose(folder):
     )
     config = transformers.VitPoseConfig(backbone_config=backbone, num_labels=17)
     return save(transformers.VitPoseForPoseEstimation, config, folder)
+
+
+def disturb(model):
+    """Add noise to every parameter, since those that start at 0 or 1 would hide a fault."""
+    torch.manual_seed(0)
+    for parameter in model.parameters():
+        parameter.data = parameter.data + 0.1 * torch.randn_like(parameter)
+    return model

@@ -1,6 +1,7 @@
 """Tell which frames of a video show something new, so that a model can skip the others."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -33,3 +34,22 @@ class NoveltyFilter:
                 return False
         self._last_new_cells = cells
         return True
+
+
+class NewFrames(NamedTuple):
+    """The pictures that show something new, and which of them stands for each frame."""
+
+    pictures: list[NDArray[Any]]
+    stand_ins: list[int]  # For each frame, an index into `pictures`.
+
+
+def drop_repeats(frames: Iterable[NDArray[Any]]) -> NewFrames:
+    """Return the frames of one video, without those that show nothing new."""
+    novelty = NoveltyFilter()
+    pictures = []
+    stand_ins = []
+    for frame in frames:
+        if novelty.is_new(frame):
+            pictures.append(frame)
+        stand_ins.append(len(pictures) - 1)
+    return NewFrames(pictures, stand_ins)

@@ -1,5 +1,6 @@
 """Choose the device that a network runs on, its precision, and its threads."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -20,18 +21,22 @@ def pick_device(name: str | None = None) -> torch.device:
     return device
 
 
-def inference_dtype(device: str | None) -> torch.dtype:
-    """Return bfloat16 for a CPU that computes in it, which is three times as fast, or float32."""
-    is_cpu = pick_device(device).type == "cpu"
-    has_instructions = torch.cpu.get_capabilities().get("avx512_bf16", False)
-    is_enabled = torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    return torch.bfloat16 if is_cpu and has_instructions and is_enabled else torch.float32
+def has_bfloat16(device: torch.device) -> bool:
+    """Return whether a device has instructions for bfloat16, and need not emulate them."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    if device.type != "cpu" or not torch.cpu.get_capabilities().get("avx512_bf16"):
+        return False
+    # A user can hold oneDNN to older instructions. Under these limits it would emulate bfloat16.
+    limit = os.environ.get("ONEDNN_MAX_CPU_ISA") or os.environ.get("DNNL_MAX_CPU_ISA", "")
+    is_emulated = limit.upper() in ("AVX512_CORE", "AVX512_CORE_VNNI")
+    return not is_emulated and bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 def autocast(device: torch.device) -> torch.autocast:
     """Return a context that computes in bfloat16 on a GPU that has it, and else changes nothing."""
-    has_bfloat16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16)
+    is_enabled = device.type == "cuda" and has_bfloat16(device)
+    return torch.autocast(device.type, torch.bfloat16, enabled=is_enabled)
 
 
 @contextmanager

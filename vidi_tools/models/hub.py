@@ -1,7 +1,8 @@
-"""Find a pretrained model's files, on the Hugging Face Hub or in a folder, and set it up to run."""
+"""Find a pretrained model's files, on the Hugging Face Hub or in a folder, and load it."""
 
 import hashlib
 import json
+import os
 import sys
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,8 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vidi_tools.errors import UsageError, VidiError
-from vidi_tools.jobs import Lazy
-from vidi_tools.models.devices import pick_device
 
 TORCH_WEIGHTS_FILE = "pytorch_model.bin"
 _MODEL_FILE_PATTERNS = ["*.json", "*.safetensors", "*.model"]
@@ -83,19 +82,21 @@ class Weights:
             raise VidiError(f"{self.name} is another kind of model: it has no {min(missing_keys)}.")
         return model.eval()
 
-    def load_lazily(self, class_name: str, device: str | None, **options: Any) -> Lazy[Any]:
-        """Return a function that gives the model on a device, loading it once in each process.
+    @property
+    def shared_cache_root(self) -> Path | None:
+        """A folder for what is derived from the model alone, which all of a user's corpora share.
 
-        `class_name` names a class of transformers, which is slow to import.
+        There is none for a model in a folder, or if the Hub's own folder cannot be written.
         """
+        from huggingface_hub import cached_assets_path
 
-        def load_onto_device() -> Any:
-            import transformers
-
-            model = self.load(getattr(transformers, class_name), **options)
-            return model.to(pick_device(device))
-
-        return Lazy(load_onto_device)
+        if Path(self.name).is_absolute():
+            return None
+        try:
+            folder = cached_assets_path("vidi")
+        except OSError, ValueError:
+            return None
+        return folder if os.access(folder, os.W_OK) else None
 
     def _read_json(self, file_name: str) -> dict[str, Any]:
         """Return the object in one of the model's JSON files, or {} if there is no such file."""

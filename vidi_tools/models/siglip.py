@@ -5,7 +5,7 @@ The dot product of two embeddings is their cosine similarity. Those of clips and
 
 import hashlib
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import batched
 from pathlib import Path
 from typing import Any
@@ -13,21 +13,22 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch.nn.functional import normalize
 
 from vidi_tools import jobs
 from vidi_tools.corpus.local.cache import Cache
+from vidi_tools.errors import VidiError
 from vidi_tools.media.frames import sample_frames
+from vidi_tools.media.novelty import drop_repeats
 from vidi_tools.models.caching import KeyedFile, fill_cache
-from vidi_tools.models.devices import autocast, inference_dtype, single_threaded_torch
+from vidi_tools.models.devices import single_threaded_torch
+from vidi_tools.models.frozen import FrozenNetwork, Vectors as Vectors, unit_vectors
 from vidi_tools.models.hub import find_weights
 from vidi_tools.models.pixels import resize_pictures
-
-type Vectors = NDArray[np.float32]  # One row for each item.
+from vidi_tools.models.siglip_towers import ImageTower, TextTower, picture_side
 
 VERSION = 1  # of the embeddings of clips and texts; see `corpus.local.cache`
 _TEXT_TOKENS = 64  # The model was trained with every text padded to this length.
-_TEXT_BATCH_SIZE = 32
+_TEXTS_PER_SAVE = 32
 
 
 class Siglip:
@@ -37,60 +38,57 @@ class Siglip:
         """Find the model `weights`. Its caches are those of the corpus folder `root`."""
         self.weights = find_weights(weights)
         self._root = root
-        self._weights_mark = f"{Path(weights).name} {self.weights.revision[:12]}"
-        dtype = inference_dtype(device)
-        self._weights_mark += f" {dtype}"
-        self._vision_model = self.weights.load_lazily("SiglipVisionModel", device, dtype=dtype)
-        self._text_model = self.weights.load_lazily("SiglipTextModel", device, dtype=dtype)
+        self._side = picture_side(self.weights)
+        self._image_tower = FrozenNetwork(partial(ImageTower, self.weights), device)
+        self._text_tower = FrozenNetwork(partial(TextTower, self.weights), device)
+        precision = self._image_tower.precision
+        self._weights_mark = f"{Path(weights).name} {self.weights.revision[:12]} {precision}"
 
     def embed_pictures(self, pictures: Sequence[NDArray[Any]]) -> Vectors:
         """Return the embedding of each RGB picture. The pictures may have any size."""
-        model = self._vision_model()
-        side = model.config.image_size
-        squares = resize_pictures(pictures, width=side, height=side).to(model.device)
+        squares = resize_pictures(pictures, width=self._side, height=self._side)
         pixels = squares.permute(0, 3, 1, 2) / 127.5 - 1  # Channels first, from -1 to 1.
-        with torch.inference_mode(), autocast(model.device):
-            embeddings = model(pixels.to(model.dtype)).pooler_output.float()
-            return normalize(embeddings).cpu().numpy()
+        return unit_vectors(self._image_tower(pixels))
 
     def clips(self, files: Sequence[KeyedFile], frames: int, progress: jobs.Progress) -> Vectors:
         """Return the embedding of each file: the mean of those of `frames` evenly spaced frames."""
         cache = Cache.for_method(self._root, "embeddings", VERSION, self._weights_mark, frames)
 
         def embed_frames(path: Path) -> Vectors:
-            side = self._vision_model().config.image_size
-            return self.embed_pictures(sample_frames(path, lambda _: frames, side).pictures)
+            new = drop_repeats(sample_frames(path, lambda _: frames, self._side).pictures)
+            return self.embed_pictures(new.pictures)[new.stand_ins]
 
         with single_threaded_torch():
             fill_cache(cache, files, embed_frames, progress, "embedding")
         means = np.stack([cache.load(file.content).mean(axis=0) for file in files])
-        lengths = np.linalg.norm(means, axis=1, keepdims=True)
-        return np.asarray(means / lengths)
+        return unit_vectors(means)
 
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
         """Return the embedding of each text."""
-        cache = Cache.for_method(self._root, "texts", VERSION, self._weights_mark)
+        root = self.weights.shared_cache_root or self._root
+        cache = Cache.for_method(root, "texts", VERSION, self._weights_mark)
         keys = {text: _text_cache_key(text) for text in texts}
         cached_keys = cache.stored_keys()
         uncached = [text for text, key in keys.items() if key not in cached_keys]
-        for batch in batched(uncached, _TEXT_BATCH_SIZE, strict=False):
+        for batch in batched(uncached, _TEXTS_PER_SAVE, strict=False):
             for text, embedding in zip(batch, self._run_text_model(batch), strict=True):
                 cache.save(keys[text], embedding)
         return np.stack([cache.load(keys[text]) for text in texts])
 
     def _run_text_model(self, texts: Sequence[str]) -> Vectors:
-        model = self._text_model()
         encodings = self._tokenizer.encode_batch([text.lower() for text in texts])
-        token_ids = torch.tensor([encoding.ids for encoding in encodings], device=model.device)
-        with torch.inference_mode():
-            embeddings = model(token_ids).pooler_output.float()
-        return normalize(embeddings).cpu().numpy()
+        token_ids = torch.tensor([encoding.ids for encoding in encodings])
+        return unit_vectors(self._text_tower(token_ids))
 
     @cached_property
     def _tokenizer(self) -> Any:
         from tokenizers import Tokenizer
 
-        tokenizer = Tokenizer.from_file(str(self.weights.folder / "tokenizer.json"))
+        path = self.weights.folder / "tokenizer.json"
+        try:
+            tokenizer = Tokenizer.from_file(str(path))
+        except Exception:  # The library raises no narrower error.
+            raise VidiError(f"{path} is missing or damaged. Get the model again.") from None
         tokenizer.enable_truncation(_TEXT_TOKENS)
         tokenizer.enable_padding(length=_TEXT_TOKENS, pad_id=tokenizer.token_to_id("<pad>") or 0)
         return tokenizer
