@@ -1,8 +1,8 @@
 """Classify clips from their SigLIP embeddings: zero-shot at first, then corrected by labels.
 
-A prototype is the text embedding of one way in which a class can look. The zero-shot logit of a
-class is the clip's similarity to its nearest prototype. Labelled clips train a linear correction
-to those logits. The L2 penalty pulls that correction to zero, so a few labels change little.
+A prototype is the text embedding of one way in which a class can look. The zero-shot probability
+of a class is the sum of its prototypes' probabilities. Labelled clips train a linear correction to
+the logits. The L2 penalty pulls that correction to zero, so a few labels change little.
 """
 
 from collections.abc import Sequence
@@ -15,23 +15,23 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize
 
+from vidi_tools.models.prompts import prompts_by_prototype
 from vidi_tools.models.siglip import Siglip, Vectors
 from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy
 
-VERSION = 1  # Raise it when the same embeddings and labels would give other scores.
+VERSION = 2  # Raise it when the same embeddings and labels would give other scores.
 L2_PENALTY = 0.3
 _BIAS_PENALTY_FACTOR = 3  # The bias is penalised this many times as much as the weights.
 _FEATURE_SCALE = 5  # Centred embeddings are multiplied by this while the correction is fitted.
 _LOGIT_SCALE = 100.0  # This is about what SigLIP learnt.
-_NEGATIVE_BIAS = 1.0  # `none` gets a head start, since no list of ordinary scenes is complete.
-_DEFAULT_ORDINARY_SCENE = "an ordinary scene in which nothing is wrong"
+_NEGATIVE_BIAS = 0.3  # `none` gets a head start, since no list of ordinary scenes is complete.
 _FOLDS = 5
 _MAX_ITERATIONS = 100
 
 
 @dataclass(frozen=True)
 class ClassifierHead:
-    """A nearest-prototype classifier with a linear correction.
+    """A classifier by prototypes, with a linear correction.
 
     Runs store these tensors under the names of the fields.
     """
@@ -48,7 +48,7 @@ class ClassifierHead:
         prompt_groups = []
         owners = []
         for class_number, name in enumerate(classes):
-            for prompts in _prompts_by_prototype(taxonomy, name):
+            for prompts in prompts_by_prototype(taxonomy, name):
                 prompt_groups.append(prompts)
                 owners.append(class_number)
         prototypes = _embed_prototypes(encoder, prompt_groups)
@@ -64,15 +64,11 @@ class ClassifierHead:
     def logits(self, vectors: Tensor) -> Tensor:
         """Return the logits of (clips, features) embeddings, as (clips, classes)."""
         prototype_logits = _LOGIT_SCALE * vectors @ self.prototypes.T
-        # Each class gets the largest logit among its prototypes.
-        class_logits = prototype_logits.new_zeros(len(vectors), len(self.bias))
-        class_logits = class_logits.scatter_reduce(
-            dim=1,
-            index=self.owners.expand_as(prototype_logits),
-            src=prototype_logits,
-            reduce="amax",
-            include_self=False,
-        )
+        logits_by_class = [
+            prototype_logits[:, self.owners == number].logsumexp(dim=1)
+            for number in range(len(self.bias))
+        ]
+        class_logits = torch.stack(logits_by_class, dim=1)
         correction = (vectors - self.centre) @ self.weight.T
         return class_logits + correction + self.bias
 
@@ -138,24 +134,6 @@ class ClassifierHead:
             weight=_FEATURE_SCALE * weight.detach(),
             bias=self.bias + bias.detach(),
         )
-
-
-def _prompts_by_prototype(taxonomy: Taxonomy, name: str) -> list[list[str]]:
-    """Return, for each prototype of the class `name`, the prompts that are averaged into it."""
-    if name == NEGATIVE:
-        scenes = taxonomy.ordinary or [_DEFAULT_ORDINARY_SCENE]
-        return [[_photo_prompt(scene)] for scene in scenes]
-    incident = taxonomy.classes[name]
-    name_prompt = _photo_prompt(name)
-    if incident.looks:
-        return [[name_prompt, _photo_prompt(look)] for look in incident.looks]
-    if incident.description:
-        return [[name_prompt, incident.description]]
-    return [[name_prompt]]
-
-
-def _photo_prompt(subject: str) -> str:
-    return f"a photo of {subject}."
 
 
 def _embed_prototypes(encoder: Siglip, prompt_groups: Sequence[Sequence[str]]) -> Tensor:

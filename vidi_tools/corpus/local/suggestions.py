@@ -16,7 +16,7 @@ from vidi_tools.records.arguments import one_or_many
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.taxonomy import NEGATIVE
 
-_VERSION = 1  # Raise it when `suggest` would score the same files and labels differently.
+_VERSION = 2  # Raise it when `suggest` would score the same files and labels differently.
 _MAX_STORED_CLASSES = 12  # for each clip
 _LIKELY_SCORE = 0.3  # A class that a clip lacks raises a doubt from this score up.
 _UNLIKELY_SCORE = 0.05  # A clip's own labels seem wrong if their scores add up to less.
