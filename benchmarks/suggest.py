@@ -1,21 +1,24 @@
 """Measure `vidi suggest` on real footage and photographs: python -m benchmarks.suggest
 
-A hit is any true label, among all 43 classes and `none`. The way of prompting was chosen on the
-tuning half of the videos and on the photographs. Known copies are left out.
+A hit is any true label, among all 43 classes and `none`. The prompts and the erasing of text
+were tuned on `images` and on the tuning halves of the other folders. Known copies are left out.
 """
 
 import argparse
 import csv
 import tempfile
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.captions import STYLES, with_caption
 from benchmarks.common import DATA, print_row, skip_without_data
 from vidi_tools import api
 from vidi_tools.corpus.local.content import content_key
 from vidi_tools.corpus.local.suggestions import Suggestion
+from vidi_tools.media.frames import sample_frames
 from vidi_tools.models import SIGLIP, SIGLIP_FRAMES
 from vidi_tools.models.caching import KeyedFile
 from vidi_tools.models.head import ClassifierHead
@@ -24,6 +27,7 @@ from vidi_tools.records.taxonomy import NEGATIVE, Incident
 
 AUDIT_ROUNDS = 20
 PLANTED_SHARE = 0.1
+CAPTIONS = ("CAR CRASH", "FLOOD", "Wildfire", "EARTHQUAKE", "Tornado hits town")
 
 
 @dataclass(frozen=True)
@@ -41,22 +45,45 @@ class Examples:
         return Examples(embeddings, np.concatenate([self.targets, other.targets]))
 
 
-def load_examples(encoder, folder_name, classes):
-    """Embed the files that the manifest of a data folder lists."""
+def read_manifest(folder_name):
+    """Return the entries of a data folder's manifest, each with the `path` of its file."""
     folder = DATA / folder_name
     with (folder / "MANIFEST.csv").open() as file:
         entries = [entry for entry in csv.DictReader(file) if not entry.get("same_scene_as")]
     # Sort by label, so that the even and the odd entries get an equal share of each.
     entries.sort(key=lambda entry: entry["labels"])
+    return [entry | {"path": folder / entry["file"]} for entry in entries]
+
+
+def unseen_camera_entries():
+    """Return the ordinary surveillance clips of every second source video."""
+    entries = read_manifest("cameras")
+    unseen_sources = sorted({entry["source"] for entry in entries})[1::2]
+    return [e for e in entries if e["source"] in unseen_sources and e["labels"] == NEGATIVE]
+
+
+def load_examples(encoder, entries, classes):
+    """Embed the files of manifest entries."""
     files = []
     targets = []
     for entry in entries:
-        path = folder / entry["file"]
+        path = entry["path"]
         files.append(KeyedFile(content_key(path), path))
         labels = entry["labels"].split(";")
         targets.append([name in labels for name in classes])
     embeddings = encoder.clips(files, SIGLIP_FRAMES, api.Progress())
     return Examples(embeddings, np.array(targets))
+
+
+def load_captioned(encoder, entries, classes):
+    """Embed the middle frame of each ordinary entry, under a caption that names an incident."""
+    paths = [entry["path"] for entry in entries if entry["labels"] == NEGATIVE]
+    embeddings = []
+    for path, text, style in zip(paths, cycle(CAPTIONS), cycle(STYLES)):
+        (picture,) = sample_frames(path, lambda _: 1, 360).pictures
+        embeddings.append(encoder.embed_pictures([with_caption(picture, text, style)]))
+    targets = [[name == NEGATIVE for name in classes]] * len(paths)
+    return Examples(np.concatenate(embeddings), np.array(targets))
 
 
 def without_descriptions(taxonomy):
@@ -83,6 +110,8 @@ def print_accuracy(name, scores, targets):
 
 
 def format_hits(hits):
+    if not len(hits):
+        return "-"
     return f"{hits.sum()} of {len(hits)} ({hits.mean():.0%})"
 
 
@@ -127,12 +156,12 @@ def print_audit_accuracy(head, examples, classes):
     )
 
 
-def print_accuracy_table(head, plain_head, videos, photos):
+def print_accuracy_table(head, plain_head, videos, photos, unseen):
     """Print zero-shot accuracy with vidi's prompts and with plain ones, and then with labels."""
     tuning_half = videos[0::2]
     other_half = videos[1::2]
     print_row("clips", "top-1 of incidents", "top-3", "negatives ranked none")
-    parts = {"tuning half": tuning_half, "other half": other_half, "photographs": photos}
+    parts = {"tuning half": tuning_half, "other half": other_half, "photographs": photos} | unseen
     for name, part in parts.items():
         print_accuracy(name, head.scores(part.embeddings), part.targets)
         print_accuracy(f"{name}, plain prompts", plain_head.scores(part.embeddings), part.targets)
@@ -155,9 +184,15 @@ def main():
         encoder = Siglip(arguments.keep or Path(folder), SIGLIP)
         head = ClassifierHead.zero_shot(encoder, taxonomy, classes)
         plain_head = ClassifierHead.zero_shot(encoder, without_descriptions(taxonomy), classes)
-        videos = load_examples(encoder, "footage", classes)
-        photos = load_examples(encoder, "images", classes)
-    print_accuracy_table(head, plain_head, videos, photos)
+        videos = load_examples(encoder, read_manifest("footage"), classes)
+        photos = load_examples(encoder, read_manifest("images"), classes)
+        unseen_photos = read_manifest("photos")[1::2]
+        unseen = {
+            "unseen photographs": load_examples(encoder, unseen_photos, classes),
+            "unseen, with false captions": load_captioned(encoder, unseen_photos, classes),
+            "unseen surveillance": load_examples(encoder, unseen_camera_entries(), classes),
+        }
+    print_accuracy_table(head, plain_head, videos, photos, unseen)
     print_audit_accuracy(head, videos + photos, classes)
 
 
