@@ -21,10 +21,10 @@ BLOCK_FRAMES = 1024
 MARGIN_FRAMES = 160
 
 CUT_DISTANCE = 0.25  # Frames must be further apart than this to have a cut between them.
-TRANSITION_DISTANCE = 0.6  # The same for the two ends of a fade or a dissolve.
+TRANSITION_DISTANCE = 0.6  # The same for the two ends of a gradual transition.
 NEIGHBOUR_SECONDS = 0.2  # Frames within this time of each other are neighbours.
+NOISE_ENERGY = 0.02  # This keeps the distance of two flat, noisy pictures near 0.
 
-_NOISE_ENERGY = 0.02  # This keeps the distance of two flat, noisy pictures near 0.
 _GRADIENT_SHAPE = (2, HEIGHT - 1, WIDTH - 1)  # One map for across, and one for down.
 # Gradient maps are padded by half, so that a shift of up to half a side does not wrap around.
 _PADDED_ROWS = HEIGHT * 3 // 2
@@ -84,8 +84,8 @@ class Block:
         second_pixels: NDArray[Any] = self.pixels[second]
         differences: NDArray[Any] = first_pixels - second_pixels
         np.abs(differences, out=differences)
-        mean = differences.mean(axis=(-3, -2, -1), dtype=np.float32)
-        return np.asarray(mean)
+        total = differences.sum(axis=(-3, -2, -1), dtype=np.int32)  # Quicker than a mean of floats.
+        return np.asarray(total / self.pixels[0].size)
 
     def distance(self, first: Frames, second: Frames) -> Floats:
         """Return the distance of each pair of frames: 0 if their edges match, 1 if unrelated."""
@@ -103,22 +103,29 @@ class Block:
         colour_change = (self.mean_colour[first] - self.mean_colour[second]) / 255
         colour_term = np.square(colour_change).sum(axis=-1) / 4
         mismatch = energy - 2 * correlation + colour_term
-        return np.asarray(mismatch / (energy + colour_term + _NOISE_ENERGY))
+        return np.asarray(mismatch / (energy + colour_term + NOISE_ENERGY))
+
+    def edge_maps(self, frame: int) -> Floats:
+        """Return a frame's edges as (2, HEIGHT, WIDTH), with 0 in the first row and column."""
+        maps = np.zeros((2, HEIGHT, WIDTH), np.float32)
+        maps[:, 1:, 1:] = self._edges[frame].reshape(_GRADIENT_SHAPE)
+        return maps
 
     def aligned_distance(self, first: int, second: int) -> float:
         """Return the distance of two frames once the camera's shift between them is undone."""
-        return self._alignment(first, second).distance
+        return self.alignment(first, second).distance
 
     def aligned_gradients(self, frame: int, onto: int) -> Floats:
         """Return the gradients of `frame` shifted to match `onto`, with NaN where they end."""
-        alignment = self._alignment(frame, onto)
+        alignment = self.alignment(frame, onto)
         maps, rows, columns = _GRADIENT_SHAPE
         padded = np.full((maps, *_PADDED_SHAPE), np.nan, np.float32)
         padded[:, :rows, :columns] = self.gradients[frame].reshape(_GRADIENT_SHAPE)
         shifted = np.roll(padded, (alignment.shift_down, alignment.shift_right), axis=(1, 2))
         return shifted[:, :rows, :columns].ravel()
 
-    def _alignment(self, frame: int, onto: int) -> Alignment:
+    def alignment(self, frame: int, onto: int) -> Alignment:
+        """Return the camera's shift from `frame` to `onto`."""
         if (frame, onto) not in self._alignments:
             self._alignments[frame, onto] = self._find_alignment(frame, onto)
         return self._alignments[frame, onto]

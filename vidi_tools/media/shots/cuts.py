@@ -15,6 +15,7 @@ _MIN_NEIGHBOURS_EACH_SIDE = 4
 _MIN_TYPICAL_DIFFERENCE = 0.01  # In levels. It avoids a division by zero in a still picture.
 _MIN_UNEXPLAINED_SHARE = 0.55  # Of a cut's distance, this much remains after the best shift.
 _CLEAR_DIFFERENCE_RATIO = 2.5  # A difference of this many times the neighbours' stands out.
+_CALM_DIFFERENCE_RATIO = 4  # The same, if only the neighbours on one side are counted.
 # Amid shaking, a cut needs this distance, and an aligned one this far above the neighbours'.
 _SHAKY_CUT_DISTANCE = 0.7
 _SHAKY_CUT_MARGIN = 0.3
@@ -61,8 +62,24 @@ def _stands_out(block: Block, frame: int, distance: float, differences: Floats) 
     # A shaking camera changes the pixels as much as a cut does, but a shift explains it.
     if distance <= _SHAKY_CUT_DISTANCE:
         return False
+    if aligned_distance > _SHAKY_CUT_DISTANCE and _has_calm_side(frame, neighbours, differences):
+        return True
     neighbour_distances = [block.aligned_distance(other - 1, other) for other in neighbours]
     return aligned_distance > _SHAKY_CUT_MARGIN + _second_largest(neighbour_distances)
+
+
+def _has_calm_side(frame: int, neighbours: list[int], differences: Floats) -> bool:
+    """Return whether the change into `frame` stands out from all before it, or from all after it.
+
+    A cut may join a calm shot to one that is fast, flickers, or soon ends in another cut.
+    """
+    before = [other for other in neighbours if other < frame]
+    after = [other for other in neighbours if other > frame]
+    calm_limit = differences[frame] / _CALM_DIFFERENCE_RATIO
+    return any(
+        len(side) >= _MIN_NEIGHBOURS_EACH_SIDE and differences[side].max() < calm_limit
+        for side in (before, after)
+    )
 
 
 def _neighbours(block: Block, frame: int) -> list[int]:

@@ -11,9 +11,14 @@ from numpy.typing import NDArray
 
 from vidi_tools.media.shots.block import BLOCK_FRAMES, MARGIN_FRAMES, Block, Flags, Floats
 from vidi_tools.media.shots.cuts import find_cuts
-from vidi_tools.media.shots.thumbnails import BLACK_LEVEL, WHITE_LEVEL, Thumbnail, read_thumbnails
+from vidi_tools.media.shots.thumbnails import (
+    BLACK_LEVEL,
+    WHITE_LEVEL,
+    DraftVideo,
+    Thumbnail,
+    read_thumbnails,
+)
 from vidi_tools.media.shots.transitions import find_transitions
-from vidi_tools.media.video import Video
 
 # A frame is black if this share of it is dark. A logo or small print may stay on a black screen.
 _BLACK_SHARE = 0.95
@@ -59,11 +64,11 @@ class _FrameTable(NamedTuple):
 
 
 def find_shots(path: Path, strict: bool = False) -> list[Shot]:
-    """Return a video's shots in time order. Fades, dissolves and black gaps belong to none.
+    """Return a video's shots in time order. Gradual transitions and black gaps belong to none.
 
     With `strict`, raise MediaError at a corrupt frame, which the decoder otherwise patches.
     """
-    with Video(path) as video:
+    with DraftVideo(path) as video:
         thumbnails = read_thumbnails(video, strict)
         frames = _concatenate(_judge_in_blocks(thumbnails))
     frames.end_ms[:-1] = frames.start_ms[1:]  # Only the last frame's end must be estimated.

@@ -1,7 +1,7 @@
 """Decode every frame of a video into a thumbnail that is small enough to compare quickly."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, override
 
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ HEIGHT = 27
 BLACK_LEVEL = 16
 WHITE_LEVEL = 235
 
+_MIN_DRAFT_SIDE = 480  # In pixels.
+
 
 class Thumbnail(NamedTuple):
     """A shrunk frame, with its source times floored to the millisecond."""
@@ -21,6 +23,19 @@ class Thumbnail(NamedTuple):
     start_ms: int
     end_ms: int  # An estimate, from the average frame rate.
     pixels: NDArray[Any]  # Y, U and V levels, as (3, HEIGHT, WIDTH) bytes.
+
+
+class DraftVideo(Video):
+    """A video that, if it is large, is decoded without the filter that smooths its blocks' seams.
+
+    That saves time, and the seams are far smaller than a pixel of the thumbnail.
+    """
+
+    @override
+    def _open(self) -> None:
+        super()._open()
+        if min(self.decoder.width, self.decoder.height) >= _MIN_DRAFT_SIDE:
+            self.decoder.options = {**self.decoder.options, "skip_loop_filter": "all"}
 
 
 def read_thumbnails(video: Video, strict: bool) -> Iterator[Thumbnail]:
