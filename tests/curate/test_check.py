@@ -248,13 +248,13 @@ def test_github_gets_escaped_annotations_with_paths_from_the_repository(tmp_path
 
 
 def test_media_finds_each_kind_of_bad_file(vidi, tmp_path):
-    source = make_video(tmp_path / "source.mp4", 32, size=(160, 96), cuts=[5.5])
+    source = make_video(tmp_path / "source.mp4", 32, size=(160, 104), cuts=[5.5])
     vidi.load(*(f"{source},{start},{start + 3},fog," for start in range(0, 32, 4)))
     vidi("fetch")
     files = [Path(clip["file"]) for clip in vidi.clips()]
-    for path, picture in zip(files[2:], ["black:160x96", "smptebars=160x96"], strict=False):
+    for path, picture in zip(files[2:], ["black:160x104", "smptebars=160x104"], strict=False):
         ffmpeg("-f", "lavfi", "-i", picture.replace("black", "color=black"), "-t", 3, path)
-    make_video(files[4], 2.2, size=(160, 96))
+    make_video(files[4], 2.2, size=(160, 104))
     ffmpeg("-i", files[0], "-vf", "scale=1000:800,fps=5", "-preset", "ultrafast", files[5])
     files[6].write_bytes(files[6].read_bytes()[:-500])
     data = files[7].read_bytes()

@@ -17,6 +17,7 @@ from vidi_tools.corpus.local.receipts import Receipt
 from vidi_tools.fetch.events import ClipEvent, ClipFailed, ClipMade, Event, SourceOpened
 from vidi_tools.fetch.upgrades import Upgrades
 from vidi_tools.fileio.atomic import flush_to_disk
+from vidi_tools.media.clip_quality import measure_file
 from vidi_tools.media.cut import NoFramesError, cut_clip
 from vidi_tools.media.probe import MediaError
 from vidi_tools.records.clips import Clip
@@ -46,6 +47,7 @@ class ClipMaker:
         self._cutting_pool = ThreadPoolExecutor(parallel_cuts)
         # With `--engine ray` this runs on another machine, so its arguments must pickle.
         self._cut_clip = jobs.current_engine().offload(cut_clip)
+        self._measure_file = jobs.current_engine().offload(measure_file)
 
     def __enter__(self) -> Self:
         return self
@@ -138,7 +140,10 @@ class ClipMaker:
                 if offer and offer.withholds_better:
                     receipt = receipt.provisional(offer.quality)
                 is_upgrade = self._upgrades.includes(clip)
-                return ClipMade(clip, staged_file, candidate.fields_if_used, receipt, is_upgrade)
+                # Measuring adds little to a cut, but would take longer than copying an image.
+                quality = None if clip.start is None else self._measure_file(staged_file)
+                fields = candidate.fields_if_used
+                return ClipMade(clip, staged_file, fields, receipt, is_upgrade, quality)
         return ClipFailed(clip, errors[-1])
 
     def _write_staged_file(self, clip: Clip, content: TracksToCut | Path) -> Path:

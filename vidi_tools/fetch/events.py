@@ -5,6 +5,7 @@ from pathlib import Path
 
 from vidi_tools.corpus.local.receipts import Receipt
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.picture_quality import Quality
 from vidi_tools.sources.failures import SourceError
 from vidi_tools.sources.metadata import SourceFields
 
@@ -26,6 +27,7 @@ class ClipMade:
     source_fields: SourceFields  # new values for the row of the clip's source
     receipt: Receipt
     replaces_provisional: bool
+    quality: Quality | None  # None for an image
 
 
 @dataclass(frozen=True)

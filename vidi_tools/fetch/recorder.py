@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.local.clip_database import file_stamps
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
 from vidi_tools.corpus.local.content import content_key
 from vidi_tools.corpus.local.properties import media_properties
+from vidi_tools.corpus.local.quality import save_quality
 from vidi_tools.corpus.local.receipts import load_receipts, receipt_for, save_receipts
 from vidi_tools.errors import InvalidError
 from vidi_tools.fetch.events import ClipFailed, ClipKept, ClipMade, Event, SourceOpened
@@ -77,9 +79,10 @@ class Recorder:
         receipts = [event.receipt for event in events if isinstance(event, ClipMade | ClipKept)]
         save_receipts(root, receipts)
         made = [event for event in events if isinstance(event, ClipMade)]
+        save_quality(root, {event.receipt: event.quality for event in made if event.quality})
         files = {event.clip.id: self._move_into_place(event) for event in made}
         self._save_local_state()
-        media_properties(root, files)  # This records them.
+        media_properties(root, files, file_stamps(files))  # This records them.
 
     def save_source_rows(self) -> None:
         """Write to sources.csv all that has been learned of sources since the last save."""

@@ -1,26 +1,21 @@
 """The measures of how a clip looks, and the defects that follow from them."""
 
 import enum
+from collections.abc import Callable
 from dataclasses import dataclass
 
-_BLACK_BELOW = 24
-_DARK_BELOW = 44
-_BRIGHT_ABOVE = 215
-_BLANK_BELOW = 14
-_TEXT_ABOVE = 0.8
-_FROZEN_BELOW = 5.5
-_BLURRED_ABOVE = 1.4
-_TINY_BELOW = 100
+# Raise this whenever the same file would get other measures. A change of a limit needs no rise.
+MEASURES_VERSION = 1
 
 
 class Defect(enum.StrEnum):
-    """A reason why footage is of no use. The gravest comes first."""
+    """A reason why footage is of no use. Of several, the first is the one to name."""
 
+    TEXT = "text"
     BLACK = "black"
-    BLANK = "blank"  # One colour, other than black or white.
     DARK = "dark"
     BRIGHT = "bright"
-    TEXT = "text"
+    BLANK = "blank"  # One colour, other than black or white.
     FROZEN = "frozen"
     BLURRED = "blurred"
     TINY = "tiny"
@@ -40,29 +35,27 @@ class Quality:
 
     @property
     def defects(self) -> tuple[Defect, ...]:
-        """The defects that the measures show, the gravest first. Usable footage has none."""
-        found = []
-        if lack_of_scene := self._lack_of_scene():
-            found.append(lack_of_scene)
-        else:
-            if self.motion is not None and self.motion < _FROZEN_BELOW:
-                found.append(Defect.FROZEN)
-            if self.blur > _BLURRED_ABOVE:
-                found.append(Defect.BLURRED)
-        if self.side < _TINY_BELOW:
-            found.append(Defect.TINY)
+        """The defects that the measures show, the chief one first. Usable footage has none."""
+        found = [defect for defect, excess in _EXCESS.items() if excess(self) > 0]
+        if found and found[0] not in _DEFECTS_OF_A_SCENE:
+            # Where no scene can be made out, motion and blur mean nothing.
+            return (found[0], Defect.TINY) if Defect.TINY in found else (found[0],)
         return tuple(found)
 
-    def _lack_of_scene(self) -> Defect | None:
-        """Return why no scene can be made out, if none can. Motion and blur then mean nothing."""
-        if self.text > _TEXT_ABOVE:
-            return Defect.TEXT
-        if self.highlight < _BLACK_BELOW:
-            return Defect.BLACK
-        if self.highlight < _DARK_BELOW:
-            return Defect.DARK
-        if self.shadow > _BRIGHT_ABOVE:
-            return Defect.BRIGHT
-        if self.contrast < _BLANK_BELOW:
-            return Defect.BLANK
-        return None
+    def excess(self, defect: Defect) -> float:
+        """Return how far a defect's measure lies past its limit, by which to find the worst."""
+        return _EXCESS[defect](self)
+
+
+# The limit of each defect, in the order of `Defect`.
+_EXCESS: dict[Defect, Callable[[Quality], float]] = {
+    Defect.TEXT: lambda quality: quality.text - 0.8,
+    Defect.BLACK: lambda quality: 24 - quality.highlight,
+    Defect.DARK: lambda quality: 44 - quality.highlight,
+    Defect.BRIGHT: lambda quality: quality.shadow - 215,
+    Defect.BLANK: lambda quality: 14 - quality.contrast,
+    Defect.FROZEN: lambda quality: 0 if quality.motion is None else 5.5 - quality.motion,
+    Defect.BLURRED: lambda quality: quality.blur - 1.4,
+    Defect.TINY: lambda quality: 100 - quality.side,
+}
+_DEFECTS_OF_A_SCENE = {Defect.FROZEN, Defect.BLURRED, Defect.TINY}

@@ -13,6 +13,7 @@ from vidi_tools.jobs import Progress
 from vidi_tools.records.patches import Patch
 from vidi_tools.records.videos import link_to, short_name
 from vidi_tools.report import statistics
+from vidi_tools.report.defects import summarise_quality
 from vidi_tools.report.runs import read_run_scores
 from vidi_tools.report.thumbnails import contact_sheets, sequence_strips
 
@@ -24,6 +25,7 @@ def report(
 
     By default the file is report.html in the corpus.
     """
+    progress = progress or Progress()
     records = read_records(corpus)
     all_clips = records.clips
     accepted = [clip for clip in all_clips if clip.status == "accepted"]
@@ -37,10 +39,11 @@ def report(
         totals=statistics.count_totals(all_clips, on_disk=len(files)),
         distributions=statistics.measure_distributions(accepted, failures),
         duplicates=statistics.count_duplicates(all_clips, records.pairs, records.groups),
+        quality=summarise_quality(corpus.root, accepted, files, progress),
         splits=statistics.measure_splits(corpus, records, footage),
         events=statistics.count_events(patches),
         runs=read_run_scores(corpus.root),
-        contact_sheets=contact_sheets(accepted, files, progress or Progress()),
+        contact_sheets=contact_sheets(accepted, files, progress),
         sequence_strips=sequence_strips(corpus.root, patches),
     )
     path = Path(target or corpus.root / "report.html")

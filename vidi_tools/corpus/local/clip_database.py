@@ -5,7 +5,7 @@ found out again.
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -20,6 +20,10 @@ _SCHEMA = """
     CREATE INDEX IF NOT EXISTS provisional ON receipts (name) WHERE retry_at IS NOT NULL;
     CREATE TABLE IF NOT EXISTS properties (
         name PRIMARY KEY, stamp, width, height, fps, codec, has_audio
+    ) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS quality (
+        name PRIMARY KEY, stamp, content, version,
+        highlight, shadow, contrast, motion, blur, text, side
     ) WITHOUT ROWID;
 """
 
@@ -46,3 +50,8 @@ def file_stamp(path: Path) -> str:
     """Return a file's size and time of modification, which change whenever it is written."""
     status = path.stat()
     return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def file_stamps(files: Mapping[str, Path]) -> dict[str, str]:
+    """Return the stamp of each file, under the same keys as `files`."""
+    return {key: file_stamp(path) for key, path in files.items()}

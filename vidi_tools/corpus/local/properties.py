@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from vidi_tools.corpus.local.clip_database import clip_database, file_stamp
+from vidi_tools.corpus.local.clip_database import clip_database
 from vidi_tools.corpus.store.database import keys_or_all, sql_in
 from vidi_tools.fileio.media_headers import MediaProperties, read_properties
 
 
-def media_properties(root: Path, files: Mapping[str, Path]) -> dict[str, MediaProperties]:
-    """Return the properties of some files in clips/, under the same keys as `files`.
+def media_properties(
+    root: Path, files: Mapping[str, Path], stamps: Mapping[str, str]
+) -> dict[str, MediaProperties]:
+    """Return the properties of some files in clips/, under the keys of `files` and `stamps`.
 
     A file that is new or has changed is read, and its properties are recorded.
     """
@@ -25,7 +27,7 @@ def media_properties(root: Path, files: Mapping[str, Path]) -> dict[str, MediaPr
     properties = {}
     new_rows = []
     for key, path in files.items():
-        stamp = file_stamp(path)
+        stamp = stamps[key]
         found = recorded.get(f"{path.name} {stamp}")
         if found is None:
             found = read_properties(path)

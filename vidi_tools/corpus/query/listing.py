@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from pydantic import ConfigDict
 from pydantic.dataclasses import dataclass
 
+from vidi_tools.corpus.local.clip_database import file_stamps
 from vidi_tools.corpus.local.clip_files import fetch_failures, files_on_disk
 from vidi_tools.corpus.local.properties import media_properties
+from vidi_tools.corpus.local.quality import recorded_quality
 from vidi_tools.corpus.local.receipts import provisional_files
 from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.corpus.splits.groups import find_groups
@@ -16,6 +18,7 @@ from vidi_tools.corpus.store.database import keys_or_all
 from vidi_tools.fileio.media_headers import MediaProperties
 from vidi_tools.records.clips import Clip, Status
 from vidi_tools.records.pairs import Pair
+from vidi_tools.records.picture_quality import Defect, Quality
 from vidi_tools.records.sources import Source
 from vidi_tools.records.videos import local_hash, short_name
 
@@ -47,6 +50,9 @@ class ListedClip:
     codec: str | None = None  # of the picture, such as `h264` or `jpeg`
     has_audio: bool | None = None
     provisional: bool = False  # whether a better stream was withheld, which `fetch` will ask for
+    # These are None until the file has been measured.
+    quality: Quality | None = None
+    defects: list[Defect] | None = None  # such as `black`, the chief one first
 
 
 def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
@@ -62,13 +68,16 @@ def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
     failures = fetch_failures(corpus, (clip for clip in clips if clip.id not in files))
     sources = corpus.sources(keys_or_all([clip.video for clip in clips]))
     unknown_source = Source(video="")
-    properties = media_properties(corpus.root, files)
+    stamps = file_stamps(files)
+    properties = media_properties(corpus.root, files, stamps)
+    qualities = recorded_quality(corpus.root, files, stamps)
     no_media = MediaProperties()
     provisional = provisional_files(corpus.root, files)
     listed = []
     for clip in clips:
         source = sources.get(clip.video, unknown_source)
         media = properties.get(clip.id, no_media)
+        quality = qualities.get(clip.id)
         listed.append(
             ListedClip(
                 id=clip.id,
@@ -92,6 +101,8 @@ def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
                 codec=media.codec,
                 has_audio=media.has_audio,
                 provisional=clip.id in provisional,
+                quality=quality,
+                defects=list(quality.defects) if quality else None,
             )
         )
     return listed

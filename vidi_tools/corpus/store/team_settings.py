@@ -21,7 +21,13 @@ WarningRule = Literal[
     "shared-term",
     "stray-file",
     "media-black",
+    "media-blank",
+    "media-dark",
+    "media-bright",
+    "media-text",
     "media-frozen",
+    "media-blurred",
+    "media-tiny",
     "media-cut",
     "media-changed",
 ]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from vidi_tools import jobs
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
+from vidi_tools.corpus.local.quality import complete_quality
 from vidi_tools.corpus.local.receipts import (
     CHANGED_RULE,
     Receipt,
@@ -18,10 +19,12 @@ from vidi_tools.corpus.local.receipts import (
 from vidi_tools.corpus.query.snapshot import Snapshot
 from vidi_tools.curate.check.findings import Finding
 from vidi_tools.fileio.mp4 import is_whole_mp4
+from vidi_tools.media.clip_quality import measure_file
 from vidi_tools.media.picture import MAX_SHORTER_SIDE
 from vidi_tools.media.probe import MediaError, MediaInfo, probe
-from vidi_tools.media.shots import Shot, find_shots
+from vidi_tools.media.shots import find_shots
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.picture_quality import Defect, Quality
 from vidi_tools.records.sources import END_TOLERANCE, Source
 
 _FETCH_AGAIN = "Delete it and run `vidi fetch`."
@@ -29,8 +32,17 @@ _CHANGED = (
     "is not the file that vidi made. `vidi fetch` makes it again, and sets this one aside. "
     "To keep this one, run `vidi check --media --accept`."
 )
-_BLACK_BRIGHTNESS = 0.01  # A shot is black below this, on a scale from 0 to 1.
-_STILL_MOTION = 0.02  # A shot is still if a smaller share of its frames move.
+# What is said of a file with each defect. The fields are those of `Quality`.
+_DEFECT_PHRASES = {
+    Defect.BLACK: "is black",
+    Defect.BLANK: "is one plain colour",
+    Defect.DARK: "is too dark to make out (its brightest spot is {0.highlight} of 255)",
+    Defect.BRIGHT: "is too bright to make out (its darkest spot is {0.shadow} of 255)",
+    Defect.TEXT: "is mostly text ({0.text:.0%} of its detail)",
+    Defect.FROZEN: "is one still picture",
+    Defect.BLURRED: "is blurred",
+    Defect.TINY: "is tiny (its shorter side is {0.side} pixels)",
+}
 _MAX_STILL_SECONDS = 1  # A clip up to this long may be still.
 
 
@@ -61,8 +73,14 @@ def check_media(root: Path, snapshot: Snapshot, progress: jobs.Progress) -> list
         if clip.status != "rejected" and (root / _file_of(clip)).exists()
     ]
 
+    qualities = complete_quality(
+        root,
+        {clip.id: root / _file_of(clip) for clip in fetched_clips},
+        lambda paths: jobs.map_on_engine(measure_file, paths, progress, "measuring"),
+    )
+
     def check_one(clip: Clip) -> _Inspection:
-        findings = _check_file(root, clip, sources.get(clip.video))
+        findings = _check_file(root, clip, sources.get(clip.video), qualities.get(clip.id))
         try:
             return _Inspection(clip, findings, Receipt.for_file(root / _file_of(clip)))
         except OSError:  # The findings say that it cannot be read.
@@ -101,10 +119,12 @@ def _file_of(clip: Clip) -> str:
     return f"{CLIPS_FOLDER}/{clip_file_name(clip)}"
 
 
-def _check_file(root: Path, clip: Clip, source: Source | None) -> list[Finding]:
+def _check_file(
+    root: Path, clip: Clip, source: Source | None, quality: Quality | None
+) -> list[Finding]:
     file = _file_of(clip)
     try:
-        defects = list(_find_defects(root / file, clip, source))
+        defects = list(_find_defects(root / file, clip, source, quality))
     except MediaError:
         defects = [_DAMAGED]
     return [
@@ -113,7 +133,9 @@ def _check_file(root: Path, clip: Clip, source: Source | None) -> list[Finding]:
     ]
 
 
-def _find_defects(path: Path, clip: Clip, source: Source | None) -> Iterator[_Defect]:
+def _find_defects(
+    path: Path, clip: Clip, source: Source | None, quality: Quality | None
+) -> Iterator[_Defect]:
     """Yield what is wrong with a clip's file. Raise MediaError if it cannot be decoded."""
     media = probe(path)
     is_wrong_kind = media.is_image != (clip.start is None)
@@ -121,10 +143,8 @@ def _find_defects(path: Path, clip: Clip, source: Source | None) -> Iterator[_De
         yield _DAMAGED
         return
     shots = find_shots(path, strict=True)
-    if all(shot.brightness < _BLACK_BRIGHTNESS for shot in shots):
-        yield _Defect("media-black", "is black. Retime or reject the clip.")
-    elif _is_one_still_picture(media, shots):
-        yield _Defect("media-frozen", "is one still picture. Retime or reject the clip.")
+    if quality:
+        yield from _check_quality(media, quality)
     if clip.start is None or clip.end is None:
         return  # The other rules are for videos.
     yield from _check_length(media, clip.start, clip.end, source)
@@ -136,10 +156,16 @@ def _find_defects(path: Path, clip: Clip, source: Source | None) -> Iterator[_De
         yield _Defect("media-cut", f"has a cut, at {cut_time:.2f} s of its video. Retime the clip.")
 
 
-def _is_one_still_picture(media: MediaInfo, shots: Sequence[Shot]) -> bool:
-    if media.duration <= _MAX_STILL_SECONDS or len(shots) != 1:
-        return False
-    return shots[0].motion < _STILL_MOTION
+def _check_quality(media: MediaInfo, quality: Quality) -> Iterator[_Defect]:
+    for defect in quality.defects:
+        if defect == Defect.FROZEN and media.duration <= _MAX_STILL_SECONDS:
+            continue
+        phrase = _DEFECT_PHRASES[defect].format(quality)
+        can_retime = not media.is_image and defect != Defect.TINY
+        advice = (
+            "Retime or reject the clip." if can_retime else "Reject the clip, or `--accept` this."
+        )
+        yield _Defect(f"media-{defect}", f"{phrase}. {advice}")
 
 
 def _check_length(
