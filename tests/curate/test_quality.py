@@ -91,3 +91,10 @@ def test_measures_follow_the_content_and_the_version(fetched, tmp_path, measured
 
     monkeypatch.setattr(stored_quality, "MEASURES_VERSION", 0)
     assert defects(vidi) == dict.fromkeys(EXPECTED)
+
+
+def test_a_sliver_is_tiny_and_an_unreadable_file_has_no_quality(tmp_path):
+    cv2.imwrite(tmp_path / "sliver.png", cv2.resize(scene(), (8000, 1)))
+    assert "tiny" in clip_quality.measure_file(tmp_path / "sliver.png").defects
+    (tmp_path / "empty.mp4").touch()
+    assert clip_quality.measure_file(tmp_path / "empty.mp4") is None

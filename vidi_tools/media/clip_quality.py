@@ -69,7 +69,7 @@ def _telling_frames(video: Video) -> list[VideoFrame]:
 
 def _measure_frames(video: Video, frames: Iterable[VideoFrame]) -> Quality:
     size = displayed_size(video)
-    scale = PICTURE_SIDE / min(size)
+    scale = min(1, PICTURE_SIDE / min(size))
     width, height = (round(length * scale) for length in size)
     scaler = VideoReformatter()
     pictures = (
