@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vidi_tools.media.errors import MediaError
+from vidi_tools.media.errors import MediaError, damaged_error
 from vidi_tools.media.timing import TimeSpan
 from vidi_tools.records.picture_quality import Defect
 from vidi_tools.records.times import floor_time
@@ -64,7 +64,6 @@ def _best_spans(preview: Path, duration: float, judge: Judge | None) -> list[Tim
 
     The search has vouched for the video, so it gives clips even if the model is in doubt.
     """
-    from vidi_tools.media.reader import damaged_error
     from vidi_tools.spans.choice import choose_incidents
     from vidi_tools.spans.scan import divide_into_sections, join_scans, scan_section
     from vidi_tools.spans.shots import pick_spans

@@ -16,6 +16,7 @@ from vidi_tools.media.frames import PictureMaker
 from vidi_tools.media.picture import Size, displayed_size
 from vidi_tools.media.quality import PICTURE_SIDE
 from vidi_tools.media.shots import Shot, find_shots_among
+from vidi_tools.media.shots.thumbnails import DraftVideo
 from vidi_tools.media.timing import TimeSpan
 from vidi_tools.media.video import Video
 
@@ -44,11 +45,12 @@ class DecodedSection:
 
 def decode_section(path: Path, section: TimeSpan) -> DecodedSection:
     """Find the shots of a section of a video, and sample its frames, in one pass."""
-    with Video(path) as video:
+    with DraftVideo(path) as video:
         reader = _SamplingReader(video)
         frames = reader.frames(section.start - _CONTEXT_SECONDS, section.end + _CONTEXT_SECONDS)
         shots = find_shots_among(video, frames)
-        return DecodedSection(shots, reader.samples, displayed_size(video), reader.is_damaged)
+        size = displayed_size(video.first_frame)
+        return DecodedSection(shots, reader.samples, size, reader.is_damaged)
 
 
 class _SamplingReader:
