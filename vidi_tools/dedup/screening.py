@@ -55,7 +55,7 @@ class CopyScreen:
         return original_of
 
     def _find_copies(self, new: Mapping[str, str]) -> defaultdict[str, list[str]]:
-        """Return the names of the copies of each new file, among the originals and the new files."""
+        """Return the names of each new file's copies, among the originals and the new files."""
         copies_of = defaultdict[str, list[str]](list)
         names = [*self._originals, *new]
         if not new or len(names) < 2:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from vidi_tools import models
 from vidi_tools.corpus import Corpus
+from vidi_tools.models import head, siglip
 from vidi_tools.models.head import ClassifierHead
 from vidi_tools.models.siglip import Siglip, Vectors
 from vidi_tools.records.taxonomy import NEGATIVE
@@ -59,8 +60,8 @@ class Judge:
     @property
     def mark(self) -> str:
         """A hash of all that the verdicts depend on, for the name of a cache."""
-        digest = hashlib.sha256(repr((self.classes, list(self._labels))).encode())
-        digest.update(self._encoder.weights.revision.encode())
+        method = (head.VERSION, siglip.VERSION, self._encoder.weights.revision)
+        digest = hashlib.sha256(repr((method, self.classes, list(self._labels))).encode())
         for tensor in vars(self._head).values():
             digest.update(tensor.numpy().tobytes())
         if self._query is not None:
