@@ -8,9 +8,9 @@ import cv2
 from av import VideoFrame
 from av.video.reformatter import VideoReformatter
 
+from vidi_tools.media.errors import MediaError
 from vidi_tools.media.picture import displayed_size, normalise_frames
 from vidi_tools.media.quality import PICTURE_SIDE, Defect, Quality, measure_quality
-from vidi_tools.media.reader import MediaError
 from vidi_tools.media.video import Video
 
 _OPENING_FRAMES = 6  # The last of these stands in for a second keyframe.
