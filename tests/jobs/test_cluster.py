@@ -20,6 +20,7 @@ from tests import networks
 from tests.fetch.test_fetch import assert_exact
 from tests.footage import make_video
 from tests.satellite.test_satellite import fetch_command, geojson, scenes, season
+from tests.scenes import build, coloured
 from tests.standin import Video, dash_streams
 from tests.standin.sentinel import Sentinel
 from vidi_tools.bench.runs.folder import Run
@@ -109,21 +110,22 @@ def test_cuts_are_exact_and_keep_the_pace_though_a_worker_is_killed(vidi, youtub
     )
 
 
-def test_fingerprints_embeddings_and_features_equal_the_local_ones(
-    colours, driver, weights, tmp_path
-):
-    local = colours.copy(tmp_path / "local")
+def test_fingerprints_embeddings_and_features_equal_the_local_ones(driver, weights, tmp_path):
+    # Few clips, since they all look alike and `dedup` verifies every pair.
+    remote = build(tmp_path, coloured, ["fog", "flooded"], 5)
+    local = remote.copy(tmp_path / "local")
+    dino = networks.tiny_dino(tmp_path / "dino")  # With it, no worker imports transformers.
     for command in (
-        ["bench", "ensemble", "--weights", weights["ensemble"]],
+        ["bench", "ensemble", "--weights", f"{dino},{shutil.copytree(dino, tmp_path / 'other')}"],
         ["suggest", "--weights", weights["probe"]],
-        ["dedup", "--weights", networks.tiny_dino(tmp_path / "dino")],
+        ["dedup", "--weights", dino],
     ):
         local(*command)
-        colours(*command, *RAY)
+        remote(*command, *RAY)
     cached = [path.relative_to(local.root) for path in local.root.glob(".vidi/cache/*/*.npy")]
-    assert len(cached) >= 5 * 60 and colours.texts() == local.texts()
+    assert len(cached) >= 5 * 10 and remote.texts() == local.texts()
     for name in cached:
-        assert np.array_equal(np.load(colours.root / name), np.load(local.root / name)), name
+        assert np.array_equal(np.load(remote.root / name), np.load(local.root / name)), name
 
 
 def test_satellite_patches_equal_the_local_ones(vidi, driver, tmp_path):
@@ -139,8 +141,11 @@ def test_satellite_patches_equal_the_local_ones(vidi, driver, tmp_path):
     assert all(np.array_equal(here[name], there[name]) for name in here)
 
 
-def test_a_failure_on_a_worker_is_the_usual_message(colours, driver, weights):
-    failed = colours("suggest", "--weights", weights["vit"], *RAY, code=1)
+def test_a_failure_on_a_worker_is_the_usual_message(colours, driver, weights, tmp_path):
+    # Only a worker reads the tensors, which are those of a ViT.
+    mixed = shutil.copytree(weights["vit"], tmp_path / "mixed")
+    shutil.copy(weights["probe"] / "config.json", mixed)
+    failed = colours("suggest", "--weights", mixed, *RAY, code=1)
     assert "another kind of model" in failed.stderr
 
 

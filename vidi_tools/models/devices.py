@@ -24,7 +24,7 @@ def pick_device(name: str | None = None) -> torch.device:
 def has_bfloat16(device: torch.device) -> bool:
     """Return whether a device has instructions for bfloat16, and need not emulate them."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     if device.type != "cpu" or not torch.cpu.get_capabilities().get("avx512_bf16"):
         return False
     # A user can hold oneDNN to older instructions. Under these limits it would emulate bfloat16.

@@ -41,7 +41,7 @@ class FrozenNetwork:
     def __call__(self, inputs: Tensor) -> Vectors:
         """Return the vector of each row of `inputs`."""
         loaded = self._loaded()
-        batches = inputs.split(loaded.batch_size)
+        batches = torch.split(inputs, loaded.batch_size)
         threads = min(torch.get_num_threads(), len(batches)) if loaded.device.type == "cpu" else 1
         if threads == 1:
             return np.concatenate([loaded.run(batch) for batch in batches])

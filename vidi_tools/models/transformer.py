@@ -110,7 +110,7 @@ def read_blocks(checkpoint: Checkpoint, names: BlockNames, settings: Settings) -
 def attend(query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
     """Return multi-head attention. The arguments and the result are (batch, tokens, width)."""
     query, key, value = (
-        tensor.unflatten(-1, (heads, -1)).transpose(1, 2) for tensor in (query, key, value)
+        torch.unflatten(tensor, -1, (heads, -1)).transpose(1, 2) for tensor in (query, key, value)
     )
     return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
 
