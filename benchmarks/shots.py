@@ -1,17 +1,25 @@
-"""Compare shot detection with PySceneDetect's, on 144p streams: python -m benchmarks.shots
+"""Compare shot detection with PySceneDetect's: python -m benchmarks.shots [PART...]
 
-Two sets are made from ../shared/data/footage. "edited" is videos that came with edits; "spliced"
-joins single-shot videos at known frames, and adds flashes and shaking that must not count.
+The parts read ../shared/data:
+
+- `footage` makes two sets at 144p. "edited" is videos that came with edits; "spliced" joins
+  single-shot videos at known frames, and adds flashes and shaking that must not count.
+- `broadcasts` has two real programmes, and "generated", which joins moving shots with FFmpeg's
+  transitions. "news" and "generated" are held out: develop on "ngc" and on the other half of the
+  footage.
+- `cameras` lists the changes that vidi finds in surveillance clips.
 """
 
+import csv
 import json
+import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,9 +29,10 @@ import numpy as np
 import scenedetect
 from av.video.reformatter import VideoReformatter
 
+from benchmarks.common import DATA
 from vidi_tools.media.shots import find_shots
 
-FOOTAGE = Path(__file__).parents[2] / "shared/data/footage"
+FOOTAGE = DATA / "footage"
 FPS = 30
 WIDTH = 256
 HEIGHT = 144
@@ -36,6 +45,18 @@ TRANSITION_FRAMES = [8, 15, 30]
 MAX_SHAKE_PIXELS = 16
 # A quarter of the size is about vidi's own, and the peer's cheapest useful setting.
 PEER_DOWNSCALE = 4
+PEER_MIN_SHOT_FRAMES = 15  # Its default. vidi has no least length, so 1 is tried on broadcasts too.
+
+# The transitions of FFmpeg's xfade. Its "fade" is a dissolve, the commonest kind in broadcasts.
+XFADE_KINDS = [
+    *["fade"] * 6,
+    *["fadeblack", "fadewhite", "dissolve", "wipeleft", "wipedown", "smoothright"],
+    *["circleopen", "vertopen", "radial", "slideleft"],
+]
+XFADE_FRAMES = [8, 15, 30, 45]
+XFADE_START_FRAME = 45
+# Filters that leave a shot as it is, or add a pan to it.
+CAMERA_MOVES = ["null", f"scale=iw*1.5:ih*1.5,crop={WIDTH}:{HEIGHT}:n"]
 
 # The first frame after each cut, or the frames that a gradual change spans. These are
 # model-labelled from contact sheets, unless SHOTS.json has them.
@@ -112,7 +133,8 @@ class Evaluation(NamedTuple):
 PEERS = {
     "Adaptive": Peer(scenedetect.AdaptiveDetector, (3,)),
     "Adaptive, floor": Peer(
-        lambda floor: scenedetect.AdaptiveDetector(min_content_val=floor), (5, 10, 20)
+        lambda floor, **options: scenedetect.AdaptiveDetector(min_content_val=floor, **options),
+        (5, 10, 20),
     ),
     "Content": Peer(scenedetect.ContentDetector, (27, 15, 20, 35)),
     "Hash": Peer(scenedetect.HashDetector, (0.35, 0.25, 0.42)),
@@ -153,8 +175,7 @@ def make_edited_set(folder):
 
 def make_spliced_set(folder):
     """Yield videos, written into `folder`, that join random single shots in random ways."""
-    sources = sorted(path for pattern in SINGLE_SHOTS for path in FOOTAGE.glob(pattern))
-    shots = [read_opening(path) for path in sources]
+    shots = [read_opening(path) for path in single_shot_videos()]
     rng = np.random.default_rng(2)
     for number in range(SPLICED_VIDEOS):
         pictures = []
@@ -170,6 +191,38 @@ def make_spliced_set(folder):
         path = folder / f"spliced{number}.mp4"
         write_video(path, pictures)
         yield LabelledVideo(path, edits)
+
+
+def read_broadcast(name):
+    with (DATA / "broadcasts/CHANGES.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["file"] == name]
+    edits = [Edit(int(row["first_frame"]), int(row["last_frame"])) for row in rows]
+    return LabelledVideo(DATA / "broadcasts" / name, edits)
+
+
+def make_generated_set(folder):
+    """Yield videos, written into `folder`, that each join two held-out shots with a transition."""
+    held_out = sorted(path for path in FOOTAGE.iterdir() if path.is_dir())[1::2]
+    sources = [path for path in single_shot_videos() if path.parent in held_out]
+    shots = [folder / f"shot{number}.mp4" for number in range(len(sources))]
+    for source, shot in zip(sources, shots, strict=True):
+        write_video(shot, read_opening(source))
+    rng = np.random.default_rng(3)
+    for number, (kind, length) in enumerate(product(XFADE_KINDS, XFADE_FRAMES)):
+        old, new = rng.choice(shots, 2, replace=False)
+        old_move, new_move = rng.choice(CAMERA_MOVES, 2)
+        xfade = f"xfade={kind}:duration={length / FPS}:offset={XFADE_START_FRAME / FPS}"
+        graph = f"[0]{old_move}[old];[1]{new_move}[new];[old][new]{xfade},format=yuv420p"
+        frame_count = 2 * XFADE_START_FRAME + length
+        path = folder / f"generated{number}-{kind}-{length}.mp4"
+        command = ["ffmpeg", "-v", "error", "-i", old, "-i", new, "-filter_complex", graph]
+        encoding = ["-crf", "28", "-preset", "veryfast", "-threads", "1"]
+        subprocess.run([*command, "-frames:v", str(frame_count), *encoding, path], check=True)
+        yield LabelledVideo(path, [Edit(XFADE_START_FRAME, XFADE_START_FRAME + length)])
+
+
+def single_shot_videos():
+    return sorted(path for pattern in SINGLE_SHOTS for path in FOOTAGE.glob(pattern))
 
 
 def read_opening(path):
@@ -241,12 +294,12 @@ def detect_with_vidi(path):
     return edits
 
 
-def detect_with_peer(path, peer, threshold, downscale):
+def detect_with_peer(path, peer, threshold, downscale, min_frames=PEER_MIN_SHOT_FRAMES):
     """Return the edits that one of PySceneDetect's detectors finds."""
     manager = scenedetect.SceneManager()
     manager.auto_downscale = False
     manager.downscale = downscale
-    manager.add_detector(peer.make_detector(threshold))
+    manager.add_detector(peer.make_detector(threshold, min_scene_len=min_frames))
     manager.detect_scenes(scenedetect.open_video(str(path)))
     return [Edit(start.frame_num, start.frame_num) for start, _ in manager.get_scene_list()[1:]]
 
@@ -290,35 +343,68 @@ def print_row(name, evaluation):
     print(f"| {name} | {evaluation.cells} |", flush=True)
 
 
-def print_best_of_peer(name, peer, sets):
-    """Print a peer's row for whichever of its thresholds has the best mean F1."""
+def print_best_of_peer(name, peer, sets, min_shot_frames):
+    """Print a peer's row for whichever of its settings has the best mean F1."""
     evaluations = {}
-    for threshold in peer.thresholds:
-        detect = partial(detect_with_peer, peer=peer, threshold=threshold, downscale=PEER_DOWNSCALE)
-        evaluations[threshold] = evaluate(detect, sets)
-    best = max(evaluations, key=lambda threshold: evaluations[threshold].mean_f1)
+    for threshold, min_frames in product(peer.thresholds, min_shot_frames):
+        detect = partial(
+            detect_with_peer,
+            peer=peer,
+            threshold=threshold,
+            downscale=PEER_DOWNSCALE,
+            min_frames=min_frames,
+        )
+        evaluations[f"{threshold}, shots of {min_frames}+ frames"] = evaluate(detect, sets)
+    best = max(evaluations, key=lambda setting: evaluations[setting].mean_f1)
     print_row(f"{name} {best}, 1/{PEER_DOWNSCALE} size", evaluations[best])
+
+
+def print_table(sets, min_shot_frames):
+    set_columns = " | ".join(f"{name}: cuts | gradual | false | F1" for name in sets)
+    print(f"| detector | {set_columns} | CPU s |")
+    print("|---" * (4 * len(sets) + 2) + "|")
+    print_row("vidi", evaluate(detect_with_vidi, sets))
+    for name, peer in PEERS.items():
+        print_best_of_peer(name, peer, sets, min_shot_frames)
+    adaptive = PEERS["Adaptive"]
+    default_threshold = adaptive.thresholds[0]
+    detect = partial(detect_with_peer, peer=adaptive, threshold=default_threshold, downscale=1)
+    print_row("Adaptive as it comes", evaluate(detect, sets))
+
+
+def run_footage(folder):
+    sets = {"edited": list(make_edited_set(folder)), "spliced": list(make_spliced_set(folder))}
+    print_table(sets, [PEER_MIN_SHOT_FRAMES])
+
+
+def run_broadcasts(folder):
+    sets = {
+        "ngc": [read_broadcast("ngc.mp4")],
+        "news": [read_broadcast("news.mp4")],
+        "generated": list(make_generated_set(folder)),
+    }
+    print_table(sets, [PEER_MIN_SHOT_FRAMES, 1])
+
+
+def run_cameras(folder):
+    paths = sorted((DATA / "cameras").glob("*.mp4"))
+    print(f"Of {len(paths)} surveillance clips, these are not one shot:")
+    for path in paths:
+        shots = find_shots(path)
+        if len(shots) != 1:
+            print(path.name, [(shot.start, shot.end) for shot in shots])
+
+
+PARTS = {"footage": run_footage, "broadcasts": run_broadcasts, "cameras": run_cameras}
 
 
 def main():
     if not FOOTAGE.is_dir():
-        sys.exit("This benchmark needs ../shared/data/footage.")
+        sys.exit("This benchmark needs ../shared/data.")
     cv2.setNumThreads(1)
-    with tempfile.TemporaryDirectory() as folder:
-        sets = {
-            "edited": list(make_edited_set(Path(folder))),
-            "spliced": list(make_spliced_set(Path(folder))),
-        }
-        set_columns = " | ".join(f"{name}: cuts | gradual | false | F1" for name in sets)
-        print(f"| detector | {set_columns} | CPU s |")
-        print("|---" * 10 + "|")
-        print_row("vidi", evaluate(detect_with_vidi, sets))
-        for name, peer in PEERS.items():
-            print_best_of_peer(name, peer, sets)
-        adaptive = PEERS["Adaptive"]
-        default_threshold = adaptive.thresholds[0]
-        detect = partial(detect_with_peer, peer=adaptive, threshold=default_threshold, downscale=1)
-        print_row("Adaptive as it comes", evaluate(detect, sets))
+    for part in sys.argv[1:] or PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[part](Path(folder))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from vidi_tools.media.shots.block import TRANSITION_DISTANCE, Block, Flags, Floats, mean_product
-from vidi_tools.media.shots.motion import is_motion
 from vidi_tools.media.shots.window import Window, follow_progress, length_of_rise
 
 _MAX_REACH_SECONDS = 1.5  # An end is at most this far from the middle.
@@ -53,7 +52,7 @@ def find_mixture(block: Block, window: Window, shot: Window) -> Window | None:
 
     `shot` holds the frames between the cuts around the window.
     """
-    if not _middle_is_mixture(block, window) or is_motion(block, window):
+    if not _middle_is_mixture(block, window):
         return None
     return _find_ends(block, window, shot)
 

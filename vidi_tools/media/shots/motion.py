@@ -19,6 +19,10 @@ _OVERLAY_TILES = 4  # Of the 12 tiles, as many as a lower third covers.
 _REACH = 3  # A tile may move this many pixels each way, besides the camera's shift.
 _OFFSETS_PER_SIDE = 2 * _REACH + 1
 _MAX_SHIFTED_DISTANCE = 0.75  # A best shift that leaves more than this is a chance match.
+_MAX_MATCH_DISTANCE = 0.6  # The same for a tile's best move.
+# Where in the search area each pixel comes from if only the camera moves.
+_UNMOVED_ROWS = np.arange(HEIGHT)[:, None] + _REACH
+_UNMOVED_COLUMNS = np.arange(WIDTH) + _REACH
 
 # Slow motion shows only in long steps, and fast motion can be followed only in short ones.
 _STEP_COUNTS = (4, 16)
@@ -64,12 +68,18 @@ def predict(block: Block, frame: int, target: int) -> Prediction:
     y, x = _best_sources(source_edges, target_edges)
 
     moved_edges: Floats = source_edges[:, y, x]
+    mismatches = _tile_means(np.square(moved_edges - target_edges))
+    energies = _tile_means(np.square(moved_edges) + np.square(target_edges)) + NOISE_ENERGY
+    # A tile that was replaced matches somewhere by chance, but poorly. It stays where it was.
+    is_matched: Flags = _spread_over_tiles(mismatches / energies < _MAX_MATCH_DISTANCE)
+    y = np.where(is_matched, y, _UNMOVED_ROWS)
+    x = np.where(is_matched, x, _UNMOVED_COLUMNS)
     is_row_known: Flags = rows == inner_rows
     is_column_known: Flags = columns == inner_columns
     return Prediction(
         pixels=block.pixels[frame][:, inner_rows[y], inner_columns[x]],
         is_known=is_row_known[y] & is_column_known[x],
-        distance=_distance_without_overlays(moved_edges, target_edges),
+        distance=_distance_without_overlays(mismatches.ravel(), energies.ravel()),
     )
 
 
@@ -90,21 +100,23 @@ def _best_sources(source_edges: Floats, target_edges: Floats) -> tuple[_Indices,
     errors: Floats = candidates - target_edges[:, None, None]
     np.square(errors, out=errors)
     tile_errors = _tile_means(errors.reshape(2, -1, HEIGHT, WIDTH))
-    tile_offsets: _Indices = tile_errors.argmin(axis=0)
-    pixel_offsets = tile_offsets.repeat(_TILE_HEIGHT, axis=0).repeat(_TILE_WIDTH, axis=1)
+    pixel_offsets = _spread_over_tiles(tile_errors.argmin(axis=0))
     down, right = np.divmod(pixel_offsets, _OFFSETS_PER_SIDE)
     return np.arange(HEIGHT)[:, None] + down, np.arange(WIDTH) + right
 
 
-def _distance_without_overlays(edges: Floats, other_edges: Floats) -> float:
-    """Return the distance of two edge maps in the tiles where they differ most.
+def _distance_without_overlays(mismatches: Floats, energies: Floats) -> float:
+    """Return the distance of two frames in those of their tiles that differ most.
 
     A caption or a logo stays while the picture behind it is replaced.
     """
-    mismatches = _tile_means(np.square(edges - other_edges)).ravel()
-    energies = _tile_means(np.square(edges) + np.square(other_edges)).ravel() + NOISE_ENERGY
     counted: _Indices = np.argsort(mismatches / energies)[_OVERLAY_TILES:]
     return float(mismatches[counted].sum() / energies[counted].sum())
+
+
+def _spread_over_tiles(tile_values: NDArray[Any]) -> NDArray[Any]:
+    """Return the value of its tile for each pixel, as (HEIGHT, WIDTH)."""
+    return tile_values.repeat(_TILE_HEIGHT, axis=0).repeat(_TILE_WIDTH, axis=1)
 
 
 def _tile_means(maps: Floats) -> Floats:
