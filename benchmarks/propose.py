@@ -21,6 +21,7 @@ import numpy as np
 
 from benchmarks.common import DATA, compile_source, measure_vidi, print_row, run, skip_without_data
 from vidi_tools import api
+from vidi_tools.media.probe import probe
 from vidi_tools.models import SIGLIP
 from vidi_tools.records.taxonomy import NEGATIVE
 
@@ -74,14 +75,15 @@ def manifest_half(half):
 
 def scene_frames(entry):
     """Yield the frames of a video's scene as flat YUV 4:2:0, with bars where its shape differs."""
-    seconds = float(entry["seconds"])
+    path = DATA / "footage" / entry["file"]
+    seconds = probe(path).duration
     filters = (
         f"setpts=PTS*{max(MIN_SCENE_SECONDS / seconds, 1)},fps={FPS},"
         f"scale={WIDTH}:{HEIGHT}:force_original_aspect_ratio=decrease:force_divisible_by=2,"
         f"format=yuv420p,pad={WIDTH}:{HEIGHT}:-1:-1"
     )
     start = max(seconds - MAX_SCENE_SECONDS, 0) / 2
-    source = ["-ss", str(start), "-i", DATA / "footage" / entry["file"]]
+    source = ["-ss", str(start), "-i", path]
     output = ["-t", str(MAX_SCENE_SECONDS), "-vf", filters, "-f", "rawvideo", "-"]
     command = ["ffmpeg", "-nostdin", "-v", "fatal", *source, *output]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as decoder:

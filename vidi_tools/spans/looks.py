@@ -1,7 +1,7 @@
 """Decide which moments of a shot the model looks at. Each look takes about a tenth of a second.
 
 It first looks at evenly spaced moments. Then it looks between any two that disagree, until it has
-found where the incident starts or ends.
+found where the incident starts or ends. A short shot gets one look, and more only if that is in doubt.
 """
 
 from collections.abc import Sequence
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from vidi_tools.spans.judge import Judge
 
 MIN_RELEVANCE = 0.5  # From here up, a look shows what is sought.
+_DOUBTFUL_RELEVANCE = (0.35, 0.8)  # A single picture is often wrong between these.
 LOOK_SECONDS = 4.0  # the usual time from one look to the next
 
 
@@ -43,6 +44,12 @@ def look_at_shot(judge: Judge, samples: Sequence[Sample], seconds_apart: float) 
         if novelty.is_new(samples[number].picture):
             embedding = judge.embed([samples[number].picture])
         looks[number] = _look(judge, samples[number], embedding)
+
+    if count == 1:
+        [look] = looks.values()
+        if _DOUBTFUL_RELEVANCE[0] <= look.relevance <= _DOUBTFUL_RELEVANCE[1] and len(samples) > 2:
+            ends = judge.embed([samples[0].picture, samples[-1].picture])
+            return [_look(judge, samples[evenly_spaced[0]], np.concatenate([embedding, ends]))]
 
     while undecided := _between_disagreeing(looks):
         for number in undecided:
