@@ -1,6 +1,7 @@
 """Describe how a stored frame is to be displayed: the shape of its pixels, and which way is up."""
 
 import struct
+import threading
 from typing import NamedTuple
 
 from av import VideoFrame
@@ -14,11 +15,25 @@ class Geometry(NamedTuple):
     orientation: tuple[int, ...]  # Empty if the frame has no display matrix.
 
 
+# A frame carries the position of its geometry in this list, counted from 1, in `repeat_pict`, which
+# only players read. `opaque` is meant for that, but PyAV 19 crashes the interpreter if a frame that
+# has one is freed while an exception is being raised.
+_geometries: list[Geometry] = []
+_geometries_lock = threading.Lock()
+
+
+def attach_geometry(frame: VideoFrame, geometry: Geometry) -> None:
+    """Give a frame its geometry, which the frames that are converted from it inherit."""
+    with _geometries_lock:
+        if geometry not in _geometries:
+            _geometries.append(geometry)
+        frame.repeat_pict = _geometries.index(geometry) + 1
+
+
 def geometry_of(frame: VideoFrame) -> Geometry:
     """Return the geometry that `Video.decode` has attached to a frame."""
-    geometry = frame.opaque
-    assert isinstance(geometry, Geometry), "the frame did not come from `Video.decode`"
-    return geometry
+    assert frame.repeat_pict, "the frame did not come from `Video.decode`"
+    return _geometries[frame.repeat_pict - 1]
 
 
 def read_orientation(frame: VideoFrame) -> tuple[int, ...]:

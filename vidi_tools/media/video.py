@@ -13,7 +13,7 @@ import av
 from av import VideoFrame
 
 from vidi_tools.media.errors import MediaError, damaged_error
-from vidi_tools.media.geometry import Geometry, read_orientation
+from vidi_tools.media.geometry import Geometry, attach_geometry, read_orientation
 from vidi_tools.media.reader import Packet, StreamReader
 from vidi_tools.media.timing import rational_to_fraction
 from vidi_tools.media.truncation import is_truncated
@@ -116,7 +116,7 @@ class Video(StreamReader):
             # A display matrix within the stream holds until the next keyframe.
             if geometry is None or frame.key_frame or frame.rotation:
                 geometry = Geometry(self._pixel_aspect_ratio(), read_orientation(frame))
-            frame.opaque = geometry
+            attach_geometry(frame, geometry)
             pts = frame.pts if self.has_display_times else frame.dts
             if previous_pts is None:
                 pts = pts or 0
