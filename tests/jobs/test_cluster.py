@@ -110,6 +110,15 @@ def test_cuts_are_exact_and_keep_the_pace_though_a_worker_is_killed(vidi, youtub
     )
 
 
+def test_proposals_equal_the_local_ones(vidi, driver, weights, tmp_path):
+    video = make_video(tmp_path / "long.mp4", 6, size=(256, 144), cuts=(3,), audio=False)
+    command = "propose", video, "--weights", weights["probe"]
+    local = vidi.copy(tmp_path / "local")
+    local(*command)
+    vidi(*command, *RAY)
+    assert vidi.clips() and vidi.texts() == local.texts()
+
+
 def test_fingerprints_embeddings_and_features_equal_the_local_ones(driver, weights, tmp_path):
     # Few clips, since they all look alike and `dedup` verifies every pair.
     remote = build(tmp_path, coloured, ["fog", "flooded"], 5)

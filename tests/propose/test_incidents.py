@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.propose.films import FLOOD, FPS, STUDIO, film, spans, take, write
+from tests.propose.films import FLOOD, FPS, STUDIO, film, spans, still, take, write
 from vidi_tools import api
 from vidi_tools.corpus.local.suggestions import current_suggestions, stored_suggestions
 
@@ -44,6 +44,14 @@ def test_a_long_take_gives_the_stretch_with_the_incident(vidi, model, tmp_path, 
     colours = [STUDIO] * (14 * FPS) + [FLOOD] * (12 * FPS) + [STUDIO] * (14 * FPS)
     [clip] = vidi.json("propose", write(tmp_path / "cctv.mp4", take(colours)), *model, "--json")
     assert (clip["start"], clip["end"]) == pytest.approx((14, 26), abs=1.5)
+
+
+def test_a_still_camera_is_not_frozen_if_something_happens(vidi, tmp_path):
+    frames = still(STUDIO, 40)
+    for number in range(8 * FPS, 12 * FPS):  # between the pictures that are measured first
+        frames[number] = frames[number].copy()
+        frames[number][40:70, 50:90] = FLOOD
+    assert len(vidi.json("propose", write(tmp_path / "a.mp4", frames), "--plain", "--json")) == 1
 
 
 def test_ordinary_footage_gives_no_clips(vidi, model, tmp_path):

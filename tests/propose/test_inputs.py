@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.propose.films import FIRE, film, write
+from tests.footage import ffmpeg
+from tests.propose.films import FIRE, film, spans, write
 from tests.standin import Video, stream
 
 PROPOSE = "propose", "--plain", "--pace", 0
@@ -55,3 +56,11 @@ def test_an_unreadable_file_is_named_and_the_others_are_scanned(vidi, films, tmp
     (broken := tmp_path / "broken.mp4").write_bytes(b"not a video")
     assert "broken.mp4" in vidi(*PROPOSE, broken, films[0], code=1).stderr
     assert len(vidi.clips()) == 1
+
+
+def test_a_truncated_recording_gives_the_clips_that_it_still_has(vidi, news, tmp_path):
+    ffmpeg("-i", news, "-c", "copy", "-movflags", "faststart", tmp_path / "whole.mp4")
+    data = (tmp_path / "whole.mp4").read_bytes()
+    (broken := tmp_path / "broken.mp4").write_bytes(data[: len(data) * 7 // 10])
+    assert "damaged in places" in vidi(*PROPOSE, broken).stderr
+    assert spans(vidi.clips())[:2] == [(0, 3), (3, 6)]

@@ -10,6 +10,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vidi_tools.media.novelty import NoveltyFilter
+from vidi_tools.media.picture import Size
 from vidi_tools.media.quality import measure_quality
 from vidi_tools.media.shots import Shot
 from vidi_tools.media.timing import TimeSpan
@@ -87,12 +89,29 @@ def _inspect(
     samples = _samples_within(shot, decoded.samples)
     if not samples:  # One frame stays on screen for the whole of it.
         return ScannedShot(part, Defect.FROZEN.value, runs_on=runs_on)
+    ignored = {Defect.TINY} if is_preview else set()
+    defect = _gravest_defect(samples, decoded.size, ignored)
+    return ScannedShot(part, defect.value if defect else "", runs_on=runs_on)
+
+
+def _gravest_defect(samples: Sequence[Sample], size: Size, ignored: set[Defect]) -> Defect | None:
+    """Return a shot's gravest defect, or None if it is usable.
+
+    A few pictures can show that it is usable, but not that it is not: in a still or dark take,
+    something may happen between them. So a defect must hold for all that shows something new too.
+    """
+
+    def defect_of(numbers: Iterable[int]) -> Defect | None:
+        quality = measure_quality([samples[number].picture for number in sorted(numbers)], size)
+        return next((defect for defect in quality.defects if defect not in ignored), None)
+
     step = math.ceil(len(samples) / _QUALITY_PICTURES)
-    pictures = [sample.picture for sample in samples[step // 2 :: step]]
-    defects = list(measure_quality(pictures, decoded.size).defects)
-    if is_preview and Defect.TINY in defects:
-        defects.remove(Defect.TINY)
-    return ScannedShot(part, defects[0].value if defects else "", runs_on=runs_on)
+    spread = set(range(step // 2, len(samples), step))
+    if defect_of(spread) is None:
+        return None
+    novelty = NoveltyFilter()
+    new = {number for number, sample in enumerate(samples) if novelty.is_new(sample.picture)}
+    return defect_of(spread | new)
 
 
 def _with_looks(
