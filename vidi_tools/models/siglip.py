@@ -19,13 +19,14 @@ from vidi_tools import jobs
 from vidi_tools.corpus.local.cache import Cache
 from vidi_tools.media.frames import sample_frames
 from vidi_tools.models.caching import KeyedFile, fill_cache
+from vidi_tools.models.captions import erase_text
 from vidi_tools.models.devices import autocast, single_threaded_torch
 from vidi_tools.models.hub import find_weights
 from vidi_tools.models.pixels import resize_pictures
 
 type Vectors = NDArray[np.float32]  # One row for each item.
 
-VERSION = 1  # of the embeddings of clips and texts; see `corpus.local.cache`
+VERSION = 2  # of the embeddings of clips and texts; see `corpus.local.cache`
 _TEXT_TOKENS = 64  # The model was trained with every text padded to this length.
 _TEXT_BATCH_SIZE = 32
 
@@ -42,10 +43,12 @@ class Siglip:
         self._text_model = self.weights.load_lazily("SiglipTextModel", device)
 
     def embed_pictures(self, pictures: Sequence[NDArray[Any]]) -> Vectors:
-        """Return the embedding of each RGB picture. The pictures may have any size."""
+        """Return the embedding of each RGB picture, of any size, with its text erased."""
         model = self._vision_model()
         side = model.config.image_size
-        squares = resize_pictures(pictures, width=side, height=side).to(model.device)
+        resized = resize_pictures(pictures, width=side, height=side).numpy()
+        erased = np.stack([erase_text(square) for square in resized])
+        squares = torch.from_numpy(erased).to(model.device)
         pixels = squares.permute(0, 3, 1, 2) / 127.5 - 1  # Channels first, from -1 to 1.
         with torch.inference_mode(), autocast(model.device):
             embeddings = model(pixels).pooler_output.float()
