@@ -68,12 +68,12 @@ def _telling_frames(video: Video) -> list[VideoFrame]:
 
 
 def _measure_frames(video: Video, frames: Iterable[VideoFrame]) -> Quality:
-    size = displayed_size(video)
+    size = displayed_size(video.first_frame)
     scale = min(1, PICTURE_SIDE / min(size))
     width, height = (round(length * scale) for length in size)
     scaler = VideoReformatter()
     pictures = (
         scaler.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1).to_ndarray()
-        for frame in normalise_frames(video, frames)
+        for frame in normalise_frames(frames)
     )
     return measure_quality(pictures, size)
