@@ -4,7 +4,7 @@ A table is read in four steps:
 
 1. `table_finding` or `json_tables` finds its header and its rows.
 2. `table_layout` gives each column its role, from `--columns` or else from the column's name.
-3. `table_doubts` looks at the first rows for signs that this layout would misread them. If it finds
+3. `doubts` looks at the first rows for signs that this layout would misread them. If it finds
    one, `table_question` asks the user, and nothing is read.
 4. `tabular` turns each row into an entry.
 """

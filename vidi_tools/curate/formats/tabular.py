@@ -14,6 +14,7 @@ from vidi_tools.corpus.store.csv_sheets import (
 )
 from vidi_tools.corpus.store.decoding import TEXT_SAMPLE_BYTES, decode_unicode, describe_content
 from vidi_tools.curate.formats.column_names import name_key
+from vidi_tools.curate.formats.doubts import find_doubts
 from vidi_tools.curate.formats.entry import Entry, ReadItem, ReadOptions, Remark, as_text
 from vidi_tools.curate.formats.table import (
     COLUMNS_ADVICE,
@@ -22,7 +23,6 @@ from vidi_tools.curate.formats.table import (
     Layout,
     Table,
 )
-from vidi_tools.curate.formats.table_doubts import find_doubts
 from vidi_tools.curate.formats.table_finding import find_table_in_text
 from vidi_tools.curate.formats.table_labels import LabelReader
 from vidi_tools.curate.formats.table_layout import find_layout
