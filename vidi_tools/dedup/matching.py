@@ -9,13 +9,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import batched, combinations, count
+from itertools import batched, chain, combinations, count
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
 from vidi_tools import jobs
+from vidi_tools.corpus.splits.union_find import UnionFind
 from vidi_tools.dedup.arrays import Array
 from vidi_tools.dedup.fingerprint.store import FingerprintStore
 from vidi_tools.dedup.retrieval.candidates import Candidate, Retriever
@@ -120,24 +121,18 @@ class Matcher:
 
     def _merge_groups(self) -> set[int]:
         """Merge the groups that the matches join, and return the numbers of those that grew."""
-        parents = np.arange(len(self._groups))
-
-        def root(group: int) -> int:
-            while parents[group] != group:
-                parents[group] = parents[parents[group]]
-                group = int(parents[group])
-            return group
-
-        merged = []
-        for match in self._matches.values():
-            a, b = (root(int(self._groups[clip])) for clip in (match.a, match.b))
-            if a != b:
-                parents[b] = a
-                merged.append(b)
-        for group in merged:
-            parents[group] = root(group)
-        self._groups = parents[self._groups]
-        return {root(group) for group in merged}
+        pairs = [
+            (int(self._groups[match.a]), int(self._groups[match.b]))
+            for match in self._matches.values()
+        ]
+        joined = UnionFind(chain.from_iterable(pairs))
+        for first, second in pairs:
+            joined.union(first, second)
+        absorbed = {old: new for old, new in joined.representatives().items() if old != new}
+        new_numbers = np.arange(len(self._groups))
+        new_numbers[list(absorbed)] = list(absorbed.values())
+        self._groups = new_numbers[self._groups]
+        return set(absorbed.values())
 
     def _verify_shortlists(
         self, lists: Sequence[list[Candidate]], allowance: int, scene_cost: int = 1

@@ -36,7 +36,7 @@ def find_groups(clips: Sequence[Clip], pairs: Iterable[Pair]) -> dict[str, str]:
     return videos.representatives()
 
 
-def _join_identical_files(videos: UnionFind, local_files: Iterable[str]) -> None:
+def _join_identical_files(videos: UnionFind[str], local_files: Iterable[str]) -> None:
     """Join the local files that have the same content, whatever their names."""
     first_with_hash: dict[str, str] = {}
     for video in local_files:
@@ -49,7 +49,7 @@ def _join_identical_files(videos: UnionFind, local_files: Iterable[str]) -> None
                 videos.union(video, namesake)
 
 
-def _join_files_cut_from_one_video(videos: UnionFind, local_files: Iterable[str]) -> None:
+def _join_files_cut_from_one_video(videos: UnionFind[str], local_files: Iterable[str]) -> None:
     """Join the files that a download script cut from one video, which their names give away."""
     first_cut_from: dict[str, str] = {}
     for video in local_files:
@@ -63,14 +63,16 @@ def _join_files_cut_from_one_video(videos: UnionFind, local_files: Iterable[str]
             videos.union(video, first_cut_from.setdefault(original, video))
 
 
-def _join_videos_of_one_event(videos: UnionFind, clips: Iterable[Clip]) -> None:
+def _join_videos_of_one_event(videos: UnionFind[str], clips: Iterable[Clip]) -> None:
     first_of_event: dict[str, str] = {}
     for clip in clips:
         if clip.event:
             videos.union(clip.video, first_of_event.setdefault(clip.event, clip.video))
 
 
-def _join_paired_videos(videos: UnionFind, clips: Iterable[Clip], pairs: Iterable[Pair]) -> None:
+def _join_paired_videos(
+    videos: UnionFind[str], clips: Iterable[Clip], pairs: Iterable[Pair]
+) -> None:
     """Join the videos of the two clips of each pair, unless a person has denied the pair."""
     joining = [pair for pair in pairs if pair.verdict != "denied"]
     paired_ids = {clip_id for pair in joining for clip_id in (pair.a, pair.b)}

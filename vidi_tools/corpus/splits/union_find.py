@@ -3,24 +3,24 @@
 from collections.abc import Iterable
 
 
-class UnionFind:
-    """Disjoint sets of names. Each name starts in a set of its own.
+class UnionFind[Name: (str, int)]:
+    """Disjoint sets of names, which may be numbers. Each starts in a set of its own.
 
     The representative of a set is its smallest name, so it does not depend on the order of the
     unions.
     """
 
-    def __init__(self, names: Iterable[str]) -> None:
-        self._parent = {name: name for name in names}
+    def __init__(self, names: Iterable[Name]) -> None:
+        self._parent: dict[Name, Name] = {name: name for name in names}
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: Name) -> bool:
         return name in self._parent
 
-    def names(self) -> Iterable[str]:
+    def names(self) -> Iterable[Name]:
         """Return every name once, in the order in which the names were given."""
         return self._parent.keys()
 
-    def find(self, name: str) -> str:
+    def find(self, name: Name) -> Name:
         """Return the representative of the set that holds `name`."""
         parent = self._parent
         while parent[name] != name:
@@ -29,11 +29,11 @@ class UnionFind:
             name = grandparent
         return name
 
-    def union(self, first: str, second: str) -> None:
+    def union(self, first: Name, second: Name) -> None:
         """Merge the sets that hold the two names."""
         smaller, larger = sorted((self.find(first), self.find(second)))
         self._parent[larger] = smaller
 
-    def representatives(self) -> dict[str, str]:
+    def representatives(self) -> dict[Name, Name]:
         """Return a mapping from each name to the representative of its set."""
         return {name: self.find(name) for name in self._parent}
