@@ -27,6 +27,8 @@ _CODE_WAVES = [
     *((3, 2, -1), (2, 1, 1), (3, 1, -1), (1, 3, 1), (0, 2, -2), (1, 1, 0), (0, 1, 3), (1, 2, 2)),
     *((2, 0, -2), (1, 2, -2), (2, 0, 1), (2, 1, 2), (0, 0, -3), (1, 0, -3), (2, 1, -2), (1, 0, 3)),
 ]
+# A wave that sums to zero must give the same bit in whichever order the threads of BLAS add it up.
+_ROUNDING_ERROR = 1e-6
 _BIT_VALUES = 1 << np.arange(CODE_BITS - 1, -1, -1, dtype=np.uint64)
 # A mirror reverses a descriptor's rows, and the sense of its directions.
 _MIRRORED_BINS = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8)].ravel()
@@ -54,7 +56,7 @@ class View:
 
     def codes(self) -> Array:
         """Return a code of `CODE_BITS` bits for each keypoint. Like keypoints get like codes."""
-        bits = self.descriptors.astype(np.float32) @ _PROJECTION > 0
+        bits = self.descriptors.astype(np.float64) @ _PROJECTION > _ROUNDING_ERROR
         return np.asarray(bits @ _BIT_VALUES, np.uint64)
 
 
