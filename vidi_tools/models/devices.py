@@ -46,6 +46,9 @@ def single_threaded_torch() -> Iterator[None]:
     While several of our threads run a model, torch's own threads would only get in their way.
     """
     previous_count = torch.get_num_threads()
+    if previous_count == 1:  # Setting the count would empty oneDNN's cache of kernels.
+        yield
+        return
     torch.set_num_threads(1)
     try:
         yield
