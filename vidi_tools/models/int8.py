@@ -17,7 +17,7 @@ _GROUP_SIZE = 32  # Larger groups cost more, and are no more exact.
 _MAX_WEIGHT = 63
 _MAX_INPUT = 127
 _ZERO_POINT = 128  # The kernel takes unsigned inputs.
-_OFFSET = torch.tensor(_ZERO_POINT + 0.5)  # With the half, a cast to an integer rounds.
+_OFFSET = _ZERO_POINT + 0.5  # With the half, a cast to an integer rounds.
 _MIN_MAGNITUDE = 1e-12  # This keeps the scale of a row of zeros from being zero.
 
 
@@ -38,7 +38,8 @@ class Int8Linear(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         rotated = _rotate(inputs.reshape(-1, inputs.shape[-1]))
         scales = _largest_magnitudes(rotated) / _MAX_INPUT
-        integers = torch.addcmul(_OFFSET, rotated, 1 / scales, out=rotated).to(torch.uint8)
+        levels = rotated.mul_(1 / scales).add_(_OFFSET)
+        integers = levels.to(torch.int16).to(torch.uint8)  # Two casts are faster than one.
         # `torch._int_mm` is simpler, but it is not known to be fast on a CPU without VNNI.
         products = torch.ops.onednn.qlinear_pointwise(
             qx=integers,
