@@ -23,10 +23,11 @@ from vidi_tools.dedup.stage import DEFAULT_WEIGHTS as DINO
 from vidi_tools.media.frames import sample_frames
 from vidi_tools.models import SIGLIP, SIGLIP_FRAMES
 from vidi_tools.models.caching import KeyedFile
+from vidi_tools.models.captions import erase_text
 from vidi_tools.models.dino import Dino
 from vidi_tools.models.frozen import unit_vectors
 from vidi_tools.models.hub import find_weights
-from vidi_tools.models.pixels import preprocess
+from vidi_tools.models.pixels import preprocess, resize_pictures
 from vidi_tools.models.precision import choose_precision
 from vidi_tools.models.siglip import Siglip
 
@@ -85,7 +86,9 @@ def compare_siglip(root, batches, videos):
     plain = encoder.weights.load(transformers.SiglipVisionModel)
 
     def plain_pictures(pictures):
-        pixels = preprocess(encoder.weights, pictures, SIDE, SIDE)
+        # Erasing text is about 1% of the peer's time, and lets the cosine measure the arithmetic.
+        squares = resize_pictures(pictures, width=SIDE, height=SIDE).numpy()
+        pixels = preprocess(encoder.weights, list(map(erase_text, squares)), SIDE, SIDE)
         return unit_vectors(plain(pixels).pooler_output.numpy())
 
     def plain_clip(path):

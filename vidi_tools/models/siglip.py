@@ -20,13 +20,14 @@ from vidi_tools.errors import VidiError
 from vidi_tools.media.frames import sample_frames
 from vidi_tools.media.novelty import drop_repeats
 from vidi_tools.models.caching import KeyedFile, fill_cache
+from vidi_tools.models.captions import erase_text
 from vidi_tools.models.devices import single_threaded_torch
 from vidi_tools.models.frozen import FrozenNetwork, Vectors as Vectors, unit_vectors
 from vidi_tools.models.hub import find_weights
 from vidi_tools.models.pixels import resize_pictures
 from vidi_tools.models.siglip_towers import ImageTower, TextTower, picture_side
 
-VERSION = 1  # of the embeddings of clips and texts; see `corpus.local.cache`
+VERSION = 2  # of the embeddings of clips and texts; see `corpus.local.cache`
 _TEXT_TOKENS = 64  # The model was trained with every text padded to this length.
 _TEXTS_PER_SAVE = 32
 
@@ -45,8 +46,9 @@ class Siglip:
         self._weights_mark = f"{Path(weights).name} {self.weights.revision[:12]} {precision}"
 
     def embed_pictures(self, pictures: Sequence[NDArray[Any]]) -> Vectors:
-        """Return the embedding of each RGB picture. The pictures may have any size."""
-        squares = resize_pictures(pictures, width=self._side, height=self._side)
+        """Return the embedding of each RGB picture, of any size, with its text erased."""
+        resized = resize_pictures(pictures, width=self._side, height=self._side).numpy()
+        squares = torch.from_numpy(np.stack([erase_text(square) for square in resized]))
         pixels = squares.permute(0, 3, 1, 2) / 127.5 - 1  # Channels first, from -1 to 1.
         return unit_vectors(self._image_tower(pixels))
 
