@@ -21,7 +21,7 @@ from vidi_tools.records.taxonomy import NEGATIVE
 # count in full once they have this much together.
 _FULL_SCORE = 0.2
 # A query matches if it describes a picture almost as well as the best of the taxonomy's texts.
-_QUERY_MARGIN = 0.01  # of cosine similarity
+_QUERY_MARGIN = 0.02  # of cosine similarity
 _QUERY_LOGIT_SCALE = 100
 
 
