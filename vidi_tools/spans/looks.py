@@ -1,7 +1,7 @@
 """Decide which moments of a shot the model looks at. Each look takes about a tenth of a second.
 
 It first looks at evenly spaced moments. Then it looks between any two that disagree, until it has
-found where the incident starts or ends. A short shot gets one look, and more only if that is in doubt.
+found where the incident starts or ends. A short shot gets one look, or three if it is in doubt.
 """
 
 from collections.abc import Sequence
