@@ -16,6 +16,6 @@ The difference of two frames is the mean absolute difference of their levels. Th
 compares their edges, and runs from 0 (the same edges) to about 1 (unrelated pictures).
 """
 
-from vidi_tools.media.shots.detector import Shot, find_shots
+from vidi_tools.media.shots.detector import Shot, find_shots, find_shots_among
 
-__all__ = ["Shot", "find_shots"]
+__all__ = ["Shot", "find_shots", "find_shots_among"]

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from av import VideoFrame
 from numpy.typing import NDArray
 
 from vidi_tools.media.shots.block import BLOCK_FRAMES, MARGIN_FRAMES, Block, Flags, Floats
@@ -19,6 +20,7 @@ from vidi_tools.media.shots.thumbnails import (
     read_thumbnails,
 )
 from vidi_tools.media.shots.transitions import find_transitions
+from vidi_tools.media.video import Video
 
 # A frame is black if this share of it is dark. A logo or small print may stay on a black screen.
 _BLACK_SHARE = 0.95
@@ -69,8 +71,18 @@ def find_shots(path: Path, strict: bool = False) -> list[Shot]:
     With `strict`, raise MediaError at a corrupt frame, which the decoder otherwise patches.
     """
     with DraftVideo(path) as video:
-        thumbnails = read_thumbnails(video, strict)
-        frames = _concatenate(_judge_in_blocks(thumbnails))
+        return find_shots_among(video, video.decode(video.from_start()), strict)
+
+
+def find_shots_among(
+    video: Video, decoded: Iterable[VideoFrame], strict: bool = False
+) -> list[Shot]:
+    """Return the shots of some consecutive frames of a video, as `find_shots` does for all."""
+    thumbnails = read_thumbnails(video, decoded, strict)
+    first = next(thumbnails, None)
+    if first is None:
+        return []
+    frames = _concatenate(_judge_in_blocks(chain([first], thumbnails)))
     frames.end_ms[:-1] = frames.start_ms[1:]  # Only the last frame's end must be estimated.
     return [_describe_shot(segment) for segment in _split_at_edits(frames) if _is_shot(segment)]
 

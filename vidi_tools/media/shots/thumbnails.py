@@ -1,9 +1,10 @@
 """Decode every frame of a video into a thumbnail that is small enough to compare quickly."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple, override
 
+from av import VideoFrame
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
@@ -40,13 +41,15 @@ class DraftVideo(Video):
             self.decoder.options = {**self.decoder.options, "skip_loop_filter": "all"}
 
 
-def read_thumbnails(video: Video, strict: bool) -> Iterator[Thumbnail]:
+def read_thumbnails(
+    video: Video, frames: Iterable[VideoFrame], strict: bool
+) -> Iterator[Thumbnail]:
     """Yield a thumbnail of each frame. With `strict`, raise MediaError at a corrupt frame."""
     scaler = VideoReformatter()
     converter = FrameConverter()
     # Integers keep the times exact, and are much quicker than a Fraction for every frame.
     ms_numerator, ms_denominator = (video.time_base * 1000).as_integer_ratio()
-    for frame in video.decode(video.from_start()):
+    for frame in frames:
         if frame.is_corrupt and strict:
             raise damaged_error(video.path)
         assert frame.pts is not None
