@@ -11,6 +11,7 @@ from pathlib import Path
 
 from vidi_tools import extras, jobs
 from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.local.old_cuts import remove_old_cuts
 from vidi_tools.corpus.local.settings import local_settings
 from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.discover.plan import Search, SearchPlan, plan_class_searches, plan_query_search
@@ -23,7 +24,7 @@ from vidi_tools.fetch.plan import DownloadPlan, plan_downloads
 from vidi_tools.fetch.recorder import DownloadSummary, Recorder
 from vidi_tools.fetch.scratch import locked_scratch_folder
 from vidi_tools.records.cells import one_line, parse_lang
-from vidi_tools.records.clips import Clip
+from vidi_tools.records.clips import STATUSES, Clip, Status
 from vidi_tools.sources.allowance import REQUESTS_PER_VIDEO, seconds_for_requests
 from vidi_tools.sources.copies import Copies
 from vidi_tools.sources.network import Client, Network
@@ -47,7 +48,7 @@ class FetchOptions:
     copies: Path | None = None  # `--from`: a folder of copies to use instead of the network
     plain: bool = False  # Choose the shots to propose with no model.
     weights: str | None = None  # another SigLIP to choose them with
-    ids: Sequence[str] | None = None  # Fetch only these clips.
+    ids: Sequence[str] | None = None  # Fetch only these clips, even if they are rejected.
     translator: str | None = None  # the service that translates the terms that a lexicon lacks
 
 
@@ -196,6 +197,7 @@ class FetchRun:
                 self._search_and_fetch(searcher, fetcher)
         except VidiError as error:
             result.stopped_by = error
+        remove_old_cuts(self._corpus)
         return result
 
     def _create_searcher(self) -> Searcher:
@@ -244,9 +246,10 @@ def _plan_without_searches(
 
 
 def _select_clips(corpus: Corpus, options: FetchOptions) -> list[Clip]:
-    """Return the accepted and proposed clips that the options ask for."""
+    """Return the clips that the options ask for. A rejected one must be named by its id."""
     langs = [] if options.lang is None else [options.lang]
-    wanted = Filter(labels=options.labels, langs=langs, statuses=["accepted", "proposed"])
+    statuses: Sequence[Status] = ["accepted", "proposed"] if options.ids is None else STATUSES
+    wanted = Filter(labels=options.labels, langs=langs, statuses=statuses)
     clips = wanted.select(corpus, options.ids)
     if options.query and not langs and not options.labels:
         # A query alone is not meant to download the whole corpus, only its own earlier finds.

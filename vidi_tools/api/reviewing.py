@@ -1,19 +1,20 @@
 """Compose `review`: the page, with `label` to store its decisions and `fetch` for retimed clips."""
 
 import getpass
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 
 from vidi_tools import extras
 from vidi_tools.api.fetching import FetchOptions, fetch
-from vidi_tools.corpus import Corpus
+from vidi_tools.corpus import Corpus, Edit
+from vidi_tools.corpus.local.clip_files import fetch_failures, files_on_disk
 from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.corpus.store.git import git
-from vidi_tools.curate.labelling import Change, apply_changes_by_id
-from vidi_tools.fetch.trimming import cut_trimmed_clip
+from vidi_tools.curate.labelling import Change, apply_changes
+from vidi_tools.errors import VidiError
+from vidi_tools.fetch.retiming import RetimedFiles
 from vidi_tools.records.cells import one_line
 from vidi_tools.records.clips import Clip
-from vidi_tools.review.messages import Decision
 from vidi_tools.review.session import ReviewSession
 
 
@@ -37,31 +38,28 @@ def review(
         port: The port to listen on, or 0 for any free one.
     """
     extras.require("review", "`vidi review`")
-    from vidi_tools.review.server import serve
+    from vidi_tools.review.server import ReviewServer
 
+    with open_session(corpus, only, reviewer, second) as session:
+        ReviewServer(session, port).run(announce)
+
+
+@contextmanager
+def open_session(
+    corpus: Corpus, only: Filter | None = None, reviewer: str | None = None, second: bool = False
+) -> Iterator[ReviewSession]:
+    """Yield the session behind the page. When the block ends, its trimmed clips have been cut."""
     only = only or Filter()
     only.select(corpus, [])  # This reports a broken file or filter before the page opens.
-    # A `Corpus` belongs to one thread, so the server and each download get their own.
-    server_corpus = Corpus(corpus.root)
-
-    def change_clips(decisions: Sequence[Decision]) -> None:
-        apply_changes_by_id(
-            server_corpus, {decision.id: _as_change(decision) for decision in decisions}
+    with closing(RetimedFiles(corpus.root, _download)) as files:
+        yield ReviewSession(
+            corpus,
+            reviewer=_reviewer_name(corpus, reviewer),
+            only=only,
+            is_second_pass=second,
+            write_clips=_write_clips,
+            make_file=files.make,
         )
-
-    def refetch_in_background(before: Clip, after: Clip) -> None:
-        arguments = (Corpus(corpus.root), before, after)
-        threading.Thread(target=_refetch, args=arguments, daemon=True).start()
-
-    session = ReviewSession(
-        corpus=server_corpus,
-        reviewer=_reviewer_name(corpus, reviewer),
-        only=only,
-        is_second_pass=second,
-        change_clips=change_clips,
-        refetch=refetch_in_background,
-    )
-    serve(session, port, announce)
 
 
 def _reviewer_name(corpus: Corpus, given: str | None) -> str:
@@ -73,20 +71,20 @@ def _reviewer_name(corpus: Corpus, given: str | None) -> str:
     return one_line(name) or getpass.getuser()
 
 
-def _as_change(decision: Decision) -> Change:
+def _write_clips(corpus: Corpus, edit: Edit, clips: Sequence[tuple[Clip, Clip]]) -> None:
+    apply_changes(corpus, edit, [(before, _change_to(after)) for before, after in clips])
+
+
+def _change_to(clip: Clip) -> Change:
     span = None
-    if decision.start is not None and decision.end is not None:
-        span = (decision.start, decision.end)
-    return Change(
-        labels=decision.labels,
-        status=decision.status,
-        span=span,
-        reviewer=decision.reviewer,
-        version=decision.version,
-    )
+    if clip.start is not None and clip.end is not None:
+        span = (clip.start, clip.end)
+    return Change(labels=clip.labels, status=clip.status, span=span, reviewer=clip.reviewer)
 
 
-def _refetch(corpus: Corpus, before: Clip, after: Clip) -> None:
-    """Get a retimed clip's file: cut it from the old file if that covers it, or else fetch it."""
-    if not cut_trimmed_clip(corpus.root, before, after):
-        fetch(corpus, FetchOptions(ids=[after.id], search=False))
+def _download(corpus: Corpus, clip: Clip) -> None:
+    """Fetch a clip's file, or raise an error that says why it could not be had."""
+    result = fetch(corpus, FetchOptions(ids=[clip.id], search=False))
+    if not files_on_disk(corpus, [clip]):
+        reason = result.stopped_by or fetch_failures(corpus, [clip]).get(clip.id, "unknown")
+        raise VidiError(f"The wider span could not be fetched: {reason}")

@@ -4,10 +4,11 @@ Every function here changes all the clips that it is given or, if one change is 
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vidi_tools.corpus import Corpus, Edit
+from vidi_tools.corpus.local.old_cuts import note_old_cuts
 from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.errors import InvalidError, StaleError, UsageError, VidiError
 from vidi_tools.records.arguments import one_or_many
@@ -84,14 +85,7 @@ def label(
         clips = (only or Filter()).select(corpus, named_ids or None)
         if not clips:
             raise VidiError("no clip matches. Try the same filter with `vidi list`.")
-        return _apply_changes(edit, corpus.taxonomy, [(clip, change) for clip in clips])
-
-
-def apply_changes_by_id(corpus: Corpus, changes: Mapping[str, Change]) -> list[Clip]:
-    """Apply its own change to each clip, by id, and return the clips that were altered."""
-    with corpus.edit() as edit:
-        clips = _clips_with_ids(corpus, list(changes))
-        return _apply_changes(edit, corpus.taxonomy, [(clip, changes[clip.id]) for clip in clips])
+        return apply_changes(corpus, edit, [(clip, change) for clip in clips])
 
 
 def _clips_with_ids(corpus: Corpus, ids: Sequence[str]) -> list[Clip]:
@@ -103,10 +97,9 @@ def _clips_with_ids(corpus: Corpus, ids: Sequence[str]) -> list[Clip]:
     return clips
 
 
-def _apply_changes(
-    edit: Edit, taxonomy: Taxonomy, changes: Sequence[tuple[Clip, Change]]
-) -> list[Clip]:
+def apply_changes(corpus: Corpus, edit: Edit, changes: Sequence[tuple[Clip, Change]]) -> list[Clip]:
     """Store each clip with its change applied, and return those that differ from before."""
+    taxonomy = corpus.taxonomy
     frozen_rows = frozen_rows_by_id(edit, [clip.id for clip, _ in changes])
     changed_clips = []
     for clip, change in changes:
@@ -123,6 +116,7 @@ def _apply_changes(
             )
         if changed.span != clip.span:
             _refuse_if_span_is_taken(edit, changed)
+            note_old_cuts(corpus.root, [clip])
         edit.update(clip, changed)
         changed_clips.append(changed)
     return changed_clips

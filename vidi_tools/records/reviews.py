@@ -1,5 +1,6 @@
 """Second reviews, in which a person judges a clip without seeing the first reviewer's verdict."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from pydantic import Field
@@ -7,6 +8,7 @@ from pydantic.dataclasses import dataclass
 
 from vidi_tools.records import cells
 from vidi_tools.records.clips import Clip, Status, parse_status
+from vidi_tools.records.reviewers import is_same_reviewer, reviewer_key
 from vidi_tools.records.row import Parsers, Row
 from vidi_tools.records.taxonomy import Taxonomy
 
@@ -21,6 +23,7 @@ class Review(Row):
     table = "reviews"
     file_pattern = "annotations/reviews.csv"
     required_columns = ("id", "reviewer")
+    rare = ("settled_by",)
 
     id: str = Field(pattern=cells.ID_PATTERN)
     reviewer: str
@@ -29,6 +32,9 @@ class Review(Row):
     first_reviewer: str
     first_status: Status
     first_labels: tuple[str, ...]
+    settled_by: str = Field(
+        default="", description="Who judged the clip again, having seen that the two differ."
+    )
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
@@ -56,8 +62,18 @@ class Review(Row):
         """Return whether the two reviewers disagree, and nobody has judged `clip` since."""
         first, second = self.verdicts
         is_unchanged = (
-            clip.reviewer == self.first_reviewer
+            is_same_reviewer(clip.reviewer, self.first_reviewer)
             and clip.status == self.first_status
             and clip.labels == self.first_labels
         )
-        return first != second and is_unchanged
+        return first != second and is_unchanged and not self.settled_by
+
+
+def independent_reviews(reviews: Iterable[Review]) -> list[Review]:
+    """Return one second verdict for each clip and person, and none on a person's own verdict."""
+    by_clip_and_person = {
+        (review.id, reviewer_key(review.reviewer)): review
+        for review in reviews
+        if not is_same_reviewer(review.reviewer, review.first_reviewer)
+    }
+    return list(by_clip_and_person.values())

@@ -31,7 +31,7 @@ def mount_behind_token(inner: FastAPI, port: int, token: str) -> FastAPI:
         request: Request, call_next: Callable[[Request], Awaitable[Response]]
     ) -> Response:
         if not (_is_same_origin(request, port) and _has_token(request, token)):
-            message = "Open the address that `vidi review` printed."
+            message = "Open the address that `vidi review` printed. Each start gives a new one."
             return PlainTextResponse(message, HTTPStatus.FORBIDDEN)
         if _may_be_too_large(request):
             message = "The request is past the limit of 1 MiB."

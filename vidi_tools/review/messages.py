@@ -1,6 +1,7 @@
 """The JSON that the review page and its server exchange. Times are seconds into the source."""
 
-from typing import TypedDict
+from collections.abc import Mapping
+from typing import Literal, TypedDict
 
 from pydantic import BaseModel
 
@@ -10,17 +11,21 @@ from vidi_tools.records.pairs import Verdict
 type QueueItem = list[str]  # the id of one clip, or the two ids of a pair
 
 
-class Decision(BaseModel):
-    """The status, labels and span that a reviewer gives to one clip."""
+class Retiming(BaseModel):
+    """The times that a reviewer gives to one clip. An image has none."""
 
     id: str
     version: str  # of the clip as it was shown. The decision is refused if that has changed.
-    status: Status
-    labels: list[str]
     start: float | None
     end: float | None
-    # None means the session's reviewer. An undo, or widening a clip, gives the earlier reviewer.
-    reviewer: str | None = None
+
+
+class ClipVerdict(Retiming):
+    """A reviewer's verdict on one clip, with the times that it is trimmed to."""
+
+    status: Literal["accepted", "rejected"]
+    labels: list[str]  # A rejection ignores them.
+    settles: list[str] = []  # the reviewers whose second verdicts were shown beside the clip
 
 
 class SessionInfo(TypedDict):
@@ -51,17 +56,19 @@ class BlindClipView(TypedDict):
     version: str
     media: str | None  # its file's name and stamp, as a relative URL; None while not on disk
     failure: str | None  # why the file could not be fetched
-    suggestions: list[tuple[str, float]]  # the model's best classes with their scores
-    labels: list[str]  # empty in a second pass
+    notice: str  # why the clip's latest retiming was taken back, if it was
+    suggestions: list[tuple[str, float]]  # the model's best classes; none in a second pass
+    # In a second pass, these are of the reviewer's own second verdict, if there is one.
+    status: Status | None
+    labels: list[str]
+    reviewer: str
 
 
 class ClipView(BlindClipView):
     """A clip as the first pass shows it, with its verdict and where it came from."""
 
-    status: Status
     query: str
     lang: str | None
-    reviewer: str
     title: str
     channel: str | None
     link: str | None
@@ -89,6 +96,13 @@ class SecondVerdictView(TypedDict):
     first_reviewer: str
     first_status: Status
     first_labels: list[str]
+
+
+class Outcome(TypedDict):
+    """The answer to a decision that has been stored."""
+
+    clips: Mapping[str, BlindClipView]  # the clips concerned, as they now are
+    notice: str  # what the reviewer should know about the decision's effect
 
 
 class ItemContext(TypedDict):

@@ -1,42 +1,85 @@
 """Answer the review page's requests from the corpus. Nothing here knows about HTTP."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import files_on_disk
 from vidi_tools.corpus.query.filters import Filter
-from vidi_tools.errors import StaleError
+from vidi_tools.corpus.splits.groups import find_groups
+from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair, Verdict
-from vidi_tools.records.reviews import Review
+from vidi_tools.records.reviews import Review, independent_reviews
 from vidi_tools.records.taxonomy import NEGATIVE
 from vidi_tools.review.agreement import agreement
-from vidi_tools.review.messages import BlindClipView, Decision, ItemContext, Queue, SessionInfo
+from vidi_tools.review.decisions import find_pair, pair_changes, retiming_changes, verdict_changes
+from vidi_tools.review.history import ClipWriter, History, RowChange
+from vidi_tools.review.messages import (
+    BlindClipView,
+    ClipVerdict,
+    ItemContext,
+    Outcome,
+    Queue,
+    Retiming,
+    SessionInfo,
+)
 from vidi_tools.review.queues import DISPUTES, SECOND_PASS, QueueScope, queue_items
-from vidi_tools.review.second_pass import store_second_verdicts
+from vidi_tools.review.second_pass import second_verdict_changes
 from vidi_tools.review.views import blind_clip_views, clip_views, pair_view, second_verdict_view
 
+_STILL_JOINED = (
+    "That pair is denied, but its clips stay in one group: "
+    "another pair, their video or an event joins them."
+)
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(frozen=True)
+class _AwaitedFile:
+    """The file of a retimed clip, while it is being cut or downloaded."""
+
+    decision_key: str
+    outcome: Future[None]
+
+
 class ReviewSession:
-    """One person's review of a corpus. Like the corpus, it must be used from one thread.
+    """One person's review of a corpus.
 
-    Attributes:
+    `queue` must always be called from one thread, and all other methods from one thread. These may
+    differ, so that ordering a long queue holds up no decision.
+
+    Args:
         corpus: The corpus under review.
         reviewer: The name that is stored with each decision.
         only: The filter that limits every queue.
         is_second_pass: Whether the reviewer is judging other people's decisions again, blind.
-        change_clips: Stores first-pass decisions, all or none, as `vidi label` does.
-        refetch: Gets the file of a clip whose span has changed, given the clip before and after.
+        write_clips: Checks and stores changed clips, as `vidi label` does.
+        make_file: Starts getting the file of a retimed clip, given the clip before and after.
     """
 
-    corpus: Corpus
-    reviewer: str
-    only: Filter
-    is_second_pass: bool
-    change_clips: Callable[[Sequence[Decision]], object]
-    refetch: Callable[[Clip, Clip], object]
+    def __init__(
+        self,
+        corpus: Corpus,
+        *,
+        reviewer: str,
+        only: Filter,
+        is_second_pass: bool,
+        write_clips: ClipWriter,
+        make_file: Callable[[Clip, Clip], Future[None]],
+    ) -> None:
+        self.corpus = Corpus(corpus.root)  # A `Corpus` belongs to one thread.
+        self._queue_corpus = Corpus(corpus.root)
+        self.reviewer = reviewer
+        self.only = only
+        self.is_second_pass = is_second_pass
+        self._make_file = make_file
+        self._history = History(self.corpus, write_clips, self._await_file)
+        # By clip id.
+        self._awaited_files: dict[str, _AwaitedFile] = {}
+        self._notices: dict[str, str] = {}
+        self._widening_keys: set[str] = set()
 
     def info(self) -> SessionInfo:
         """Return who is reviewing what, and the classes to choose from."""
@@ -56,69 +99,116 @@ class ReviewSession:
 
         A second pass has a single queue, and ignores `label`, which would give verdicts away.
         """
+        corpus = self._queue_corpus
         only = self.only
         if self.is_second_pass:
             name = SECOND_PASS
         elif label:
             only = replace(only, labels=[label])
-        clips = sorted(only.select(self.corpus), key=lambda clip: clip.sort_key)
-        scope = QueueScope(self.corpus, {clip.id: clip for clip in clips}, self.reviewer)
+        clips = sorted(only.select(corpus), key=lambda clip: clip.sort_key)
+        scope = QueueScope(corpus, {clip.id: clip for clip in clips}, self.reviewer)
         items = queue_items(name, scope)
-        files = files_on_disk(self.corpus, clips)
+        files = files_on_disk(corpus, clips)
         fetched = [item for item in items if all(clip_id in files for clip_id in item)]
         shows_agreement = self.is_second_pass or name == DISPUTES
         return Queue(
             items=fetched,
             unfetched=len(items) - len(fetched),
-            note=str(agreement(self.corpus)) if shows_agreement else "",
+            note=str(agreement(corpus)) if shows_agreement else "",
         )
 
     def clips(self, ids: Sequence[str]) -> Mapping[str, BlindClipView]:
         """Return the view of each clip that still exists, by id. A second pass gets blind ones."""
+        self._take_back_failed_widenings()
         clips = self.corpus.rows(Clip, ids)
         if self.is_second_pass:
-            return blind_clip_views(self.corpus, clips)
-        return clip_views(self.corpus, clips)
+            return blind_clip_views(self.corpus, clips, self.reviewer)
+        views = clip_views(self.corpus, clips)
+        for clip_id, view in views.items():
+            view["notice"] = self._notices.get(clip_id, "")
+            if clip_id in self._awaited_files:
+                view["failure"] = None
+        return views
 
     def context(self, ids: Sequence[str]) -> ItemContext:
         """Return the stored pair of two clips, or else the second verdicts on the clips."""
-        pair = self._find_pair(ids) if len(ids) == 2 else None
+        pair = find_pair(self.corpus, ids) if len(ids) == 2 else None
         if pair:
             return ItemContext(pairs=[pair_view(pair)], reviews=[])
         if self.is_second_pass:
             return ItemContext(pairs=[], reviews=[])
-        reviews = [review for review in self.corpus.rows(Review) if review.id in ids]
+        reviews = independent_reviews(self.corpus.rows(Review, ids, "id"))
         return ItemContext(pairs=[], reviews=[second_verdict_view(review) for review in reviews])
 
-    def decide(self, decisions: Sequence[Decision]) -> Mapping[str, BlindClipView]:
-        """Store all of the decisions or none, and return the views of the clips as they now are."""
-        ids = [decision.id for decision in decisions]
-        old_clips = {clip.id: clip for clip in self.corpus.rows(Clip, ids)}
+    def decide(self, key: str, verdicts: Sequence[ClipVerdict]) -> Outcome:
+        """Store verdicts on clips, all or none, as the decision `key`."""
+        changes_for = second_verdict_changes if self.is_second_pass else verdict_changes
+        by_id = {verdict.id: verdict for verdict in verdicts}
+
+        def plan() -> list[RowChange]:
+            return [
+                change
+                for verdict in by_id.values()
+                for change in changes_for(self.corpus, self.reviewer, verdict)
+            ]
+
+        self._history.store(key, plan)
+        return self._outcome(list(by_id))
+
+    def retime(self, key: str, retiming: Retiming) -> Outcome:
+        """Change only a clip's times. That is taken back if the new span cannot be fetched."""
         if self.is_second_pass:
-            store_second_verdicts(self.corpus, self.reviewer, decisions)
-        else:
-            self.change_clips([self._with_reviewer(decision) for decision in decisions])
-        for clip in self.corpus.rows(Clip, ids):
-            if clip.span != old_clips[clip.id].span:
-                self.refetch(old_clips[clip.id], clip)
-        return self.clips(ids)
+            raise UsageError("a second pass leaves the clips as they are.")
+        self._history.store(key, lambda: retiming_changes(self.corpus, retiming))
+        self._widening_keys.add(key)
+        return self._outcome([retiming.id])
 
-    def judge_pair(self, ids: Sequence[str], seen: Verdict, verdict: Verdict) -> None:
+    def judge_pair(self, key: str, ids: Sequence[str], seen: Verdict, verdict: Verdict) -> Outcome:
         """Store a verdict on a pair of clips, unless its verdict is no longer the one `seen`."""
-        with self.corpus.edit() as edit:
-            pair = self._find_pair(ids)
-            if pair is None or pair.verdict != seen:
-                raise StaleError(" and ".join(ids))
-            reviewer = self.reviewer if verdict else ""
-            edit.update(pair, pair.replace(verdict=verdict, reviewer=reviewer))
+        self._history.store(
+            key, lambda: pair_changes(self.corpus, self.reviewer, ids, seen, verdict)
+        )
+        is_still_joined = verdict == "denied" and self._are_in_one_group(ids)
+        return Outcome(clips={}, notice=_STILL_JOINED if is_still_joined else "")
 
-    def _with_reviewer(self, decision: Decision) -> Decision:
-        """Return the decision in the name of this session's reviewer, unless it names another."""
-        if decision.reviewer is not None:
-            return decision
-        return decision.model_copy(update={"reviewer": self.reviewer})
+    def undo(self, key: str) -> Outcome:
+        """Take back the decision `key`, if it still stands."""
+        self._history.undo(key)
+        self._widening_keys.discard(key)
+        return Outcome(clips={}, notice="")
 
-    def _find_pair(self, ids: Sequence[str]) -> Pair | None:
-        key = " ".join(sorted(ids))  # as `Pair.key` spells it
-        pairs = self.corpus.rows(Pair, [key])
-        return pairs[0] if pairs else None
+    def close(self) -> None:
+        """Take back each widening whose file has not arrived, so that its clip has the old one."""
+        for clip_id, awaited in list(self._awaited_files.items()):
+            if not files_on_disk(self.corpus, self.corpus.rows(Clip, [clip_id])):
+                self._take_back_if_widening(awaited.decision_key)
+
+    def _outcome(self, ids: Sequence[str]) -> Outcome:
+        for clip_id in ids:
+            self._notices.pop(clip_id, None)
+        return Outcome(clips=self.clips(ids), notice="")
+
+    def _await_file(self, key: str, before: Clip, after: Clip) -> None:
+        self._awaited_files[after.id] = _AwaitedFile(key, self._make_file(before, after))
+
+    def _take_back_failed_widenings(self) -> None:
+        for clip_id, awaited in list(self._awaited_files.items()):
+            if not awaited.outcome.done():
+                continue
+            del self._awaited_files[clip_id]
+            error = awaited.outcome.exception()
+            if error and self._take_back_if_widening(awaited.decision_key):
+                self._notices[clip_id] = f"The clip keeps its times. {error}"
+
+    def _take_back_if_widening(self, key: str) -> bool:
+        """Undo a decision that only changed times, and return whether that was done."""
+        if key in self._widening_keys:
+            with suppress(VidiError):  # It no longer stands.
+                self.undo(key)
+                return True
+        return False
+
+    def _are_in_one_group(self, ids: Sequence[str]) -> bool:
+        groups = find_groups(self.corpus.clips(), self.corpus.rows(Pair))
+        clips = self.corpus.rows(Clip, ids)
+        return len(clips) > 1 and len({groups[clip.video] for clip in clips}) == 1

@@ -25,6 +25,7 @@ _SCHEMA = """
         name PRIMARY KEY, stamp, content, version,
         highlight, shadow, contrast, motion, blur, text, side
     ) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS old_cuts (name PRIMARY KEY, clip) WITHOUT ROWID;
 """
 
 

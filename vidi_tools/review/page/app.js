@@ -6,6 +6,7 @@
  * @property {string} layout The CSS class of <main>.
  * @property {Node[]} nodes The contents of <main>.
  * @property {Shortcut[]} shortcuts
+ * @property {Element[]} [screens] What must have been seen before the item can be judged.
  * @property {LabelPicker} [picker] Receives the letters that are typed.
  * @property {() => void} [onShown] Is called once the nodes are on the page.
  */
@@ -21,51 +22,49 @@
  */
 
 import {byId, element, showToast} from "./dom.js";
-import {findShortcut, handleKeyDown, UNDO_KEY} from "./keyboard.js";
+import {findShortcut, handleKeyDown, handleMouseDown, JUDGING_KEYS, UNDO_KEY} from "./keyboard.js";
 import {QueueReview} from "./queue.js";
-import {post, StaleError} from "./server.js";
+import {post} from "./server.js";
+import {Turns} from "./turns.js";
 
 const PRELOAD_DELAY_MS = 120; // so that the clip on screen starts playing first
 const MEDIA_POLL_MS = 300;
+const NAVIGATION_KEYS = ["ArrowLeft", "ArrowRight", UNDO_KEY];
 
 const info = await post("about");
+const turns = new Turns(() => drawAfresh());
 let review; // the QueueReview of the open queue
 let view; // the View on screen
-let mediaPollTimer;
 let lastAction = Promise.resolve();
 
-/** Run an action after all earlier ones, so that quick keys never act on a clip unseen. */
-function enqueue(action) {
-  lastAction = lastAction.then(action).catch(async error => {
-    showToast(error.message);
-    if (error instanceof StaleError) {
-      review.forgetClips();
-      await draw().catch(() => {}); // The first error is the one to show.
-    }
-  });
-}
-
 async function openQueue(name) {
-  const queue = await post("queue", {name, label: byId("class").value});
+  const label = byId("class").value;
+  const queue = await post("queue", {name, label});
   const wantsGrid = byId("grid").checked;
-  review = new QueueReview({info, name, queue, wantsGrid, onChange: draw});
+  review = new QueueReview({info, name, label, queue, wantsGrid, turns, onChange: draw});
   for (const button of byId("queues").children) button.ariaCurrent = button.dataset.queue === name;
   await draw();
 }
 
 /** Show the view for the present position in the queue. */
 async function draw() {
-  clearTimeout(mediaPollTimer);
   view = await review.createView();
   view.shortcuts.push(...navigationShortcuts());
   byId("main").className = view.layout;
   byId("main").replaceChildren(...view.nodes);
   view.onShown?.();
+  turns.present(view.screens ?? []);
   byId("keys").replaceChildren(...view.shortcuts.map(shortcutButton));
   drawProgress();
   // A failure to preload is harmless: the clip is requested again when it is shown.
   setTimeout(() => review.preload().catch(() => {}), PRELOAD_DELAY_MS);
-  pollForMissingMedia();
+  awaitMissingMedia().catch(error => showToast(error.message));
+}
+
+/** Show the present position with the server's latest records of some clips, or of all. */
+async function drawAfresh(clips) {
+  review.forgetClips(clips);
+  await draw();
 }
 
 function navigationShortcuts() {
@@ -78,7 +77,14 @@ function navigationShortcuts() {
 }
 
 function shortcutButton({keys: [key], keyName = key, text}) {
-  return element("button", {onclick: () => press(key)}, element("kbd", {}, keyName), text);
+  function onclick(event) {
+    // The second click of a double click would land on the next clip's button.
+    const isRepeat = event.detail > 1 && JUDGING_KEYS.includes(key);
+    if (!isRepeat) press(key);
+  }
+  const button = element("button", {onclick}, element("kbd", {}, keyName), text);
+  button.dataset.key = key;
+  return button;
 }
 
 function drawProgress() {
@@ -89,25 +95,30 @@ function drawProgress() {
   byId("progress").value = length ? position / length : 0;
 }
 
-/** If a clip on screen is waiting for its file, ask the server about it again shortly. */
-function pollForMissingMedia() {
-  const waiting = review.clipsAwaitingMedia();
-  if (!waiting.length) return;
-  function drawAgain() {
-    review.forgetClips(waiting);
-    return draw();
+/** If a clip on screen is waiting for its file, draw the page again when that wait is over. */
+async function awaitMissingMedia() {
+  const waitingView = view;
+  const clips = review.clipsAwaitingMedia();
+  while (clips.length && view === waitingView) {
+    await new Promise(resolve => setTimeout(resolve, MEDIA_POLL_MS));
+    if ((await review.hasNewsOf(clips)) && view === waitingView && !turns.isClosed) {
+      turns.take(() => drawAfresh(clips));
+      return;
+    }
   }
-  mediaPollTimer = setTimeout(() => enqueue(drawAgain), MEDIA_POLL_MS);
 }
 
-/** Run a key's shortcut in the view that is on screen when the key's turn comes. */
+/** Run a key's shortcut, unless the item that it was pressed on is gone or going by then. */
 function press(key) {
-  // A button that kept the focus would also take the next Enter or Space as a click.
-  if (document.activeElement.tagName !== "INPUT") document.activeElement.blur();
-  enqueue(() => {
+  const pressedView = view;
+  function act() {
+    const isCurrent = view === pressedView && !turns.isClosed;
+    if (!isCurrent && !NAVIGATION_KEYS.includes(key)) return;
     showToast("");
     return findShortcut(view, key)?.action(key);
-  });
+  }
+  // Some actions take a moment, such as a trim, which the verdict after it must include.
+  lastAction = lastAction.then(act).catch(error => showToast(error.message));
 }
 
 function toggleTheme() {
@@ -120,12 +131,12 @@ function toggleTheme() {
 
 function setUpHeader() {
   for (const button of byId("queues").children) {
-    button.onclick = () => enqueue(() => openQueue(button.dataset.queue));
+    button.onclick = () => turns.take(() => openQueue(button.dataset.queue));
   }
   for (const control of [byId("class"), byId("grid")]) {
     control.onchange = () => {
       control.blur();
-      enqueue(() => openQueue(review?.name ?? firstQueueName()));
+      turns.take(() => openQueue(review?.name ?? firstQueueName()));
     };
   }
   for (const label of Object.keys(info.classes).sort()) {
@@ -147,4 +158,8 @@ setUpHeader();
 addEventListener("keydown", event => {
   if (view) handleKeyDown(event, view, press);
 });
-enqueue(() => openQueue(firstQueueName()));
+addEventListener("mousedown", handleMouseDown);
+addEventListener("beforeunload", event => {
+  if (turns.isBusy) event.preventDefault(); // The reviewer would miss a refusal.
+});
+turns.take(() => openQueue(firstQueueName()));

@@ -24,6 +24,15 @@ export function showToast(text) {
   toast.hidden = !text;
 }
 
+/** Say above the page that the server is away. An empty text hides that. */
+export function showOutage(text) {
+  const outage = byId("outage");
+  if (outage.dataset.text === text) return; // A screen reader would read it out again.
+  outage.dataset.text = text;
+  outage.replaceChildren(...textWithCommands(text));
+  outage.hidden = !text;
+}
+
 /** Return the title and the line of facts that go under a clip. `extras` start that line. */
 export function caption(clip, ...extras) {
   const byReviewer = clip.reviewer ? ` by ${clip.reviewer}` : "";

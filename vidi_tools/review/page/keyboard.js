@@ -1,10 +1,12 @@
-// Send each key press either to a shortcut of the view on screen or to its search box.
+// Send each key press to one place: the control that has the focus, the search box, or a shortcut.
 
 /** The name that stands for Ctrl-Z or Cmd-Z in a shortcut's `keys`. */
 export const UNDO_KEY = "Undo";
 
+export const JUDGING_KEYS = ["Enter", "-", "Delete"];
+
 const isLetter = key => /^\p{L}$/u.test(key);
-const worksDuringSearch = key => key === "Enter" || key === UNDO_KEY || /^\d$/.test(key);
+const picksSearchResult = key => key === "Enter" || /^\d$/.test(key);
 
 export function findShortcut(view, key) {
   return view.shortcuts.find(shortcut => shortcut.keys.includes(key));
@@ -13,13 +15,14 @@ export function findShortcut(view, key) {
 /** Handle a `keydown` event. `press(key)` is called if the key is one of the view's shortcuts. */
 export function handleKeyDown(event, view, press) {
   const key = keyOf(event);
-  if (!key || event.target.tagName === "SELECT") return;
+  if (!key || event.isComposing || event.defaultPrevented) return;
   const {picker} = view;
-  if (picker && key === "Escape") {
-    picker.clearSearch();
+  if (key === "Escape") {
+    picker?.clearSearch();
+    document.activeElement.blur();
     return;
   }
-  if (picker?.isSearching && !worksDuringSearch(key)) return; // The key goes to the search box.
+  if (belongsToControl(key, event.target, picker)) return;
   if (isLetter(key)) {
     picker?.searchBox.focus();
     return;
@@ -29,6 +32,21 @@ export function handleKeyDown(event, view, press) {
   event.preventDefault();
   // A key that is held down must not judge clips unseen.
   if (!event.repeat || shortcut.repeats) press(key);
+}
+
+/** Keep a click from giving a button the focus, which would then take the next Enter. */
+export function handleMouseDown(event) {
+  if (!event.target.closest("button")) return;
+  event.preventDefault();
+  document.activeElement.blur();
+}
+
+/** Return whether a key is left to the search, or to `focused`, the element with the focus. */
+function belongsToControl(key, focused, picker) {
+  if (picker?.isSearching && !focused.matches?.("button, a")) return !picksSearchResult(key);
+  if (focused.tagName === "SELECT") return true;
+  const isControl = focused.matches?.("button, a, input, textarea");
+  return isControl && (JUDGING_KEYS.includes(key) || key === " ");
 }
 
 /** Return the name of the event's key, or null for a command that is left to the browser. */
