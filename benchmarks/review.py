@@ -39,7 +39,7 @@ TIME_ONE_PRESS = """() => new Promise(resolve => {
     observer.disconnect();
     video.requestVideoFrameCallback(() => resolve(performance.now() - began));
   }).observe(document.querySelector("main"), {childList: true});
-  dispatchEvent(new KeyboardEvent("keydown", {key: "Enter"}));
+  document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "Enter", bubbles: true}));
 })"""
 
 
@@ -93,6 +93,7 @@ def time_presses(page):
     times = []
     for _ in range(PRESSES):
         page.wait_for_timeout(LOOK_MS)
+        page.wait_for_selector("main[aria-busy=false]")  # Until then, the key would be ignored.
         times.append(page.evaluate(TIME_ONE_PRESS))
     return times
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from vidi_tools.corpus import Corpus
@@ -60,9 +61,8 @@ class RetimedFiles:
                 outcome.set_result(None)
             else:
                 # A download may hang, and must not keep the command from ending.
-                threading.Thread(
-                    target=self._await_download, args=(after, outcome), daemon=True
-                ).start()
+                download = partial(self._await_download, after, outcome)
+                threading.Thread(target=download, name="download", daemon=True).start()
         except Exception as error:
             outcome.set_exception(error)
 

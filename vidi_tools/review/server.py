@@ -19,6 +19,7 @@ from vidi_tools.errors import StaleError, VidiError
 from vidi_tools.media.probe import probe
 from vidi_tools.records.pairs import Verdict
 from vidi_tools.review.access import LOOPBACK, mount_behind_token
+from vidi_tools.review.history import OvertakenError
 from vidi_tools.review.media import filmstrip_jpeg, find_media_file
 from vidi_tools.review.messages import ClipVerdict, Retiming
 from vidi_tools.review.session import ReviewSession
@@ -82,7 +83,8 @@ def _create_app(session: ReviewSession, corpus_thread: Executor, queue_thread: E
 
 async def _error_response(request: Request, error: Exception) -> Response:
     """Return an error's message for the page to show."""
-    status = HTTPStatus.CONFLICT if isinstance(error, StaleError) else HTTPStatus.BAD_REQUEST
+    is_conflict = isinstance(error, StaleError | OvertakenError)
+    status = HTTPStatus.CONFLICT if is_conflict else HTTPStatus.BAD_REQUEST
     return JSONResponse({"detail": str(error)}, status)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vidi_tools.corpus import Corpus, Edit
+from vidi_tools.corpus.local.old_cuts import note_old_cuts
 from vidi_tools.curate.corrections.comparing import edited_clip
 from vidi_tools.curate.corrections.correction import Correction
 from vidi_tools.curate.corrections.reading import read_corrections
@@ -54,6 +55,7 @@ def update_clips(
         if not dry_run:
             for before, after in edits:
                 edit.update(before, after)
+            note_old_cuts(corpus.root, [old for old, new in edits if old.span != new.span])
     refused = [item for item in items if isinstance(item, InvalidError)] + plan.refused
     return UpdateResult(
         rows=len(items),

@@ -34,18 +34,18 @@ export function handleKeyDown(event, view, press) {
   if (!event.repeat || shortcut.repeats) press(key);
 }
 
-/** Keep a click from giving a button the focus, which would then take the next Enter. */
+/** Keep a click from giving a button or a link the focus, which would then take the next Enter. */
 export function handleMouseDown(event) {
-  if (!event.target.closest("button")) return;
+  if (!event.target.closest("button, a")) return;
   event.preventDefault();
   document.activeElement.blur();
 }
 
 /** Return whether a key is left to the search, or to `focused`, the element with the focus. */
 function belongsToControl(key, focused, picker) {
-  if (picker?.isSearching && !focused.matches?.("button, a")) return !picksSearchResult(key);
+  if (picker?.isSearching && !focused.matches("button, a")) return !picksSearchResult(key);
   if (focused.tagName === "SELECT") return true;
-  const isControl = focused.matches?.("button, a, input, textarea");
+  const isControl = focused.matches("button, a, input, textarea");
   return isControl && (JUDGING_KEYS.includes(key) || key === " ");
 }
 

@@ -127,7 +127,8 @@ export class QueueReview {
       try {
         await postDecision("undo", {key: last.key});
       } catch (error) {
-        this.#noteRefusal();
+        if (error instanceof StaleError) this.#noteRefusal();
+        else this.#undoStack.push(last); // It still stands, and may be undone later.
         throw error;
       }
       this.forgetClips(this.#knownClips(this.#idsOnScreen()));
