@@ -21,6 +21,7 @@ from scripts.reference.pages import GENERATED_PAGES, render_pages
 from tests import scenes
 from tests.bench.test_sequences import add_events, paint
 from tests.conftest import Vidi
+from tests.review.driving import wait_until_open
 from vidi_tools.cli.commands import COMMANDS
 from vidi_tools.cli.group import load_command
 
@@ -161,6 +162,7 @@ def assert_prints(printed_lines, shown_output):
 def review_as_the_tutorial_says(page):
     for place in "1 of 2", "2 of 2":
         expect(page.locator("#place")).to_have_text(place)
+        wait_until_open(page)
         if page.locator("h2").inner_text() == "new-blue.mp4":
             page.keyboard.type("flooded")
             page.keyboard.press("Enter")
@@ -171,6 +173,7 @@ def review_as_the_tutorial_says(page):
     expect(page.locator("body")).to_contain_text("That was the last one")
     page.get_by_role("button", name="Duplicates").click()
     expect(page.locator("body")).to_contain_text("The same footage?")
+    wait_until_open(page)
     page.keyboard.press("Enter")
     expect(page.locator("body")).to_contain_text("That was the last one")
 

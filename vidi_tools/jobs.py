@@ -11,7 +11,6 @@ import os
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -182,10 +181,10 @@ def stream_events[Item, Event](
             inbox.put(_WorkerFinished())
 
     running_workers = min(workers, len(items))
-    pool = ThreadPoolExecutor(max(running_workers, 1))
     try:
         for _ in range(running_workers):
-            pool.submit(run_worker)
+            # After Ctrl-C, nothing must wait for a thread that is in the middle of a download.
+            threading.Thread(target=run_worker, daemon=True).start()
         while running_workers:
             messages = _wait_and_drain(inbox)
             events = [message for message in messages if not isinstance(message, _WorkerFinished)]
@@ -195,8 +194,6 @@ def stream_events[Item, Event](
                 yield events
     finally:
         should_stop.set()
-        # After Ctrl-C, the caller must not wait for a thread that is in the middle of a download.
-        pool.shutdown(wait=False)
     if errors:
         raise errors[0]
 

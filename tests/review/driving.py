@@ -1,8 +1,12 @@
 """Act as a reviewer, on the page or straight on a session, and read what was stored."""
 
 import csv
+import json
+import signal
 import time
+import urllib.request
 import uuid
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
@@ -33,6 +37,27 @@ def wait_for(condition):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     return value
+
+
+@contextmanager
+def review_command(vidi):
+    """Run `vidi review`, and yield a function that posts to it. Ctrl-C must then end it cleanly."""
+
+    def post(path, **body):
+        headers = {"Content-Type": "application/json"}
+        request = urllib.request.Request(url + path, json.dumps(body).encode(), headers)
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+            return json.load(response)
+
+    with vidi.start("review", "--no-open", "--reviewer", "Ayşe") as server:
+        try:
+            url = server.stdout.readline().strip()
+            yield post
+            server.send_signal(signal.SIGINT)
+            assert "Traceback" not in server.communicate(timeout=PATIENCE_SECONDS)[1]
+            assert server.returncode == 0
+        finally:
+            server.kill()
 
 
 class Reviewer:

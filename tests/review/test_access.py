@@ -1,7 +1,6 @@
 """`vidi review` as a command: whom it answers, and what it leaves behind at Ctrl-C."""
 
 import json
-import signal
 import urllib.error
 import urllib.request
 from pathlib import Path
@@ -9,27 +8,15 @@ from pathlib import Path
 from tests.footage import frame_numbers
 from tests.review.driving import (
     read_annotation_csv,
+    review_command,
 )
-
-
-def post(url, body):
-    request = urllib.request.Request(
-        url, json.dumps(body).encode(), {"Content-Type": "application/json"}
-    )
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
-        return json.load(response)
 
 
 def test_ctrl_c_straight_after_a_trim_leaves_the_new_file_and_not_the_old(vidi):
     clip_id = vidi.clips()[0]["id"]
-    server = vidi.start("review", "--no-open", "--reviewer", "Ayşe")
-    try:
-        url = server.stdout.readline().strip()
-        view = post(f"{url}clips", {"ids": [clip_id]})[clip_id]
-        post(f"{url}decide", {"key": "k", "verdicts": [view | {"status": "accepted", "end": 2}]})
-    finally:
-        server.send_signal(signal.SIGINT)
-    assert "Traceback" not in server.communicate()[1] and server.returncode == 0
+    with review_command(vidi) as post:
+        view = post("clips", ids=[clip_id])[clip_id]
+        post("decide", key="k", verdicts=[view | {"status": "accepted", "end": 2}])
     clips = vidi.clips()
     assert frame_numbers(clips[0]["file"]) == list(range(30, 60))
     assert set((vidi.root / "clips").rglob("*.mp4")) == {Path(clip["file"]) for clip in clips}

@@ -117,7 +117,7 @@ def test_a_lost_answer_and_a_restarted_server_are_reported_truly(vidi, visit):
         page.route("**/decide", save_and_lose_the_answer, times=1)
         wait_until_open(page)
         page.keyboard.press("-")
-        expect(page.locator("#outage")).to_contain_text("may or may not be saved")
+        expect(page.locator("#outage")).to_contain_text("may not be saved")
     page.unroute_all()
     with running_server(vidi, port=urlsplit(url).port) as new_url:
         expect(page.locator("#outage")).to_contain_text("started again, with a new address")

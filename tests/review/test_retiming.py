@@ -9,6 +9,7 @@ from tests.conftest import new_corpus
 from tests.footage import frame_numbers, make_video
 from tests.review.driving import (
     clip_files,
+    review_command,
     wait_for,
 )
 from tests.standin import Video, dash_streams
@@ -98,21 +99,23 @@ class TestFromYouTube:
         assert view["version"] == before["version"] and reason in view["notice"]
         ayse.judge(view)
 
-    def test_a_hang_holds_up_neither_an_undo_nor_the_end(self, vidi, youtube, sit_down):
+    def test_a_hang_holds_up_neither_an_undo_nor_ctrl_c(self, vidi, youtube):
         release = threading.Event()
         youtube.interfere = lambda request: release.wait() and 404
-        ayse, before = sit_down(), vidi.texts()
-        requests, threads = len(youtube.log), set(threading.enumerate())
+        [clip] = vidi.clips()
+        before = vidi.texts()
+        youtube.log.clear()
         try:
-            key = ayse.widen(ayse.look(0), end=3)
-            wait_for(lambda: len(youtube.log) > requests)
-            assert (ayse.look(0)["media"], ayse.look(0)["failure"]) == (None, None)
-            ayse.session.undo(key)
-            ayse.widen(ayse.look_when_fetched(0), start=0)
-            ayse.session.close()
-            assert vidi.texts() == before and vidi.clips()[0]["file"]
+            with review_command(vidi) as post:
+
+                def look():
+                    return post("clips", ids=[clip["id"]])[clip["id"]]
+
+                post("retime", key="later", retiming=look() | {"end": 3})
+                wait_for(lambda: youtube.log)
+                assert (look()["media"], look()["failure"]) == (None, None)
+                post("undo", key="later")
+                post("retime", key="earlier", retiming=look() | {"start": 0})
         finally:
             release.set()
-            for thread in set(threading.enumerate()) - threads:
-                if thread.name == "download":
-                    thread.join()
+        assert vidi.texts() == before and vidi.clips()[0]["file"] == clip["file"]

@@ -62,7 +62,7 @@ class RetimedFiles:
             else:
                 # A download may hang, and must not keep the command from ending.
                 download = partial(self._await_download, after, outcome)
-                threading.Thread(target=download, name="download", daemon=True).start()
+                threading.Thread(target=download, daemon=True).start()
         except Exception as error:
             outcome.set_exception(error)
 

@@ -14,9 +14,10 @@ const NO_ANSWER =
 const RESTARTED =
   "`vidi review` has been started again, with a new address. Open the one that it printed.";
 const ALL_SAVED = "Every decision so far is saved.";
+// One decision may be on its way, and the one on the next clip may be waiting for it.
 const UNCONFIRMED =
-  "Your last decision may or may not be saved. If it is not, its clip will be offered again. " +
-  "All earlier ones are saved.";
+  "Your last one or two decisions may not be saved, but all earlier ones are. " +
+  "A clip whose verdict is missing will be offered again.";
 
 let isDecisionUnconfirmed = false;
 
