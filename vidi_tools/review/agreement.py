@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.records.reviews import Review
+from vidi_tools.records.reviews import Review, independent_reviews
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Agreement:
 
 def agreement(corpus: Corpus) -> Agreement:
     """Return the agreement between first and second verdicts over all of reviews.csv."""
-    verdict_pairs = [review.verdicts for review in corpus.rows(Review)]
+    verdict_pairs = [review.verdicts for review in independent_reviews(corpus.rows(Review))]
     agreed = sum(first == second for first, second in verdict_pairs)
     kappa = _cohen_kappa(verdict_pairs, agreed)
     return Agreement(verdicts=len(verdict_pairs), agreed=agreed, kappa=kappa)

@@ -8,7 +8,8 @@ from vidi_tools.corpus.local.suggestions import current_suggestions, stored_sugg
 from vidi_tools.errors import UsageError
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair
-from vidi_tools.records.reviews import Review
+from vidi_tools.records.reviewers import is_same_reviewer
+from vidi_tools.records.reviews import Review, independent_reviews
 from vidi_tools.review.messages import QueueItem
 
 SECOND_PASS = "second"
@@ -73,7 +74,7 @@ def _disputes(scope: QueueScope) -> list[QueueItem]:
     """Return the clips whose two verdicts differ, and which nobody has judged since."""
     clip_ids = [
         review.id
-        for review in scope.corpus.rows(Review)
+        for review in independent_reviews(scope.corpus.rows(Review))
         if review.id in scope.clips and review.is_disputed(scope.clips[review.id])
     ]
     # Several people may dispute one clip.
@@ -83,11 +84,13 @@ def _disputes(scope: QueueScope) -> list[QueueItem]:
 def _second_pass(scope: QueueScope) -> list[QueueItem]:
     """Return the clips that others have judged and this reviewer has not, in order of id."""
     reviews = scope.corpus.rows(Review)
-    already_done = {review.id for review in reviews if review.reviewer == scope.reviewer}
+    already_done = {
+        review.id for review in reviews if is_same_reviewer(review.reviewer, scope.reviewer)
+    }
     judged_by_others = {
         clip.id
         for clip in scope.clips.values()
-        if clip.status != "proposed" and clip.reviewer != scope.reviewer
+        if clip.status != "proposed" and not is_same_reviewer(clip.reviewer, scope.reviewer)
     }
     return [[clip_id] for clip_id in sorted(judged_by_others - already_done)]
 
