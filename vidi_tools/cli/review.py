@@ -35,4 +35,4 @@ def review(
     if not agreement:
         api.review(corpus, announce, only=only, reviewer=reviewer, second=second, port=port)
     if agreement or second:
-        click.echo(api.agreement(corpus))
+        click.echo(api.agreement(corpus, only))

@@ -1,5 +1,6 @@
 """The row type of each kind of CSV file under annotations/."""
 
+from vidi_tools.records.audits import Audit
 from vidi_tools.records.boxes import Box
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.ledgers import Imported, Known
@@ -20,5 +21,6 @@ TABLES: tuple[type[Row], ...] = (
     Known,
     Patch,
     Review,
+    Audit,
     Box,
 )

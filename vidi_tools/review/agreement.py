@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.records.reviews import Review
+
+person = str.casefold
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,40 @@ class Agreement:
         return f"{self.agreed:,} of {self.verdicts:,} second verdicts agree ({figures})."
 
 
-def agreement(corpus: Corpus) -> Agreement:
-    """Return the agreement between first and second verdicts over all of reviews.csv."""
-    verdict_pairs = [review.verdicts for review in corpus.rows(Review)]
+def agreement(corpus: Corpus, only: Filter | None = None) -> Agreement:
+    """Return the agreement between first and second verdicts on all clips, or those of `only`.
+
+    A class in `only` matches a clip if either verdict gave it. A person counts once for each clip,
+    however their name is capitalised, and never as a second reviewer of their own verdict.
+    """
+    reviews = _independent(_matching(corpus, only or Filter()))
+    verdict_pairs = [review.verdicts for review in reviews]
     agreed = sum(first == second for first, second in verdict_pairs)
     kappa = _cohen_kappa(verdict_pairs, agreed)
     return Agreement(verdicts=len(verdict_pairs), agreed=agreed, kappa=kappa)
+
+
+def _matching(corpus: Corpus, only: Filter) -> list[Review]:
+    """Return the rows of reviews.csv that pass a filter."""
+    reviews = corpus.rows(Review)
+    # The clip's own labels are one side's verdict, so choosing by them would hide disagreement.
+    if classes := only.classes(corpus):
+        reviews = [each for each in reviews if classes & {*each.labels, *each.first_labels}]
+    others = replace(only, labels=())
+    if others == Filter():
+        return reviews
+    clip_ids = {clip.id for clip in others.select(corpus, [review.id for review in reviews])}
+    return [review for review in reviews if review.id in clip_ids]
+
+
+def _independent(reviews: Sequence[Review]) -> list[Review]:
+    """Return one review for each clip and person, without those of a person's own verdict."""
+    by_clip_and_person = {
+        (review.id, person(review.reviewer)): review
+        for review in reviews
+        if person(review.reviewer) != person(review.first_reviewer)
+    }
+    return list(by_clip_and_person.values())
 
 
 def _cohen_kappa(verdict_pairs: Sequence[tuple[Hashable, Hashable]], agreed: int) -> float | None:

@@ -1,15 +1,20 @@
 """The review page's queues. Each picks the items to judge from some clips, and orders them."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 
 from vidi_tools.corpus import Corpus
-from vidi_tools.corpus.local.suggestions import current_suggestions, stored_suggestions
+from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.errors import UsageError
+from vidi_tools.records.audits import Audit
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair
 from vidi_tools.records.reviews import Review
-from vidi_tools.review.messages import QueueItem
+from vidi_tools.records.taxonomy import NEGATIVE
+from vidi_tools.review.agreement import agreement, person
+from vidi_tools.review.learner import Learner, presumed_labels
+from vidi_tools.review.lookups import FetchedClips, Suggestions
+from vidi_tools.review.messages import Queue, QueueItem
 
 SECOND_PASS = "second"
 DISPUTES = "disputes"
@@ -17,59 +22,150 @@ DISPUTES = "disputes"
 _MAX_QUOTED_NAME = 40  # characters of an unknown name that an error repeats
 
 
-@dataclass(frozen=True)
-class QueueScope:
-    """What a queue is built from. `clips` pass the filter, and are by id in corpus order."""
+@dataclass(frozen=True, kw_only=True)
+class _Scope:
+    """What a queue is built from."""
 
     corpus: Corpus
-    clips: Mapping[str, Clip]
     reviewer: str
+    suggestions: Suggestions
+    learner: Learner
+    every_clip: Sequence[Clip]  # whatever the filter
+    any_class: set[str]  # the ids of the clips that pass the filter if its classes are left out
+    clips: Mapping[str, Clip]  # those that pass all of it, by id in corpus order
+    fetched: set[str]  # the ids of those in `any_class` that are on disk
 
 
-def queue_items(name: str, scope: QueueScope) -> list[QueueItem]:
-    """Return the items of the queue called `name`, whether or not their clips are on disk."""
-    if name not in _QUEUES:
-        raise UsageError(f"there is no queue {name[:_MAX_QUOTED_NAME]!r}.")
-    return _QUEUES[name](scope)
+class Queues:
+    """One person's queues. Like its corpus, it must be used from one thread.
+
+    Give it a `Corpus` and a thread of its own, and building a queue holds up no decision.
+    """
+
+    def __init__(self, corpus: Corpus, reviewer: str, only: Filter, is_second_pass: bool) -> None:
+        self._corpus = corpus
+        self._reviewer = reviewer
+        self._only = only
+        self._is_second_pass = is_second_pass
+        self._fetched = FetchedClips(corpus)
+        self._model: tuple[Suggestions, Learner] | None = None
+
+    def queue(self, name: str, label: str = "") -> Queue:
+        """Return the items of a queue that are on disk, narrowed to the class `label` if given.
+
+        A second pass has a single queue, and ignores `label`, which would give verdicts away.
+        """
+        only = self._only
+        if self._is_second_pass:
+            name = SECOND_PASS
+        elif label:
+            only = replace(only, labels=[label])
+        if name not in _QUEUES:
+            raise UsageError(f"there is no queue {name[:_MAX_QUOTED_NAME]!r}.")
+        scope = self._scope(only)
+        items = _QUEUES[name](scope)
+        fetched = [item for item in items if scope.fetched.issuperset(item)]
+        shows_agreement = name in (SECOND_PASS, DISPUTES)
+        return Queue(
+            items=fetched,
+            unfetched=len(items) - len(fetched),
+            note=str(agreement(self._corpus, only)) if shows_agreement else "",
+        )
+
+    def _scope(self, only: Filter) -> _Scope:
+        suggestions, learner = self._current_model()
+        every_clip = self._corpus.clips()
+        without_classes = replace(only, labels=())
+        clips = every_clip if without_classes == Filter() else without_classes.select(self._corpus)
+        clips = sorted(clips, key=lambda clip: clip.sort_key)
+        classes = only.classes(self._corpus)
+        chosen = _with_class(clips, classes, suggestions) if classes else clips
+        return _Scope(
+            corpus=self._corpus,
+            reviewer=self._reviewer,
+            suggestions=suggestions,
+            learner=learner,
+            every_clip=every_clip,
+            any_class={clip.id for clip in clips},
+            clips={clip.id: clip for clip in chosen},
+            fetched=self._fetched.ids(clips),
+        )
+
+    def _current_model(self) -> tuple[Suggestions, Learner]:
+        """Return the suggestions and their learner, which are new if `suggest` has run since."""
+        if self._model:
+            suggestions, learner = self._model
+            if not suggestions.is_outdated():
+                return suggestions, learner
+        suggestions = Suggestions(self._corpus)
+        classes = [*self._corpus.taxonomy.classes, NEGATIVE]
+        self._model = suggestions, Learner(self._corpus.root, classes, suggestions.of)
+        return self._model
 
 
-def _all_clips(scope: QueueScope) -> list[QueueItem]:
+def _with_class(clips: Sequence[Clip], classes: Set[str], suggestions: Suggestions) -> list[Clip]:
+    """Return the clips that have one of `classes`, as a label or in place of one."""
+    matching = [
+        clip
+        for clip in clips
+        if not classes.isdisjoint(presumed_labels(clip, suggestions.of(clip)))
+    ]
+    unlabelled = [clip for clip in matching if not clip.labels]
+    suggested = {clip.id for clip in suggestions.with_current(unlabelled)}
+    return [clip for clip in matching if clip.labels or clip.id in suggested]
+
+
+def _all_clips(scope: _Scope) -> list[QueueItem]:
     return [[clip_id] for clip_id in scope.clips]
 
 
-def _proposals(scope: QueueScope) -> list[QueueItem]:
-    return [[clip.id] for clip in scope.clips.values() if clip.status == "proposed"]
+def _proposals(scope: _Scope) -> list[QueueItem]:
+    """Return the proposed clips, first those whose verdict would teach the most."""
+    proposals = [clip for clip in scope.clips.values() if clip.status == "proposed"]
+    fetched = [clip for clip in proposals if clip.id in scope.fetched]
+    unfetched = [clip for clip in proposals if clip.id not in scope.fetched]
+    judged = [clip for clip in scope.every_clip if clip.status != "proposed"]
+    return [[clip.id] for clip in [*scope.learner.order(fetched, judged), *unfetched]]
 
 
-def _audits(scope: QueueScope) -> list[QueueItem]:
+def _audits(scope: _Scope) -> list[QueueItem]:
     """Return the accepted clips whose labels the model doubts, the strongest doubt first."""
-    suggestions = stored_suggestions(scope.corpus)
+    confirmed = _confirmed_labels(scope.corpus)
     strengths = {}
     for clip in scope.clips.values():
-        # A clip that a person has judged on this page has already had its second look.
-        if clip.status != "accepted" or clip.reviewer:
+        if clip.status != "accepted" or (clip.id, clip.labels) in confirmed:
             continue
-        suggestion = suggestions.get(clip.media_key)
+        suggestion = scope.suggestions.of(clip)
         doubt = suggestion.doubt(clip.labels) if suggestion else None
         if doubt:
             strengths[clip.id] = doubt.score
-    doubted = [scope.clips[clip_id] for clip_id in strengths]
-    still_doubted = current_suggestions(scope.corpus, doubted, suggestions)
-    clip_ids = sorted(still_doubted, key=lambda clip_id: (-strengths[clip_id], clip_id))
-    return [[clip_id] for clip_id in clip_ids]
+    doubted = scope.suggestions.with_current([scope.clips[clip_id] for clip_id in strengths])
+    doubted.sort(key=lambda clip: (-strengths[clip.id], clip.id))
+    return [[clip.id] for clip in doubted]
 
 
-def _pairs(scope: QueueScope) -> list[QueueItem]:
-    """Return the pairs of possible duplicates that have no verdict, the lowest score first."""
+def _confirmed_labels(corpus: Corpus) -> set[tuple[str, tuple[str, ...]]]:
+    """Return each clip id with the labels that an audit or a second verdict has given it."""
+    second_verdicts = [review for review in corpus.rows(Review) if review.status == "accepted"]
+    second_looks: list[Audit | Review] = [*corpus.rows(Audit), *second_verdicts]
+    return {(look.id, look.labels) for look in second_looks}
+
+
+def _pairs(scope: _Scope) -> list[QueueItem]:
+    """Return the pairs of possible duplicates that have no verdict, the lowest score first.
+
+    One clip with the class is enough, as copies whose labels differ matter most.
+    """
     pairs = sorted(scope.corpus.rows(Pair), key=lambda pair: pair.score or 0)
+    undecided = [[pair.a, pair.b] for pair in pairs if not pair.verdict]
     return [
-        [pair.a, pair.b]
-        for pair in pairs
-        if not pair.verdict and pair.a in scope.clips and pair.b in scope.clips
+        ids
+        for ids in undecided
+        if scope.any_class.issuperset(ids) and not scope.clips.keys().isdisjoint(ids)
     ]
 
 
-def _disputes(scope: QueueScope) -> list[QueueItem]:
+def _disputes(scope: _Scope) -> list[QueueItem]:
     """Return the clips whose two verdicts differ, and which nobody has judged since."""
     clip_ids = [
         review.id
@@ -80,19 +176,20 @@ def _disputes(scope: QueueScope) -> list[QueueItem]:
     return [[clip_id] for clip_id in dict.fromkeys(clip_ids)]
 
 
-def _second_pass(scope: QueueScope) -> list[QueueItem]:
+def _second_pass(scope: _Scope) -> list[QueueItem]:
     """Return the clips that others have judged and this reviewer has not, in order of id."""
+    reviewer = person(scope.reviewer)
     reviews = scope.corpus.rows(Review)
-    already_done = {review.id for review in reviews if review.reviewer == scope.reviewer}
+    already_done = {review.id for review in reviews if person(review.reviewer) == reviewer}
     judged_by_others = {
         clip.id
         for clip in scope.clips.values()
-        if clip.status != "proposed" and clip.reviewer != scope.reviewer
+        if clip.status != "proposed" and person(clip.reviewer) != reviewer
     }
     return [[clip_id] for clip_id in sorted(judged_by_others - already_done)]
 
 
-_QUEUES: dict[str, Callable[[QueueScope], list[QueueItem]]] = {
+_QUEUES: dict[str, Callable[[_Scope], list[QueueItem]]] = {
     "all": _all_clips,
     "proposals": _proposals,
     "audits": _audits,

@@ -38,6 +38,13 @@ class Cache:
         name = " ".join([method, f"v{version}", *map(str, settings)])
         return cls(root / _CACHES_FOLDER / re.sub(r"[^\w.-]+", "-", name))
 
+    @classmethod
+    def all_for_method(cls, root: Path, method: str) -> list[Self]:
+        """Return a method's caches, of every version and setting, the last written first."""
+        folders = (root / _CACHES_FOLDER).glob(f"{method}-v[0-9]*/")
+        newest_first = sorted(folders, key=lambda folder: folder.stat().st_mtime_ns, reverse=True)
+        return [cls(folder) for folder in newest_first]
+
     def stored_keys(self) -> set[str]:
         """Return the keys that have an array."""
         if not self.folder.is_dir():

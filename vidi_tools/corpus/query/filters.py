@@ -75,6 +75,10 @@ class Filter:
             clips = [clip for clip in clips if part_of_clip.get(clip.id, NO_PART) in wanted.parts]
         return clips
 
+    def classes(self, corpus: Corpus) -> set[str]:
+        """Return the classes that `labels` name. An unknown label is a `UsageError`."""
+        return {_parse_label(label, corpus.taxonomy) for label in self.labels}
+
 
 @dataclass(frozen=True)
 class _Criteria:
@@ -89,7 +93,7 @@ class _Criteria:
 
 def _parse_filter(typed: Filter, corpus: Corpus) -> _Criteria:
     """Check the values of a filter against a corpus, and return them in canonical form."""
-    classes = {_parse_label(label, corpus.taxonomy) for label in typed.labels}
+    classes = typed.classes(corpus)
     try:
         langs = {parse_lang(lang) or "" for lang in typed.langs}
         statuses = {_parse_status(status) for status in typed.statuses}

@@ -53,6 +53,7 @@ class ListedClip:
     # These are None until the file has been measured.
     quality: Quality | None = None
     defects: list[Defect] | None = None  # such as `black`, the chief one first
+    reviewer: str | None = None  # who last judged the clip on the review page
 
 
 def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
@@ -103,6 +104,7 @@ def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
                 provisional=clip.id in provisional,
                 quality=quality,
                 defects=list(quality.defects) if quality else None,
+                reviewer=clip.reviewer or None,
             )
         )
     return listed
