@@ -32,6 +32,7 @@ from vidi_tools.review.lookups import Suggestions
 from vidi_tools.review.queues import Queues
 
 VERDICTS_PER_REFRESH = 5  # The page asks for the queue again after this many.
+FIXED_ITEMS = 3  # The clip on screen and the preloaded ones then keep their places.
 SHOWN_COUNTS = (0, 5, 10, 20, 40, 80)
 TARGET_SHARES = (0.5, 0.75, 0.9)  # of the accuracy that all the verdicts add
 LARGE_CORPUS = 50_000
@@ -57,13 +58,18 @@ class Simulation:
     def queue_order(self, pool, caches_root, learns=True):
         """Return the rows of `pool` in the order in which the page would show them."""
         learner = Learner(caches_root, self.classes, self.suggestions.of)
-        waiting = {self.proposals[row].id: row for row in pool}
-        shown = []
-        while waiting:
-            proposals = [self.proposals[row] for row in waiting.values()]
-            queue = learner.order(proposals, [self.accepted(row) for row in shown])
-            count = VERDICTS_PER_REFRESH if learns else len(queue)
-            shown += [waiting.pop(clip.id) for clip in queue[:count]]
+        row_of = {self.proposals[row].id: row for row in pool}
+
+        def ask(judged):
+            proposals = [self.proposals[row] for row in pool if row not in judged]
+            queue = learner.order(proposals, [self.accepted(row) for row in judged])
+            return [row_of[clip.id] for clip in queue]
+
+        shown = ask([])
+        refreshes = range(VERDICTS_PER_REFRESH, len(pool), VERDICTS_PER_REFRESH) if learns else []
+        for count in refreshes:
+            fixed = shown[: count + FIXED_ITEMS]
+            shown = fixed + [row for row in ask(shown[:count]) if row not in fixed]
         return shown
 
     def accuracy(self, judged, hidden):

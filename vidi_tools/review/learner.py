@@ -57,9 +57,7 @@ class Learner:
     def _class_counts(self, judged: Iterable[Clip]) -> Matrix:
         """Count rejected clips too, or a class that is always proposed wrongly would stay first."""
         counts = Counter(
-            name
-            for clip in judged
-            for name in presumed_labels(clip, self._suggestion_of(clip))
+            name for clip in judged for name in presumed_labels(clip, self._suggestion_of(clip))
         )
         return np.array([counts[name] for name in self._classes], np.float32)
 

@@ -24,7 +24,7 @@ _RIDGE_PENALTY = 1.0
 _MIN_UNCERTAINTY = 0.02  # It lets the other two factors order the clips that seem certain.
 _MIN_NOVELTY = 0.01
 _MIN_SCORE = 1e-4
-_SAME_SOURCE_SIMILARITY = 0.5  # Two clips of one source count as at least this alike.
+_ALIKE = 0.5  # Clips are alike from this similarity up, as two of one source always are.
 _PRIORITY_DECIMALS = 6  # Rounding errors must not reorder clips that are equal.
 
 
@@ -70,12 +70,14 @@ def rank(proposals: ClipFeatures, verdicts: Verdicts, class_counts: Matrix) -> l
     uncertainty = _uncertainty(scores, verdicts.targets)
     similarity = _similarity(proposals, proposals)
     nearest = _similarity(proposals, verdicts.clips).max(axis=1, initial=0)
-    previous = np.zeros_like(nearest)
+    previous = np.zeros_like(nearest)  # the similarity to the clip that was placed last
+    repeats = np.zeros_like(nearest)  # how many of the placed clips are alike
 
     def priorities() -> Matrix:
         usefulness = np.round(uncertainty * _rarity(scores, class_counts), _PRIORITY_DECIMALS)
-        # The clip just before counts twice, which keeps copies apart when only copies are left.
-        return np.where(is_placed, -1, usefulness * _novelty(nearest) * _novelty(previous))
+        # Once only copies are left, `previous` and `repeats` make them take turns.
+        novelty = _novelty(nearest) * _novelty(previous) / (1 + repeats)
+        return np.where(is_placed, -1, usefulness * novelty)
 
     order = []
     is_placed = np.zeros(len(scores), dtype=bool)
@@ -86,6 +88,7 @@ def rank(proposals: ClipFeatures, verdicts: Verdicts, class_counts: Matrix) -> l
         class_counts = class_counts + scores[row]
         previous = similarity[row]
         nearest = np.maximum(nearest, previous)
+        repeats += previous >= _ALIKE
     rest = np.argsort(-priorities(), kind="stable")[: len(scores) - len(order)]
     return [*order, *rest.tolist()]
 
@@ -147,7 +150,7 @@ def _rarity(scores: Matrix, class_counts: Matrix) -> Matrix:
 def _similarity(clips: ClipFeatures, others: ClipFeatures) -> Matrix:
     """Return how alike each of `clips` is to each of `others`, from 0 to 1."""
     is_same_source = clips.sources[:, None] == others.sources
-    floor = np.where(is_same_source, np.float32(_SAME_SOURCE_SIMILARITY), np.float32(0))
+    floor = np.where(is_same_source, np.float32(_ALIKE), np.float32(0))
     return np.maximum(clips.embeddings @ others.embeddings.T, floor)
 
 
