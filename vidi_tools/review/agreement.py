@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.query.filters import Filter
-from vidi_tools.records.reviews import Review
-
-person = str.casefold
+from vidi_tools.records.reviews import Review, independent_reviews
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ def agreement(corpus: Corpus, only: Filter | None = None) -> Agreement:
     A class in `only` matches a clip if either verdict gave it. A person counts once for each clip,
     however their name is capitalised, and never as a second reviewer of their own verdict.
     """
-    reviews = _independent(_matching(corpus, only or Filter()))
+    reviews = independent_reviews(_matching(corpus, only or Filter()))
     verdict_pairs = [review.verdicts for review in reviews]
     agreed = sum(first == second for first, second in verdict_pairs)
     kappa = _cohen_kappa(verdict_pairs, agreed)
@@ -60,16 +58,6 @@ def _matching(corpus: Corpus, only: Filter) -> list[Review]:
         return reviews
     clip_ids = {clip.id for clip in others.select(corpus, [review.id for review in reviews])}
     return [review for review in reviews if review.id in clip_ids]
-
-
-def _independent(reviews: Sequence[Review]) -> list[Review]:
-    """Return one review for each clip and person, without those of a person's own verdict."""
-    by_clip_and_person = {
-        (review.id, person(review.reviewer)): review
-        for review in reviews
-        if person(review.reviewer) != person(review.first_reviewer)
-    }
-    return list(by_clip_and_person.values())
 
 
 def _cohen_kappa(verdict_pairs: Sequence[tuple[Hashable, Hashable]], agreed: int) -> float | None:

@@ -122,7 +122,7 @@ def _corrected_scores(proposals: ClipFeatures, verdicts: Verdicts) -> Matrix:
 
     def kernel(other_scores: Matrix, other_embeddings: Matrix) -> Matrix:
         fidelity = np.square(np.sqrt(other_scores) @ np.sqrt(scores).T)
-        return fidelity + other_embeddings @ embeddings.T
+        return np.asarray(fidelity + other_embeddings @ embeddings.T)
 
     errors = targets / targets.sum(axis=1, keepdims=True) - scores
     penalty = _RIDGE_PENALTY * np.eye(len(targets))
@@ -144,14 +144,15 @@ def _uncertainty(scores: Matrix, targets: NDArray[np.bool_]) -> Matrix:
 
 def _rarity(scores: Matrix, class_counts: Matrix) -> Matrix:
     """Return how thin each clip's likely classes are, from 1 for classes with no verdict to 0."""
-    return np.sqrt(scores @ (1 / np.sqrt(1 + class_counts)))
+    thinness = 1 / np.sqrt(1 + class_counts)
+    return np.asarray(np.sqrt(scores @ thinness))
 
 
 def _similarity(clips: ClipFeatures, others: ClipFeatures) -> Matrix:
     """Return how alike each of `clips` is to each of `others`, from 0 to 1."""
     is_same_source = clips.sources[:, None] == others.sources
     floor = np.where(is_same_source, np.float32(_ALIKE), np.float32(0))
-    return np.maximum(clips.embeddings @ others.embeddings.T, floor)
+    return np.asarray(np.maximum(clips.embeddings @ others.embeddings.T, floor))
 
 
 def _novelty(similarity: Matrix) -> Matrix:

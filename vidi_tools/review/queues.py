@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.errors import UsageError
-from vidi_tools.records.audits import Audit
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair
-from vidi_tools.records.reviews import Review
+from vidi_tools.records.reviewers import is_same_reviewer
+from vidi_tools.records.reviews import Review, independent_reviews
 from vidi_tools.records.taxonomy import NEGATIVE
-from vidi_tools.review.agreement import agreement, person
+from vidi_tools.review.agreement import agreement
+from vidi_tools.review.audits import confirmed_labels
 from vidi_tools.review.learner import Learner, presumed_labels
 from vidi_tools.review.lookups import FetchedClips, Suggestions
 from vidi_tools.review.messages import Queue, QueueItem
+from vidi_tools.review.second_pass import own_reviews
 
 SECOND_PASS = "second"
 DISPUTES = "disputes"
@@ -130,7 +132,7 @@ def _proposals(scope: _Scope) -> list[QueueItem]:
 
 def _audits(scope: _Scope) -> list[QueueItem]:
     """Return the accepted clips whose labels the model doubts, the strongest doubt first."""
-    confirmed = _confirmed_labels(scope.corpus)
+    confirmed = confirmed_labels(scope.corpus)
     strengths = {}
     for clip in scope.clips.values():
         if clip.status != "accepted" or (clip.id, clip.labels) in confirmed:
@@ -142,13 +144,6 @@ def _audits(scope: _Scope) -> list[QueueItem]:
     doubted = scope.suggestions.with_current([scope.clips[clip_id] for clip_id in strengths])
     doubted.sort(key=lambda clip: (-strengths[clip.id], clip.id))
     return [[clip.id] for clip in doubted]
-
-
-def _confirmed_labels(corpus: Corpus) -> set[tuple[str, tuple[str, ...]]]:
-    """Return each clip id with the labels that an audit or a second verdict has given it."""
-    second_verdicts = [review for review in corpus.rows(Review) if review.status == "accepted"]
-    second_looks: list[Audit | Review] = [*corpus.rows(Audit), *second_verdicts]
-    return {(look.id, look.labels) for look in second_looks}
 
 
 def _pairs(scope: _Scope) -> list[QueueItem]:
@@ -169,7 +164,7 @@ def _disputes(scope: _Scope) -> list[QueueItem]:
     """Return the clips whose two verdicts differ, and which nobody has judged since."""
     clip_ids = [
         review.id
-        for review in scope.corpus.rows(Review)
+        for review in independent_reviews(scope.corpus.rows(Review))
         if review.id in scope.clips and review.is_disputed(scope.clips[review.id])
     ]
     # Several people may dispute one clip.
@@ -178,13 +173,11 @@ def _disputes(scope: _Scope) -> list[QueueItem]:
 
 def _second_pass(scope: _Scope) -> list[QueueItem]:
     """Return the clips that others have judged and this reviewer has not, in order of id."""
-    reviewer = person(scope.reviewer)
-    reviews = scope.corpus.rows(Review)
-    already_done = {review.id for review in reviews if person(review.reviewer) == reviewer}
+    already_done = own_reviews(scope.corpus, scope.reviewer, list(scope.clips)).keys()
     judged_by_others = {
         clip.id
         for clip in scope.clips.values()
-        if clip.status != "proposed" and person(clip.reviewer) != reviewer
+        if clip.status != "proposed" and not is_same_reviewer(clip.reviewer, scope.reviewer)
     }
     return [[clip_id] for clip_id in sorted(judged_by_others - already_done)]
 

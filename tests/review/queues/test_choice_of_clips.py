@@ -1,17 +1,9 @@
 """Which clips the queues and the agreement take in."""
 
-import pytest
-
-from tests.review.pictures import Pictures
 from vidi_tools.records.audits import Audit
 
 FLOODED = {"flooded": 0.9, "fog": 0.01}
 REVIEWS_HEADER = "id,reviewer,status,labels,first_reviewer,first_status,first_labels"
-
-
-@pytest.fixture
-def pictures(vidi):
-    return Pictures(vidi)
 
 
 def write_table(vidi, name, *lines):

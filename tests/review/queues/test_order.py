@@ -7,18 +7,13 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from tests.review.pictures import Pictures, look
+from tests.review.queues.pictures import look
 from vidi_tools import api
 from vidi_tools.records.clips import Clip
 from vidi_tools.review.learner import Learner
 
 SURE = {"flooded": 0.98, "none": 0.02}
 UNSURE = {"flooded": 0.55, "none": 0.45}
-
-
-@pytest.fixture
-def pictures(vidi):
-    return Pictures(vidi)
 
 
 def test_unsure_clips_come_first_and_follow_a_new_run_of_suggest(pictures):
