@@ -25,7 +25,8 @@ def test_an_undo_leaves_a_later_verdict_alone(vidi, sit_down, status, is_same_se
     assert vidi.texts() == stored
     second.session.undo(later)
     first.session.undo(earlier)
-    assert vidi.texts() == before
+    no_audits = {"annotations/audits.csv": b"id,labels,reviewer\n"}
+    assert no_audits | vidi.texts() == no_audits | before
 
 
 def test_a_verdict_that_only_signs_a_clip_makes_other_views_of_it_stale(sit_down):

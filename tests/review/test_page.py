@@ -88,7 +88,7 @@ def test_the_grid_the_audits_and_the_pairs(vidi, serve, visit):
     ]
     page.uncheck("#grid")
     page.click("text=Audits")
-    expect(page.locator("#place")).to_have_text("1 of 2")
+    expect(page.locator("#place")).to_have_text("1 of 5")  # with the three just accepted
     page.click("text=Duplicates")
     page.wait_for_function(
         """() => { const [a, b] = document.querySelectorAll('video');

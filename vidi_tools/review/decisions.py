@@ -14,6 +14,7 @@ from vidi_tools.records.pairs import Pair, Verdict
 from vidi_tools.records.reviewers import reviewer_key
 from vidi_tools.records.reviews import Review
 from vidi_tools.records.times import check_span, parse_time
+from vidi_tools.review.audits import audit_changes
 from vidi_tools.review.history import RowChange
 from vidi_tools.review.messages import ClipVerdict, Retiming
 
@@ -40,7 +41,7 @@ def verdict_changes(corpus: Corpus, reviewer: str, verdict: ClipVerdict) -> list
         for review in reviews
         if review.reviewer in verdict.settles and review.is_disputed(clip)
     ]
-    return [RowChange(clip, judged), *settlements]
+    return [RowChange(clip, judged), *settlements, *audit_changes(corpus, clip, judged)]
 
 
 def retiming_changes(corpus: Corpus, retiming: Retiming) -> list[RowChange]:

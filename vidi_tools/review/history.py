@@ -12,6 +12,7 @@ from typing import Any
 
 from vidi_tools.corpus import Corpus, Edit
 from vidi_tools.errors import UsageError, VidiError
+from vidi_tools.records.audits import Audit
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair
 from vidi_tools.records.reviews import Review
@@ -22,6 +23,7 @@ _DECIDED_COLUMNS: dict[type[Row], tuple[str, ...]] = {
     Clip: ("start", "end", "labels", "status", "reviewer"),
     Pair: ("verdict", "reviewer"),
     Review: Review.columns(),
+    Audit: Audit.columns(),
 }
 
 # Checks and stores clips as `vidi label` does, each given as it is and as it is to be.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import files_on_disk
@@ -14,7 +14,6 @@ from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair, Verdict
 from vidi_tools.records.reviews import Review, independent_reviews
 from vidi_tools.records.taxonomy import NEGATIVE
-from vidi_tools.review.agreement import agreement
 from vidi_tools.review.decisions import find_pair, pair_changes, retiming_changes, verdict_changes
 from vidi_tools.review.history import ClipWriter, History, RowChange
 from vidi_tools.review.messages import (
@@ -26,7 +25,7 @@ from vidi_tools.review.messages import (
     Retiming,
     SessionInfo,
 )
-from vidi_tools.review.queues import DISPUTES, SECOND_PASS, QueueScope, queue_items
+from vidi_tools.review.queues import Queues
 from vidi_tools.review.second_pass import second_verdict_changes
 from vidi_tools.review.views import blind_clip_views, clip_views, pair_view, second_verdict_view
 
@@ -70,7 +69,7 @@ class ReviewSession:
         make_file: Callable[[Clip, Clip], Future[None]],
     ) -> None:
         self.corpus = Corpus(corpus.root)  # A `Corpus` belongs to one thread.
-        self._queue_corpus = Corpus(corpus.root)
+        self._queues = Queues(Corpus(corpus.root), reviewer, only, is_second_pass)
         self.reviewer = reviewer
         self.only = only
         self.is_second_pass = is_second_pass
@@ -95,27 +94,8 @@ class ReviewSession:
         )
 
     def queue(self, name: str, label: str = "") -> Queue:
-        """Return the items of a queue that are on disk, narrowed to the class `label` if given.
-
-        A second pass has a single queue, and ignores `label`, which would give verdicts away.
-        """
-        corpus = self._queue_corpus
-        only = self.only
-        if self.is_second_pass:
-            name = SECOND_PASS
-        elif label:
-            only = replace(only, labels=[label])
-        clips = sorted(only.select(corpus), key=lambda clip: clip.sort_key)
-        scope = QueueScope(corpus, {clip.id: clip for clip in clips}, self.reviewer)
-        items = queue_items(name, scope)
-        files = files_on_disk(corpus, clips)
-        fetched = [item for item in items if all(clip_id in files for clip_id in item)]
-        shows_agreement = self.is_second_pass or name == DISPUTES
-        return Queue(
-            items=fetched,
-            unfetched=len(items) - len(fetched),
-            note=str(agreement(corpus)) if shows_agreement else "",
-        )
+        """Return the items of a queue that are on disk, narrowed to the class `label` if given."""
+        return self._queues.queue(name, label)
 
     def clips(self, ids: Sequence[str]) -> Mapping[str, BlindClipView]:
         """Return the view of each clip that still exists, by id. A second pass gets blind ones."""
