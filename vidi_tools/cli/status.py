@@ -8,8 +8,8 @@ import click
 
 from vidi_tools import api
 from vidi_tools.cli.common import format_count, format_tally, json_option, open_corpus
-
-_SECONDS_PER_HOUR = 3600
+from vidi_tools.corpus.query.summary import describe_length
+from vidi_tools.records.clips import Status
 
 
 @click.command()
@@ -29,16 +29,26 @@ def status(as_json: bool) -> None:
 def _describe(root: Path, summary: api.Summary) -> dict[str, str]:
     """Return the text of each line of the status, by topic. With nothing to count, it is ""."""
     videos = format_count(summary.videos, "video")
-    hours = summary.seconds / _SECONDS_PER_HOUR
+    length = describe_length(summary.seconds)
     classes = format_count(len(summary.labels), "class")
     media = {"on disk": summary.on_disk, "to fetch": summary.to_fetch, **summary.failures}
+    parts = format_tally(summary.splits).replace("none", "with no split")
+
+    def scoped(text: str, *counted: Status) -> str:
+        """Add to a line the statuses that it counts, if that leaves out some of the clips."""
+        present = [status for status in counted if summary.statuses[status]]
+        if not text or sum(summary.statuses[status] for status in present) == summary.clips:
+            return text
+        return f"{text} ({' and '.join(present or counted)} clips)"
+
     lines = {
         "corpus": str(root),
-        "clips": f"{summary.clips:,} from {videos}, {hours:.1f} hours, {classes}",
+        "clips": f"{summary.clips:,} from {videos}, of any status",
         "status": format_tally(summary.statuses),
-        "media": format_tally(media),
-        "split": format_tally(summary.splits).replace("none", "with no split"),
-        "languages": format_tally(summary.languages),
+        "footage": scoped(f"{length}, {classes}", "accepted", "proposed"),
+        "media": scoped(format_tally(media), "accepted", "proposed"),
+        "split": scoped(parts, "accepted"),
+        "languages": scoped(format_tally(summary.languages), "accepted", "proposed"),
     }
     if summary.sequences:
         lines["sequences"] = (

@@ -4,7 +4,8 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from vidi_tools.corpus import Corpus
@@ -36,13 +37,11 @@ class NamedCount(NamedTuple):
 
 @dataclass(frozen=True)
 class Totals:
-    """The headline figures. `videos`, `hours` and `on_disk` count accepted clips only."""
+    """The size of a set of clips. As in `vidi status`, rejected ones have no length or file."""
 
-    accepted: int
-    proposed: int
-    rejected: int
+    clips: int
     videos: int
-    hours: float
+    seconds: float
     on_disk: int
 
 
@@ -103,16 +102,13 @@ class EventCounts:
     clear_soon: int  # those with a clear scene within 10 days after the event
 
 
-def count_totals(all_clips: Sequence[Clip], on_disk: int) -> Totals:
-    statuses = Counter(clip.status for clip in all_clips)
-    accepted = [clip for clip in all_clips if clip.status == "accepted"]
+def count_totals(clips: Sequence[Clip], files: Mapping[str, Path]) -> Totals:
+    """Return the totals of some clips. `files` has, by id, each file of a clip not rejected."""
     return Totals(
-        accepted=len(accepted),
-        proposed=statuses["proposed"],
-        rejected=statuses["rejected"],
-        videos=len({clip.video for clip in accepted}),
-        hours=sum(_durations_seconds(accepted)) / 3600,
-        on_disk=on_disk,
+        clips=len(clips),
+        videos=len({clip.video for clip in clips}),
+        seconds=sum(_durations_seconds(clip for clip in clips if clip.status != "rejected")),
+        on_disk=sum(clip.id in files for clip in clips),
     )
 
 
@@ -127,8 +123,12 @@ def measure_distributions(clips: Sequence[Clip], failures: Mapping[str, str]) ->
         failure_reasons=_named_counts(Counter(failures.values()).most_common()),
         multi_label_clips=sum(len(clip.labels) > 1 for clip in clips),
         label_pairs=[NamedCount(" + ".join(pair), number) for pair, number in commonest_pairs],
-        durations=_histogram(_durations_seconds(clips), _DURATION_EDGES_SECONDS),
-        clips_per_video=_histogram(clips_per_video.values(), _CLIPS_PER_VIDEO_EDGES),
+        durations=_histogram(
+            _durations_seconds(clips), _DURATION_EDGES_SECONDS, _name_duration_bin
+        ),
+        clips_per_video=_histogram(
+            clips_per_video.values(), _CLIPS_PER_VIDEO_EDGES, _name_count_bin
+        ),
     )
 
 
@@ -213,15 +213,29 @@ def _tally_by(
     return sorted(tallies, key=lambda tally: (-tally.clips, tally.name))
 
 
-def _histogram(values: Iterable[float], upper_edges: Sequence[int]) -> list[NamedCount]:
-    """Return a bin up to each edge and one for all above them, or [] if there are no values."""
+def _histogram(
+    values: Iterable[float], upper_edges: Sequence[int], name_bin: Callable[[int, int], str]
+) -> list[NamedCount]:
+    """Return a bin up to each edge and one above them all, less the empty bins at either end.
+
+    `name_bin` is given a bin's lower edge, which is not in the bin, and its upper edge, which is.
+    """
     # Rounding keeps the error of a float subtraction from pushing a duration over an edge.
     counts = Counter(bisect_left(upper_edges, round(value, 3)) for value in values)
     if not counts:
         return []
-    names = [f"up to {edge}" for edge in upper_edges]
+    names = [name_bin(lower, upper) for lower, upper in pairwise((0, *upper_edges))]
     names.append(f"over {upper_edges[-1]}")
-    return [NamedCount(name, counts[index]) for index, name in enumerate(names)]
+    indices = range(min(counts), max(counts) + 1)
+    return [NamedCount(names[index], counts[index]) for index in indices]
+
+
+def _name_duration_bin(lower: int, upper: int) -> str:
+    return f"over {lower}, up to {upper}" if lower else f"up to {upper}"
+
+
+def _name_count_bin(lower: int, upper: int) -> str:
+    return str(upper) if upper == lower + 1 else f"{lower + 1} to {upper}"
 
 
 def _named_counts(counts: Iterable[tuple[str, int]]) -> list[NamedCount]:

@@ -12,6 +12,9 @@ from vidi_tools.corpus.store.corpus import Corpus
 from vidi_tools.records.clips import STATUSES
 from vidi_tools.records.patches import Patch
 
+_SECONDS_PER_MINUTE = 60
+_SECONDS_PER_HOUR = 3600
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -56,6 +59,15 @@ def summarise(corpus: Corpus) -> Summary:
         sequences=_count(patch.labels[0] if patch.labels else "unlabelled" for patch in patches),
         sequences_on_disk=sum(1 for patch in patches if scenes_of(corpus.root, patch)),
     )
+
+
+def describe_length(seconds: float) -> str:
+    """Return the total length of some footage in the unit that suits it: "12.5 minutes"."""
+    if seconds < _SECONDS_PER_MINUTE:
+        return f"{seconds:.1f} seconds"
+    if seconds < _SECONDS_PER_HOUR:
+        return f"{seconds / _SECONDS_PER_MINUTE:.1f} minutes"
+    return f"{seconds / _SECONDS_PER_HOUR:,.1f} hours"
 
 
 def _count(values: Iterable[str]) -> dict[str, int]:
