@@ -36,7 +36,12 @@ class Cache:
         method reuses them.
         """
         name = " ".join([method, f"v{version}", *map(str, settings)])
-        return cls(root / _CACHES_FOLDER / re.sub(r"[^\w.-]+", "-", name))
+        return cls(cls.root_folder(root) / re.sub(r"[^\w.-]+", "-", name))
+
+    @staticmethod
+    def root_folder(root: Path) -> Path:
+        """Return the folder that holds every cache of the corpus at `root`."""
+        return root / _CACHES_FOLDER
 
     def stored_keys(self) -> set[str]:
         """Return the keys that have an array."""

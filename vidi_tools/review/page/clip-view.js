@@ -3,6 +3,7 @@
 import {caption, element, textWithCommands} from "./dom.js";
 import {LabelPicker} from "./label-picker.js";
 import {isVideo, togglePause} from "./media.js";
+import {SpeedControl} from "./speed.js";
 import {floorToMillisecond, Timeline} from "./timeline.js";
 
 const WIDEN_SECONDS = 1;
@@ -11,7 +12,10 @@ const WIDEN_SECONDS = 1;
 export function clipView(review, clip, media, secondVerdicts) {
   const {screen} = media;
   const picker = new LabelPicker(review.info, clip, secondVerdicts);
-  const timeline = new Timeline(clip, media);
+  const timeline = new Timeline(clip, media, {isBlind: review.info.second});
+  const speed = isVideo(screen) ? new SpeedControl(screen) : null;
+  picker.onChange = () => timeline.chartLabels(picker.labels);
+  picker.onChange();
 
   /** Return the clip with the labels and span that are on screen, and with `changes`. */
   function decision(changes) {
@@ -44,7 +48,7 @@ export function clipView(review, clip, media, secondVerdicts) {
     },
   ];
   if (isVideo(screen)) {
-    shortcuts.push(...playbackShortcuts(screen, timeline));
+    shortcuts.push(...playbackShortcuts(screen, timeline, speed));
     if (!review.info.second) shortcuts.push(...retimingShortcuts(clip, timeline, widen));
   }
 
@@ -53,7 +57,7 @@ export function clipView(review, clip, media, secondVerdicts) {
     {className: "stage"},
     screen,
     isVideo(screen) && timeline.strip,
-    ...caption(clip, timeline.spanText),
+    ...caption(clip, timeline.spanText, speed?.text),
   );
   return {
     layout: "single",
@@ -66,11 +70,13 @@ export function clipView(review, clip, media, secondVerdicts) {
   };
 }
 
-function playbackShortcuts(video, timeline) {
+function playbackShortcuts(video, timeline, speed) {
   return [
     {keys: [" "], keyName: "Space", text: "pause", action: () => togglePause(video)},
     {keys: [","], text: "frame back", repeats: true, action: () => timeline.stepFrames(-1)},
     {keys: ["."], text: "frame on", repeats: true, action: () => timeline.stepFrames(1)},
+    {keys: ["<"], text: "slower", action: () => speed.change(-1)},
+    {keys: [">"], text: "faster", action: () => speed.change(1)},
     {keys: ["/"], text: "sound", action: () => (video.muted = !video.muted)},
   ];
 }

@@ -4,16 +4,31 @@ import {element} from "./dom.js";
 
 const NEGATIVE = "none";
 const MAX_SEARCH_RESULTS = 9; // one for each of the keys 1 to 9
+const ALIAS_PENALTY = 0.5; // A name goes before an alias that fits as well.
 
 /** Return text without case or accents, so that "sağanak" is found by typing "saganak". */
 function foldForSearch(text) {
   return text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("ı", "i").toLowerCase();
 }
 
+/** Return how well a name fits the typed text, from 0 (best) to Infinity (not at all). */
+function matchRank(name, typed) {
+  const words = ` ${name.replace(/[^\p{L}\p{N}]+/gu, " ")} `;
+  const fits = [
+    name === typed,
+    words.includes(` ${typed} `), // "fire" in "on fire"
+    name.startsWith(typed),
+    words.includes(` ${typed}`), // "rain" in "heavy rainfall"
+    name.includes(typed), // "storm" in "hailstorm", but also "rain" in "train"
+  ];
+  return fits.includes(true) ? fits.indexOf(true) : Infinity;
+}
+
 /** The labels that are chosen for one clip. Show `searchBox` and `list` to let them be changed. */
 export class LabelPicker {
   searchBox = element("input", {placeholder: "Type to find any class"});
   list = element("div", {className: "choices"});
+  onChange = () => {}; // is called when a label has been toggled
   #info;
   #scores;
   #chosen;
@@ -64,22 +79,25 @@ export class LabelPicker {
     this.#offered.add(label);
     this.searchBox.blur();
     this.clearSearch();
+    this.onChange();
   }
 
   #listedLabels() {
     return this.isSearching ? this.#search().slice(0, MAX_SEARCH_RESULTS) : [...this.#offered];
   }
 
-  /** Return the classes whose name or aliases hold the typed text, the earliest match first. */
+  /** Return the classes whose name or aliases hold the typed text, the best fit first. */
   #search() {
     const typed = foldForSearch(this.searchBox.value.trim());
     const matches = Object.keys(this.#info.classes).map(label => {
-      const names = [label, ...(this.#info.aliases[label] ?? [])];
-      return {label, position: foldForSearch(names.join(" ")).indexOf(typed)};
+      const nameRank = matchRank(foldForSearch(label), typed);
+      const aliases = (this.#info.aliases[label] ?? []).map(foldForSearch);
+      const aliasRanks = aliases.map(alias => matchRank(alias, typed) + ALIAS_PENALTY);
+      return {label, rank: Math.min(nameRank, ...aliasRanks)};
     });
     return matches
-      .filter(match => match.position >= 0)
-      .sort((first, second) => first.position - second.position)
+      .filter(match => match.rank < Infinity)
+      .sort((first, second) => first.rank - second.rank)
       .map(match => match.label);
   }
 

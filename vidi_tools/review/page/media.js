@@ -5,6 +5,11 @@
 
 import {element} from "./dom.js";
 
+// About as in style.css. They only decide how many frames a filmstrip has.
+const NARROW_PIXELS = 760;
+const SIDEBAR_PIXELS = 440;
+const FILMSTRIP_HEIGHT_PIXELS = 56;
+
 export const isVideo = screen => screen.tagName === "VIDEO";
 
 /** Start a screen if it is a video. The browser's refusal, as after a quick pause, is ignored. */
@@ -35,7 +40,16 @@ function createScreen(clip) {
 /** Return the picture of a video's frames side by side, or null if the clip has no video. */
 function createFilmstrip(clip) {
   if (!clip.media || clip.start === null) return null;
-  return element("img", {src: `strip/${clip.media}`, alt: ""});
+  const width = innerWidth - (innerWidth > NARROW_PIXELS ? SIDEBAR_PIXELS : 0);
+  const aspect = Math.ceil(width / FILMSTRIP_HEIGHT_PIXELS);
+  return element("img", {src: `strip/${clip.media}&aspect=${aspect}`, alt: "", draggable: false});
+}
+
+/** Return the `frames`, `cuts` or `scores` of a clip. review/media_routes.py describes them. */
+export async function fetchAboutMedia(topic, clip) {
+  const response = await fetch(`${topic}/${clip.media}`).catch(() => null);
+  if (!response?.ok) throw new Error(`The clip’s ${topic} could not be read. Reload the page.`);
+  return response.json();
 }
 
 /** The screens and filmstrips that are loaded for one queue. */
