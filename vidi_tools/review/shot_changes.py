@@ -19,7 +19,7 @@ _LOWEST_PRIORITY = 19
 
 
 class ShotChange(NamedTuple):
-    """The seconds of a clip at which one shot ends and the next starts. For a cut they are equal."""
+    """The seconds of a clip at which a shot ends and the next starts, equal for a cut."""
 
     start: float
     end: float
