@@ -1,28 +1,17 @@
 """The timeline under the video, the search for a label, and the page on a phone."""
 
-import signal
-from contextlib import contextmanager
-
 import pytest
 from playwright.sync_api import expect
 
 from tests.conftest import new_corpus
 from tests.footage import frame_numbers, make_video
+from tests.review.conftest import running_server
+from tests.review.driving import press, wait_for
 from tests.review.test_frame_scores import store_frames
 
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 # The first second keeps every fourth frame, and the others keep all.
 UNEVEN = ["-vf", r"select=gte(n\,20)+not(mod(n\,4))", "-fps_mode", "vfr"]
-
-
-@contextmanager
-def served(vidi, *options):
-    server = vidi.start("review", "--no-open", *options)
-    try:
-        yield server.stdout.readline().strip()
-    finally:
-        server.send_signal(signal.SIGINT)
-        assert "Traceback" not in server.communicate()[1]
 
 
 @pytest.fixture(scope="module")
@@ -42,17 +31,17 @@ def vidi(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def url(vidi):
-    with served(vidi, "--reviewer", "Ada") as url:
+    with running_server(vidi) as url:
         yield url
 
 
 @pytest.fixture
-def visit(browser):
+def visit(browser_context):
     """Open a page, and wait until its video plays. It must raise no error."""
     pages, faults = [], []
 
     def open_page(url, **device):
-        pages.append(page := browser.new_page(**device))
+        pages.append(page := browser_context.browser.new_page(**device))
         page.on("pageerror", lambda error: faults.append(error))
         page.goto(url)
         page.wait_for_function("() => document.querySelector('video')?.currentTime > 0")
@@ -106,7 +95,13 @@ def test_the_chart_follows_the_label_that_a_search_picks_by_the_start_of_a_word(
 def test_on_a_phone_the_video_is_in_view_and_a_finger_trims_and_sets_the_speed(url, visit):
     page = visit(url, **PHONE)
     assert page.locator("video").bounding_box()["height"] > 120
-    for selector in "video", ".strip", "aside input", ".choice[aria-pressed=true]", "[data-key=Enter]":
+    for selector in (
+        "video",
+        ".strip",
+        "aside input",
+        ".choice[aria-pressed=true]",
+        "[data-key=Enter]",
+    ):
         expect(page.locator(selector)).to_be_in_viewport(ratio=1)
     page.tap("text=faster")
     expect(page.locator("video")).to_have_js_property("playbackRate", 1.5)
@@ -119,7 +114,7 @@ def test_on_a_phone_the_video_is_in_view_and_a_finger_trims_and_sets_the_speed(u
 
 
 def test_a_second_pass_gets_no_score_and_no_ends_to_drag(vidi, visit):
-    with served(vidi, "--second", "--reviewer", "Li") as url:
+    with running_server(vidi, second=True) as url:
         page = visit(url)
         expect(page.locator(".strip img")).to_be_visible()
         expect(page.locator(".scores, .handle")).to_have_count(0)
@@ -127,14 +122,14 @@ def test_a_second_pass_gets_no_score_and_no_ends_to_drag(vidi, visit):
         assert page.evaluate("async address => (await fetch(address)).status", address) == 404
 
 
-def test_steps_and_trims_follow_a_variable_frame_rate(vidi, url, visit):
-    page = visit(url)
-    page.locator("video").evaluate("video => { video.pause(); video.currentTime = 0.01; }")
-    for key in "..[.....]":
-        page.keyboard.press(key)
-    expect(page.locator(".facts")).to_contain_text("0.4 to 1.15 s")
-    page.keyboard.press("Enter")
-    expect(page.locator("body")).to_contain_text("That was the last one")
-    vidi("fetch")
-    [trimmed] = [clip for clip in vidi.clips() if clip["start"]]
+def test_steps_and_trims_follow_a_variable_frame_rate(vidi, visit, tmp_path):
+    vidi = vidi.copy(tmp_path / "corpus")
+    with running_server(vidi) as url:
+        page = visit(url)
+        page.locator("video").evaluate("video => { video.pause(); video.currentTime = 0.01; }")
+        press(page, *"..[.....]", then="0.4 to 1.15 s")
+        press(page, "Enter", then="That was the last one")
+        [trimmed] = wait_for(
+            lambda: [clip for clip in vidi.clips() if clip["start"] and clip["file"]]
+        )
     assert frame_numbers(trimmed["file"]) == [8, 12, 16, 20, 21, 22]
