@@ -32,6 +32,7 @@ export class LabelPicker {
   #info;
   #scores;
   #chosen;
+  #preset; // what was chosen at first
   #offered; // what is listed while the search box is empty
 
   /** `info` is the session's, and `secondVerdicts` are those on this clip. */
@@ -42,6 +43,7 @@ export class LabelPicker {
     // A second pass must not be led, so nothing is chosen for it.
     const bestSuggestion = info.second ? [] : suggested.slice(0, 1);
     this.#chosen = new Set(clip.labels.length ? clip.labels : bestSuggestion);
+    this.#preset = new Set(this.#chosen);
     const secondLabels = secondVerdicts.flatMap(verdict => verdict.labels);
     this.#offered = new Set([...suggested, ...this.#chosen, ...secondLabels]);
     this.searchBox.oninput = () => this.#draw();
@@ -108,10 +110,11 @@ export class LabelPicker {
 
   #button(label, number) {
     const score = this.#scores.has(label) ? `${Math.round(100 * this.#scores.get(label))}%` : "";
+    const className = this.#preset.has(label) ? "choice preset" : "choice";
     const onclick = () => this.#toggle(label);
     return element(
       "button",
-      {className: "choice", ariaPressed: this.#chosen.has(label), onclick},
+      {className, ariaPressed: this.#chosen.has(label), onclick},
       element("kbd", {}, number),
       element("b", {dir: "auto"}, label),
       element("span", {}, score),

@@ -231,7 +231,7 @@ export class Timeline {
       const frame = this.#frames.at(video.currentTime);
       if (frame < this.#firstFrame || frame > this.#lastFrame) this.#showFrame(this.#firstFrame);
     }
-    this.#playhead.style.left = this.#percentOfClip(video.currentTime);
+    this.#playhead.style.translate = this.#percentOfClip(video.currentTime, "cqw");
     requestAnimationFrame(() => this.#followPlayback());
   }
 
@@ -242,8 +242,8 @@ export class Timeline {
     this.spanText.textContent = `${start} to ${end} s (${(end - start).toFixed(1)} s)`;
   }
 
-  /** Return a duration as a CSS percentage of the untrimmed clip. */
-  #percentOfClip(seconds) {
-    return `${Math.min((100 * seconds) / (this.#clip.end - this.#clip.start), 100)}%`;
+  /** Return a duration as a CSS percentage of the untrimmed clip, and so of the strip's width. */
+  #percentOfClip(seconds, unit = "%") {
+    return `${Math.min((100 * seconds) / (this.#clip.end - this.#clip.start), 100)}${unit}`;
   }
 }
