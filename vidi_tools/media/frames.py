@@ -44,27 +44,37 @@ def frames_at(path: Path, times: Sequence[float], side: int) -> Iterator[NDArray
     Each is upright (height, width, 3) RGB bytes, and its shorter side is `side` pixels. All have
     the size of the first, so a picture of another shape gets black bars.
     """
-    converter = FrameConverter()
-    scaler = VideoReformatter()
-    first_format = None
+    maker = PictureMaker(side)
     with Video(path) as video:
         timestamps = [video.first_pts + int(Fraction(time) / video.time_base) for time in times]
-        for frame in _frames_on_screen(video, timestamps):
-            clip_format = ClipFormat.of(frame)
-            first_format = first_format or clip_format
-            size = first_format.size
-            if clip_format.size != size:  # The first picture may be too small to pass through.
-                clip_format = clip_format._replace(size=size.scaled(Fraction(side, min(size))))
-            scale = side / min(size)
-            scaled = scaler.reformat(
-                converter.convert(frame, clip_format),
-                width=round(size.width * scale),
-                height=round(size.height * scale),
-                format="rgb24",
-                interpolation="BICUBIC",
-                threads=1,
-            )
-            yield scaled.to_ndarray()
+        yield from map(maker.picture_of, _frames_on_screen(video, timestamps))
+
+
+class PictureMaker:
+    """Turns the decoded frames of one video into pictures, as `frames_at` gives them."""
+
+    def __init__(self, side: int) -> None:
+        self._side = side
+        self._converter = FrameConverter()
+        self._scaler = VideoReformatter()
+        self._first_format: ClipFormat | None = None
+
+    def picture_of(self, frame: VideoFrame) -> NDArray[Any]:
+        clip_format = ClipFormat.of(frame)
+        self._first_format = self._first_format or clip_format
+        size = self._first_format.size
+        if clip_format.size != size:  # The first picture may be too small to pass through.
+            clip_format = clip_format._replace(size=size.scaled(Fraction(self._side, min(size))))
+        scale = self._side / min(size)
+        scaled = self._scaler.reformat(
+            self._converter.convert(frame, clip_format),
+            width=round(size.width * scale),
+            height=round(size.height * scale),
+            format="rgb24",
+            interpolation="BICUBIC",
+            threads=1,
+        )
+        return scaled.to_ndarray()
 
 
 def _frames_on_screen(video: Video, timestamps: Sequence[int]) -> Iterator[VideoFrame]:

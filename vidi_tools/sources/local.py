@@ -8,7 +8,7 @@ import hashlib
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -83,7 +83,9 @@ class Namesakes:
 class LocalFiles(Provider):
     """Finds and opens the local sources that lie directly in some folders."""
 
-    def __init__(self, folders: Iterable[Path]) -> None:
+    def __init__(self, folders: Iterable[Path], known: Mapping[str, Path] | None = None) -> None:
+        """`known` has the paths of sources that have been found already, by their names."""
+        self._known = known or {}
         self._folders = list(folders)
         self._listing = threading.Lock()  # so that threads which start at once share one listing
 
@@ -101,6 +103,8 @@ class LocalFiles(Provider):
 
     def find(self, video: str) -> Path:
         """Return the file of a source written `local:HASH/NAME`, or raise `SourceError`."""
+        if video in self._known:
+            return self._known[video]
         with self._listing:
             same_name = self._files_by_name.get(short_name(video))
         if not same_name:
