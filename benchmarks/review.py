@@ -13,13 +13,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 from playwright.sync_api import sync_playwright
 
 from benchmarks.common import VIDI, print_row
 from tests.footage import make_video
 from vidi_tools import api
+from vidi_tools.corpus.local.cache import Cache
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name, files_on_disk
 from vidi_tools.corpus.local.content import content_keys
+from vidi_tools.corpus.local.frame_scores import store_prototypes
 from vidi_tools.corpus.local.suggestions import Suggestion, store_suggestions
 
 CORPUS_SIZES = (500, 50_000)  # clips
@@ -28,7 +31,6 @@ CLIP_SECONDS = 6
 CLIP_SPACING_SECONDS = 10
 PRESSES = 30
 LOOK_MS = 1000  # A quick reviewer looks at each clip for about this long.
-SCREENSHOT_DELAY_MS = 1500
 
 # Presses Enter, and resolves to the milliseconds until another video has shown a frame.
 TIME_ONE_PRESS = """() => new Promise(resolve => {
@@ -68,7 +70,17 @@ def build_corpus(folder, clip_count, video):
         clip.media_key: Suggestion("made up", scores, contents[clip.id]) for clip in clips
     }
     store_suggestions(corpus, suggestions)
+    store_frame_embeddings(folder, contents[clips[0].id], classes=list(scores))
     return corpus
+
+
+def store_frame_embeddings(folder, content, classes):
+    """Store made-up embeddings of a file's frames, by which the first class rises and falls."""
+    embeddings = Cache.for_method(folder, "embeddings", 1)
+    store_prototypes(embeddings, 4 * np.eye(len(classes), len(classes) + 1), classes)
+    frames = np.eye(len(classes) + 1)[[-1] * 4]
+    frames[:, 0] = [-0.6, 0.5, 0.4, -0.2]
+    embeddings.save(content, frames)
 
 
 @contextmanager
@@ -98,13 +110,20 @@ def time_presses(page):
     return times
 
 
+def save_screenshot(page, path):
+    """Drag the clip's start to its cut, and save a picture of the page."""
+    page.locator(".before .handle").drag_to(page.locator(".cut"))
+    page.wait_for_timeout(LOOK_MS)
+    page.screenshot(path=path, quality=80)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--screenshot", type=Path)
     screenshot = parser.parse_args().screenshot
     print_row("clips", "median ms", "slowest ms")
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        video = make_video(Path(scratch, "clip.mp4"), CLIP_SECONDS, size=(1280, 720))
+        video = make_video(Path(scratch, "clip.mp4"), CLIP_SECONDS, size=(1280, 720), cuts=[1.5])
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for clip_count in CORPUS_SIZES:
             corpus = build_corpus(Path(scratch, str(clip_count), "corpus"), clip_count, video)
@@ -112,8 +131,7 @@ def main():
                 times = time_presses(page)
                 print_row(f"{clip_count:,}", f"{median(times):.0f}", f"{max(times):.0f}")
                 if screenshot and clip_count == min(CORPUS_SIZES):
-                    page.wait_for_timeout(SCREENSHOT_DELAY_MS)
-                    page.screenshot(path=screenshot, quality=80)
+                    save_screenshot(page, screenshot)
 
 
 if __name__ == "__main__":

@@ -61,6 +61,11 @@ class ClassifierHead:
             bias=torch.tensor([_NEGATIVE_BIAS if name == NEGATIVE else 0.0 for name in classes]),
         )
 
+    @property
+    def scaled_prototypes(self) -> Tensor:
+        """The prototypes, so scaled that a dot product with an embedding is a logit."""
+        return _LOGIT_SCALE * self.prototypes
+
     def logits(self, vectors: Tensor) -> Tensor:
         """Return the logits of (clips, features) embeddings, as (clips, classes)."""
         prototype_logits = _LOGIT_SCALE * vectors @ self.prototypes.T

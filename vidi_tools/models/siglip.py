@@ -52,9 +52,13 @@ class Siglip:
         pixels = squares.permute(0, 3, 1, 2) / 127.5 - 1  # Channels first, from -1 to 1.
         return unit_vectors(self._image_tower(pixels))
 
+    def frame_cache(self, frames: int) -> Cache:
+        """Return the cache of the embeddings of `frames` evenly spaced frames of each file."""
+        return Cache.for_method(self._root, "embeddings", VERSION, self._weights_mark, frames)
+
     def clips(self, files: Sequence[KeyedFile], frames: int, progress: jobs.Progress) -> Vectors:
         """Return the embedding of each file: the mean of those of `frames` evenly spaced frames."""
-        cache = Cache.for_method(self._root, "embeddings", VERSION, self._weights_mark, frames)
+        cache = self.frame_cache(frames)
 
         def embed_frames(path: Path) -> Vectors:
             new = drop_repeats(sample_frames(path, lambda _: frames, self._side).pictures)

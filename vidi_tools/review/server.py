@@ -11,16 +11,15 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import uvicorn
-from fastapi import Body, FastAPI, HTTPException, Path as PathParameter, Request, Response
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi import Body, FastAPI, Request, Response
+from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from vidi_tools.errors import StaleError, VidiError
-from vidi_tools.media.probe import probe
 from vidi_tools.records.pairs import Verdict
 from vidi_tools.review.access import LOOPBACK, mount_behind_token
 from vidi_tools.review.history import OvertakenError
-from vidi_tools.review.media import filmstrip_jpeg, find_media_file
+from vidi_tools.review.media_routes import add_media_routes
 from vidi_tools.review.messages import ClipVerdict, Retiming
 from vidi_tools.review.session import ReviewSession
 
@@ -32,8 +31,6 @@ _MAX_CLIPS_PER_REQUEST = 200
 ClipIds = Annotated[list[str], Body(embed=True, max_length=_MAX_CLIPS_PER_REQUEST)]
 Verdicts = Annotated[list[ClipVerdict], Body(max_length=_MAX_CLIPS_PER_REQUEST)]
 DecisionKey = Annotated[str, Body(embed=True)]
-# A clip's media key and a suffix, as `clip_file_name` gives them.
-MediaName = Annotated[str, PathParameter(pattern=r"^c[0-9a-f]{15}\.[a-z0-9]{3,4}$")]
 
 
 class ReviewServer:
@@ -76,7 +73,7 @@ def _create_app(session: ReviewSession, corpus_thread: Executor, queue_thread: E
     app.add_exception_handler(VidiError, _error_response)
     app.add_exception_handler(OSError, _error_response)
     _add_session_routes(app, session, corpus_thread, queue_thread)
-    _add_media_routes(app, session.corpus.root)
+    add_media_routes(app, session, corpus_thread)
     app.mount("/", StaticFiles(directory=_PAGE_FOLDER, html=True))
     return app
 
@@ -136,25 +133,3 @@ def _add_session_routes(
     @app.post("/undo")
     async def undo(key: DecisionKey) -> Response:
         return await _answer_from(corpus_thread, session.undo, key)
-
-
-def _add_media_routes(app: FastAPI, corpus_root: Path) -> None:
-    """Add GET routes for a clip's file, its filmstrip, and the seconds that one frame lasts."""
-
-    def file_or_404(name: str) -> Path:
-        path = find_media_file(corpus_root, name)
-        if path is None:
-            raise HTTPException(HTTPStatus.NOT_FOUND)
-        return path
-
-    @app.get("/media/{name}")
-    def media(name: MediaName) -> Response:
-        return FileResponse(file_or_404(name))
-
-    @app.get("/strip/{name}")
-    def filmstrip(name: MediaName) -> Response:
-        return Response(filmstrip_jpeg(file_or_404(name)), media_type="image/jpeg")
-
-    @app.get("/frame/{name}")
-    def frame_seconds(name: MediaName) -> float:
-        return probe(file_or_404(name)).frame_seconds

@@ -74,6 +74,7 @@ def suggest(
     encoder, clips, contents, embeddings = _embed_clips_on_disk(corpus, weights, device, progress)
     import numpy as np
 
+    from vidi_tools.corpus.local.frame_scores import store_prototypes
     from vidi_tools.models.head import ClassifierHead
 
     classes = [*corpus.taxonomy.classes, NEGATIVE]
@@ -89,6 +90,11 @@ def suggest(
         Suggested(clip, Suggestion(model_name, _rank_classes(classes, clip_scores), content))
         for clip, content, clip_scores in zip(clips, contents, scores, strict=True)
     ]
+    store_prototypes(
+        encoder.frame_cache(models.SIGLIP_FRAMES),
+        head.scaled_prototypes.numpy(),
+        [classes[number] for number in head.owners.tolist()],
+    )
     store_suggestions(corpus, {result.clip.media_key: result.suggestion for result in results})
     return results
 

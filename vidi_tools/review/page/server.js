@@ -71,9 +71,3 @@ async function postOnce(path, body) {
   });
   return {status: response.status, ok: response.ok, text: await response.text()};
 }
-
-/** Return the seconds that one frame of a clip lasts. */
-export async function fetchFrameSeconds(clip) {
-  const response = await fetch(`frame/${clip.media}`);
-  return response.json();
-}
