@@ -103,6 +103,8 @@ def test_on_a_phone_the_video_is_in_view_and_a_finger_trims_and_sets_the_speed(u
         "[data-key=Enter]",
     ):
         expect(page.locator(selector)).to_be_in_viewport(ratio=1)
+    strip = page.locator(".strip").bounding_box()
+    assert 0 <= page.locator(".head").bounding_box()["x"] - strip["x"] <= strip["width"]
     page.tap("text=faster")
     expect(page.locator("video")).to_have_js_property("playbackRate", 1.5)
     touchscreen = page.context.new_cdp_session(page)
