@@ -4,19 +4,35 @@ import {element} from "./dom.js";
 
 const NEGATIVE = "none";
 const MAX_SEARCH_RESULTS = 9; // one for each of the keys 1 to 9
+const ALIAS_PENALTY = 0.5; // A name goes before an alias that fits as well.
 
 /** Return text without case or accents, so that "sağanak" is found by typing "saganak". */
 function foldForSearch(text) {
   return text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("ı", "i").toLowerCase();
 }
 
+/** Return how well a name fits the typed text, from 0 (best) to Infinity (not at all). */
+function matchRank(name, typed) {
+  const words = ` ${name.replace(/[^\p{L}\p{N}]+/gu, " ")} `;
+  const fits = [
+    name === typed,
+    words.includes(` ${typed} `), // "fire" in "on fire"
+    name.startsWith(typed),
+    words.includes(` ${typed}`), // "rain" in "heavy rainfall"
+    name.includes(typed), // "storm" in "hailstorm", but also "rain" in "train"
+  ];
+  return fits.includes(true) ? fits.indexOf(true) : Infinity;
+}
+
 /** The labels that are chosen for one clip. Show `searchBox` and `list` to let them be changed. */
 export class LabelPicker {
   searchBox = element("input", {placeholder: "Type to find any class"});
   list = element("div", {className: "choices"});
+  onChange = () => {}; // is called when a label has been toggled
   #info;
   #scores;
   #chosen;
+  #preset; // what was chosen at first
   #offered; // what is listed while the search box is empty
 
   /** `info` is the session's, and `secondVerdicts` are those on this clip. */
@@ -27,6 +43,7 @@ export class LabelPicker {
     // A second pass must not be led, so nothing is chosen for it.
     const bestSuggestion = info.second ? [] : suggested.slice(0, 1);
     this.#chosen = new Set(clip.labels.length ? clip.labels : bestSuggestion);
+    this.#preset = new Set(this.#chosen);
     const secondLabels = secondVerdicts.flatMap(verdict => verdict.labels);
     this.#offered = new Set([...suggested, ...this.#chosen, ...secondLabels]);
     this.searchBox.oninput = () => this.#draw();
@@ -64,22 +81,25 @@ export class LabelPicker {
     this.#offered.add(label);
     this.searchBox.blur();
     this.clearSearch();
+    this.onChange();
   }
 
   #listedLabels() {
     return this.isSearching ? this.#search().slice(0, MAX_SEARCH_RESULTS) : [...this.#offered];
   }
 
-  /** Return the classes whose name or aliases hold the typed text, the earliest match first. */
+  /** Return the classes whose name or aliases hold the typed text, the best fit first. */
   #search() {
     const typed = foldForSearch(this.searchBox.value.trim());
     const matches = Object.keys(this.#info.classes).map(label => {
-      const names = [label, ...(this.#info.aliases[label] ?? [])];
-      return {label, position: foldForSearch(names.join(" ")).indexOf(typed)};
+      const nameRank = matchRank(foldForSearch(label), typed);
+      const aliases = (this.#info.aliases[label] ?? []).map(foldForSearch);
+      const aliasRanks = aliases.map(alias => matchRank(alias, typed) + ALIAS_PENALTY);
+      return {label, rank: Math.min(nameRank, ...aliasRanks)};
     });
     return matches
-      .filter(match => match.position >= 0)
-      .sort((first, second) => first.position - second.position)
+      .filter(match => match.rank < Infinity)
+      .sort((first, second) => first.rank - second.rank)
       .map(match => match.label);
   }
 
@@ -90,10 +110,11 @@ export class LabelPicker {
 
   #button(label, number) {
     const score = this.#scores.has(label) ? `${Math.round(100 * this.#scores.get(label))}%` : "";
+    const className = this.#preset.has(label) ? "choice preset" : "choice";
     const onclick = () => this.#toggle(label);
     return element(
       "button",
-      {className: "choice", ariaPressed: this.#chosen.has(label), onclick},
+      {className, ariaPressed: this.#chosen.has(label), onclick},
       element("kbd", {}, number),
       element("b", {dir: "auto"}, label),
       element("span", {}, score),
