@@ -126,12 +126,15 @@ def test_a_second_pass_gets_no_score_and_no_ends_to_drag(vidi, visit):
 
 def test_steps_and_trims_follow_a_variable_frame_rate(vidi, visit, tmp_path):
     vidi = vidi.copy(tmp_path / "corpus")
+    [proposal] = vidi.clips("--status", "proposed")
+    vidi("label", "retime", proposal["id"], 0.05, 4)  # Its first frame is now that at 0.2 s.
+    vidi("fetch")
     with running_server(vidi) as url:
         page = visit(url)
         page.locator("video").evaluate("video => { video.pause(); video.currentTime = 0.01; }")
-        press(page, *"..[.....]", then="0.4 to 1.15 s")
+        press(page, *".[.....]", then="0.4 to 1.15 s")
         press(page, "Enter", then="That was the last one")
         [trimmed] = wait_for(
-            lambda: [clip for clip in vidi.clips() if clip["start"] and clip["file"]]
+            lambda: [clip for clip in vidi.clips() if clip["start"] == 0.4 and clip["file"]]
         )
     assert frame_numbers(trimmed["file"]) == [8, 12, 16, 20, 21, 22]

@@ -7,6 +7,7 @@ from vidi_tools.corpus.local.content import content_key
 from vidi_tools.corpus.local.receipts import Receipt, load_receipts, receipt_for, save_receipts
 from vidi_tools.fileio.atomic import atomic_file
 from vidi_tools.media.cut import Track, cut_clip
+from vidi_tools.media.delay import read_delay
 from vidi_tools.media.errors import MediaError
 from vidi_tools.media.timing import exact_seconds
 from vidi_tools.records.clips import Clip
@@ -16,7 +17,8 @@ def cut_trimmed_clip(root: Path, before: Clip, after: Clip) -> bool:
     """Cut the file of the clip `after` from that of `before`, and return whether it now exists.
 
     That fails if the new span reaches outside the old one, or if the old file cannot be read. Each
-    of the new times must be `before.start` plus the time of a frame in the old file.
+    of the new times must be that of a frame of the old file: `before.start`, plus the file's delay,
+    plus the frame's time in the file.
     """
     old_file = root / CLIPS_FOLDER / clip_file_name(before)
     new_file = root / CLIPS_FOLDER / clip_file_name(after)
@@ -27,8 +29,8 @@ def cut_trimmed_clip(root: Path, before: Clip, after: Clip) -> bool:
     if not before.start <= after.start < after.end <= before.end:
         return False
 
-    track = Track(old_file, starts_at=exact_seconds(before.start))
     try:
+        track = Track(old_file, starts_at=exact_seconds(before.start) + read_delay(old_file))
         with atomic_file(new_file) as staged_file:
             cut_clip(track, None, after.start, after.end, staged_file)
             save_receipts(root, _inherit_receipts(root, old_file, staged_file, new_file.name))

@@ -18,6 +18,7 @@ from av import VideoFrame, VideoStream
 from av.container import OutputContainer
 
 from vidi_tools.media.audio import add_audio_stream
+from vidi_tools.media.delay import record_delay
 from vidi_tools.media.encode import ENCODER_SETTINGS, encode_frames, open_encoder
 from vidi_tools.media.errors import MediaError
 from vidi_tools.media.picture import ClipFormat, layout_of, normalise_frames
@@ -88,6 +89,8 @@ def _write_clip(
         clip_video = _add_video_stream(output, source, start_pts, end_pts, clip_format)
         if clip_video is None:
             raise NoFramesError(f"{video.path} has no frame from {start} s to {end} s.")
+        first_frame_time = clip_video.first_pts * source.time_base - video_zero
+        record_delay(output, source, first_frame_time - exact_seconds(start))
 
         audio_packets: Iterator[Packet] = iter(())
         if audio or find_stream(source.container, "audio"):

@@ -33,6 +33,7 @@ class Video(StreamReader):
     first_pts: int  # The pts of that frame, which is source time 0.
     frame_rate: Fraction  # The average, in frames a second.
     frame_interval: int  # The average time from one frame to the next.
+    opens_evenly: bool  # Whether the first frames are equally far apart, to within a tick.
     has_display_times: bool  # Whether the packets' pts can be trusted. If not, dts stands in.
 
     def __init__(self, path: Path) -> None:
@@ -61,7 +62,9 @@ class Video(StreamReader):
         self._first_dts = opening[0].dts or 0
         self.has_display_times = self._records_display_times(opening)
         self._still_ticks = round(_MIN_STILL_SECONDS / self.time_base)
-        if self._is_steady(opening):  # The frames of a time-lapse are slow, but no stills.
+        gaps = _gaps_between(opening)
+        self.opens_evenly = not gaps or max(gaps) - min(gaps) <= 1
+        if self._is_steady(gaps):  # The frames of a time-lapse are slow, but no stills.
             self._still_ticks = max(self._still_ticks, 2 * self.frame_interval)
         self._first_coded_aspect: float | None = None
 
@@ -82,10 +85,8 @@ class Video(StreamReader):
             return False
         return any(packet.pts != packet.dts for packet in opening)
 
-    def _is_steady(self, opening: Sequence[Packet]) -> bool:
-        """Return whether the first packets follow each other at the stream's average rate."""
-        times = [packet.dts for packet in opening if packet.dts is not None]
-        gaps = [later - earlier for earlier, later in pairwise(times)]
+    def _is_steady(self, gaps: Sequence[int]) -> bool:
+        """Return whether some gaps between packets are all near the stream's average."""
         errors = [abs(gap / self.frame_interval - 1) for gap in gaps]
         return bool(errors) and max(errors) <= _STEADY_RATE_TOLERANCE
 
@@ -285,6 +286,11 @@ class Video(StreamReader):
             time = packet.pts if self.has_display_times else packet.dts
             if time is not None and not packet.is_discard and not packet.is_corrupt:
                 yield time, packet.duration or self.frame_interval
+
+
+def _gaps_between(packets: Sequence[Packet]) -> list[int]:
+    times = [packet.dts for packet in packets if packet.dts is not None]
+    return [later - earlier for earlier, later in pairwise(times)]
 
 
 def _begins_with_first_frame(packets: Sequence[Packet]) -> bool:

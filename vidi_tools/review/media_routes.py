@@ -5,18 +5,26 @@ import atexit
 from concurrent.futures import Executor
 from http import HTTPStatus
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from fastapi import Depends, FastAPI, HTTPException, Path as PathParameter, Query, Response
 from fastapi.responses import FileResponse
 
 from vidi_tools.corpus.local.frame_scores import score_frames
+from vidi_tools.media.delay import read_delay
 from vidi_tools.review.media import filmstrip_jpeg, find_media_file, frame_edges
 from vidi_tools.review.session import ReviewSession
 from vidi_tools.review.shot_changes import ShotChange, ShotChangeFinder
 
 # A clip's media key and a suffix, as `clip_file_name` gives them.
 MediaName = Annotated[str, PathParameter(pattern=r"^c[0-9a-f]{15}\.[a-z0-9]{3,4}$")]
+
+
+class FrameTimes(TypedDict):
+    """When the frames of a clip's file are on show, in seconds."""
+
+    edges: list[float]  # the start of each frame in the file, and then the end of the last
+    delay: float  # from the start of the clip's span to its first frame
 
 
 def add_media_routes(app: FastAPI, session: ReviewSession, corpus_thread: Executor) -> None:
@@ -41,8 +49,8 @@ def add_media_routes(app: FastAPI, session: ReviewSession, corpus_thread: Execut
         return Response(filmstrip_jpeg(path, aspect), media_type="image/jpeg")
 
     @app.get("/frames/{name}")
-    def frames(path: Annotated[Path, Depends(file_or_404)]) -> list[float]:
-        return frame_edges(path)
+    def frames(path: Annotated[Path, Depends(file_or_404)]) -> FrameTimes:
+        return FrameTimes(edges=frame_edges(path), delay=float(read_delay(path)))
 
     if session.is_second_pass:
         return  # It must not be led by a model, and it cannot trim.

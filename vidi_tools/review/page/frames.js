@@ -1,11 +1,13 @@
 // The real times of a video's frames, which need not be evenly spaced.
 
-/** The frames of one clip, numbered from 0. Times are in seconds from the start of the clip. */
+/** The frames of one clip, numbered from 0. Times are in seconds from the start of its file. */
 export class Frames {
+  delay; // from the start of the clip's span to its first frame
   #edges;
 
   /** `edges` holds the time at which each frame starts, and then that at which the last ends. */
-  constructor(edges) {
+  constructor({edges, delay}) {
+    this.delay = delay;
     this.#edges = edges;
   }
 

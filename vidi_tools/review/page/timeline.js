@@ -106,7 +106,7 @@ export class Timeline {
 
   #setFirstFrame(frame) {
     this.#firstFrame = frame;
-    this.start = this.#sourceTimeOf(frame);
+    this.start = frame === 0 ? this.#clip.start : this.#sourceTimeOf(frame);
     this.#drawSpan();
   }
 
@@ -118,7 +118,8 @@ export class Timeline {
   }
 
   #sourceTimeOf(frame) {
-    return floorToMillisecond(this.#clip.start + this.#frames.startOf(frame));
+    const fileStart = this.#clip.start + this.#frames.delay;
+    return floorToMillisecond(fileStart + this.#frames.startOf(frame));
   }
 
   #showFrame(frame) {
