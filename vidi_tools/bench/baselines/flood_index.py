@@ -12,7 +12,7 @@ class FloodIndex(GridSearchBaseline):
 
     name = "flood-index"
     summary = "Water that appears where a sequence is usually dry."
-    version = 1
+    version = 2
 
     @staticmethod
     def extract_features(sequence: SequenceExample) -> Array:

@@ -1,10 +1,12 @@
-"""Measure how much new water a satellite sequence shows.
+"""Find the new water in a satellite sequence.
 
-Water is found by MNDWI, the modified normalised difference water index.
+Water is found by MNDWI, the modified normalised difference water index, and by how much darker the
+ground has become in short-wave infrared (SWIR), which water absorbs.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,9 +18,21 @@ from vidi_tools.records.patches import HIDDEN_CLASSES
 
 WATER_THRESHOLDS = (0.0, 0.2)  # A pixel whose MNDWI is above the threshold counts as wet.
 
+# New water has less than this share of the pixel's mean SWIR before the event. Haze and thin cloud
+# raise the index too, but darken nothing.
+_MAX_RELATIVE_SWIR = 0.7
 # A flood map has the date of its image, and the water may have come this much earlier.
 _ONSET_MARGIN = timedelta(days=5)
 _SPECKLE_KERNEL = np.ones((3, 3), np.uint8)  # Smaller patches of water are noise.
+
+
+class _Sequence(NamedTuple):
+    """The measurements of a sequence. The first three are (scenes, height, width)."""
+
+    mndwi: Array
+    relative_swir: Array  # as a share of the mean before the event; NaN where that is unknown
+    is_visible: Array
+    is_before: Array  # whether each scene is from before the event
 
 
 def water_index(green: Array, swir: Array) -> Array:
@@ -30,46 +44,60 @@ def water_index(green: Array, swir: Array) -> Array:
 
 
 def new_water_shares(scenes: Sequence[Scene], event_day: date) -> Array:
-    """Return, for each of `WATER_THRESHOLDS`, the share of the patch that is newly under water.
+    """Return, for each of `WATER_THRESHOLDS`, the largest share of a scene that is new water."""
+    shares = [
+        max((mask.mean() for mask in masks), default=0.0)
+        for masks in new_water_masks(scenes, event_day)
+    ]
+    return np.array(shares)
 
-    That is the largest share, in any scene from the event on, that is wet but usually dry.
-    """
-    thresholds = np.array(WATER_THRESHOLDS).reshape(-1, 1, 1)
-    visible_masks: list[Array] = []
-    wet_masks: list[Array] = []
-    for scene in scenes:
-        green, swir, scene_classes = read_bands(scene.path, "B03", "B11", "SCL")
-        visible_mask = ~np.isin(scene_classes, HIDDEN_CLASSES)
-        is_over_threshold: Array = water_index(green, swir) > thresholds
-        visible_masks.append(visible_mask)
-        wet_masks.append(is_over_threshold & visible_mask)
-    is_visible = np.stack(visible_masks)  # (scenes, height, width)
-    is_wet = np.stack(wet_masks)  # (scenes, thresholds, height, width)
+
+def new_water_masks(scenes: Sequence[Scene], event_day: date) -> Iterator[list[Array]]:
+    """Yield, for each of `WATER_THRESHOLDS`, the new water in each scene from the event on."""
+    sequence = _read_sequence(scenes, event_day)
+    for threshold in WATER_THRESHOLDS:
+        yield [_without_speckle(mask) for mask in _new_water(sequence, threshold)]
+
+
+def _read_sequence(scenes: Sequence[Scene], event_day: date) -> _Sequence:
+    bands = [read_bands(scene.path, "B03", "B11", "SCL") for scene in scenes]
+    green, swir, scene_classes = np.stack(bands, axis=1)
+    is_visible = ~np.isin(scene_classes, HIDDEN_CLASSES)
     is_before = np.array([scene.time.date() < event_day - _ONSET_MARGIN for scene in scenes])
 
-    is_usually_dry = _usually_dry(is_visible, is_wet, is_before)
-    largest_shares: Array = np.zeros(len(WATER_THRESHOLDS))
-    for is_wet_in_scene in is_wet[~is_before]:
-        shares = [_share_without_speckle(mask) for mask in is_wet_in_scene & is_usually_dry]
-        largest_shares = np.maximum(largest_shares, shares)
-    return largest_shares
+    was_visible = is_visible[is_before]
+    swir_total = swir[is_before].sum(axis=0, where=was_visible, dtype=np.float32)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        mean_swir = swir_total / was_visible.sum(axis=0, dtype=np.float32)
+        relative_swir = swir / mean_swir
+    return _Sequence(water_index(green, swir), relative_swir, is_visible, is_before)
 
 
-def _usually_dry(is_visible: Array, is_wet: Array, is_before: Array) -> Array:
-    """Return whether each pixel is usually dry, with the shape (thresholds, height, width).
+def _new_water(sequence: _Sequence, threshold: float) -> Array:
+    """Return whether each pixel is under water but usually dry, in each scene from the event on."""
+    is_wet = (sequence.mndwi > threshold) & sequence.is_visible
+    is_after = ~sequence.is_before
+    relative_swir = sequence.relative_swir[is_after]
+    # Where the ground was never seen before the event, the index decides alone.
+    may_be_water = (relative_swir < _MAX_RELATIVE_SWIR) | np.isnan(relative_swir)
+    return np.asarray(is_wet[is_after] & may_be_water & _usually_dry(sequence, is_wet))
+
+
+def _usually_dry(sequence: _Sequence, is_wet: Array) -> Array:
+    """Return whether each pixel is usually dry, with the shape (height, width).
 
     That means dry in every scene before the event. For a pixel that was hidden in all of those, it
     means dry in most of the scenes in which it is visible.
     """
-    was_visible_before: Array = is_visible[is_before].any(axis=0)
-    was_wet_before: Array = is_wet[is_before].any(axis=0)
-    wet_count: Array = is_wet.sum(axis=0)
-    visible_count: Array = is_visible.sum(axis=0)
+    was_visible_before: Array = sequence.is_visible[sequence.is_before].any(axis=0)
+    was_wet_before: Array = is_wet[sequence.is_before].any(axis=0)
+    wet_count: Array = is_wet.sum(axis=0, dtype=np.uint16)
+    visible_count: Array = sequence.is_visible.sum(axis=0, dtype=np.uint16)
     is_mostly_dry = 2 * wet_count < visible_count
     return np.where(was_visible_before, ~was_wet_before, is_mostly_dry)
 
 
-def _share_without_speckle(mask: Array) -> float:
-    """Return the share of a mask's pixels that are set, after removing isolated ones."""
+def _without_speckle(mask: Array) -> Array:
+    """Return a mask without its isolated pixels."""
     opened: Array = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, _SPECKLE_KERNEL)
-    return float(opened.mean())
+    return opened.astype(bool)
