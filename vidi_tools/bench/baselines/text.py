@@ -16,13 +16,34 @@ if TYPE_CHECKING:
     from vidi_tools.corpus import Corpus
 
 
-class Text(ClipBaseline):
+class TextBaseline(ClipBaseline):
+    """A baseline that reads each video's title and description."""
+
+    reads_text = True
+
+    def training_texts(self, train: Sequence[Example]) -> list[str]:
+        """Return the text of each training example. It is an error if all are empty."""
+        texts = [example.text for example in train]
+        if not any(texts):
+            raise VidiError(
+                "no training video has a title in annotations/sources.csv. Run `vidi fetch`."
+            )
+        return texts
+
+    def texts_to_score(self, examples: Sequence[Example]) -> list[str]:
+        """Return the text of each example. It is an error if all are empty."""
+        texts = [example.text for example in examples]
+        if not any(texts):
+            raise VidiError(f"a `{self.name}` run reads titles, and these videos have none.")
+        return texts
+
+
+class Text(TextBaseline):
     """Linear SVMs on TF-IDF vectors. An untrained match of search terms is reported beside them."""
 
     name = "text"
     summary = "A bag of words on titles and descriptions."
     version = 1
-    reads_text = True
 
     @classmethod
     def other_inputs(cls, corpus: Corpus, classes: Sequence[str]) -> list[object]:
@@ -36,11 +57,7 @@ class Text(ClipBaseline):
         from vidi_tools.bench.training.parameter_files import save_parameters
         from vidi_tools.bench.training.svm import fit_sparse_linear_svm
 
-        texts = [example.text for example in train]
-        if not any(texts):
-            raise VidiError(
-                "no training video has a title in annotations/sources.csv. Run `vidi fetch`."
-            )
+        texts = self.training_texts(train)
         self._idf = fit_idf(texts)
         vectors = tfidf_vectors(texts, self._idf)
         self._svm = fit_sparse_linear_svm(vectors, self.targets(train), self.context.options.seed)
@@ -60,9 +77,7 @@ class Text(ClipBaseline):
         from vidi_tools.bench.features.tfidf import tfidf_vectors
         from vidi_tools.bench.training.svm import decision_scores
 
-        texts = [example.text for example in examples]
-        if not any(texts):
-            raise VidiError(f"a `{self.name}` run reads titles, and these videos have none.")
+        texts = self.texts_to_score(examples)
         return decision_scores(self._svm, tfidf_vectors(texts, self._idf))
 
     def variant_scores(self, examples: Sequence[Example]) -> dict[str, Array]:
