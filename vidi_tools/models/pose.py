@@ -5,6 +5,7 @@ A DETR-like detector finds each person's box, and ViTPose then finds the joints 
 
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -40,14 +41,22 @@ class PoseEstimator:
         boxes = self._detect_people(picture)
         if not len(boxes):
             return np.zeros((0, _COCO_JOINTS, 3))
-        heatmaps = self._joint_heatmaps(picture, boxes)
+        height, width = self._pose_model.config.backbone_config.image_size
+        frames = frame_people(boxes, width / height)
+        crops = [crop_frame(picture, frame, width, height) for frame in frames]
+        pixels = preprocess(self._pose_weights, crops, width=width, height=height)
+        heatmaps = self._pose_model(pixels.to(self._device)).heatmaps.cpu()
+
         rows, columns = heatmaps.shape[2:]
         confidences, peaks = heatmaps.flatten(2).max(dim=2)
         peak_cells = np.stack([peaks % columns, peaks // columns], axis=2)
-        shares_of_box = (peak_cells + 0.5) / (columns, rows)  # From the centre of each cell.
-        top_left = boxes[:, None, :2]
-        bottom_right = boxes[:, None, 2:]
-        positions = top_left + shares_of_box * (bottom_right - top_left)
+        shares_of_frame = peak_cells / (columns - 1, rows - 1)
+        top_left = frames[:, None, :2]
+        bottom_right = frames[:, None, 2:]
+        positions = top_left + shares_of_frame * (bottom_right - top_left)
+        # A frame may reach beyond the picture.
+        picture_size = np.array(picture.shape[1::-1])
+        positions = positions.clip(0.5, picture_size - 0.5)
         return np.concatenate([positions, confidences[..., None]], axis=2)
 
     def _detect_people(self, picture: NDArray[Any]) -> NDArray[Any]:
@@ -65,17 +74,30 @@ class PoseEstimator:
         # The detector gives each box's centre and size, as shares of the picture.
         relative_boxes = detections.pred_boxes[0, people].cpu().numpy()
         centres = relative_boxes[:, :2]
-        half_sizes = _BOX_SCALE / 2 * relative_boxes[:, 2:]
+        half_sizes = relative_boxes[:, 2:] / 2
         corners = np.hstack([centres - half_sizes, centres + half_sizes]).clip(0, 1)
-        boxes = (corners * (width, height, width, height)).astype(int)
+        boxes = corners * (width, height, width, height)
         box_sizes = boxes[:, 2:] - boxes[:, :2]
         is_large_enough = (box_sizes >= _MIN_BOX_PIXELS).all(axis=1)
         return np.asarray(boxes[is_large_enough])
 
-    def _joint_heatmaps(self, picture: NDArray[Any], boxes: NDArray[Any]) -> torch.Tensor:
-        """Return where in each box each joint is likely, as (people, 17, rows, columns)."""
-        height, width = self._pose_model.config.backbone_config.image_size
-        crops = [picture[top:bottom, left:right] for left, top, right, bottom in boxes]
-        pixels = preprocess(self._pose_weights, crops, width=width, height=height)
-        heatmaps: torch.Tensor = self._pose_model(pixels.to(self._device)).heatmaps
-        return heatmaps.cpu()
+
+def frame_people(boxes: NDArray[Any], aspect_ratio: float) -> NDArray[Any]:
+    """Return the part of the picture that ViTPose is to see for each person's box.
+
+    Both are rows of (left, top, right, bottom) pixels. A frame has a margin and the model's ratio
+    of width to height, so that nobody is stretched. It may reach beyond the picture.
+    """
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+    widths, heights = (boxes[:, 2:] - boxes[:, :2]).T
+    frame_heights = _BOX_SCALE * np.maximum(heights, widths / aspect_ratio)
+    half_sizes = np.outer(frame_heights, (aspect_ratio, 1)) / 2
+    return np.hstack([centres - half_sizes, centres + half_sizes])
+
+
+def crop_frame(picture: NDArray[Any], frame: NDArray[Any], width: int, height: int) -> NDArray[Any]:
+    """Return a frame of a picture at the given size. It is black where it leaves the picture."""
+    top_left = frame[:2]
+    scales = (width - 1, height - 1) / (frame[2:] - top_left)
+    transform = np.column_stack([np.diag(scales), -scales * top_left])
+    return cv2.warpAffine(picture, transform, (width, height))

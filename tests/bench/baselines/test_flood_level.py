@@ -5,10 +5,12 @@ import json
 import cv2
 import numpy as np
 import pytest
+import transformers
 
 from tests import scenes
+from vidi_tools.bench.baselines import flood_level
 from vidi_tools.bench.features.knees import has_hidden_knees
-from vidi_tools.models.pose import PoseEstimator
+from vidi_tools.models.pose import PoseEstimator, crop_frame, frame_people
 
 
 def joints_of_person(trunk=(0, 60), legs=0.0, hips=0.9, top=50):
@@ -43,6 +45,19 @@ def test_a_pose_model_gives_joints_inside_the_picture(weights):
     )
 
 
+@pytest.mark.parametrize("box", [(30, 20, 40, 12), (40, 5, 10, 50), (0, 30, 25, 34)])
+def test_a_person_is_cropped_as_vitpose_was_trained(box):
+    """The boxes are wide, as of someone in deep water, narrow, and at the picture's edge."""
+    noise = np.random.default_rng(0).integers(0, 256, (8, 12, 3), "u1")
+    picture = cv2.resize(noise, (96, 64))
+    processor = transformers.VitPoseImageProcessorPil(do_rescale=False, do_normalize=False)
+    [expected] = processor(picture, boxes=[[list(box)]], return_tensors="np").pixel_values
+    left, top, width, height = box
+    [frame] = frame_people(np.array([[left, top, left + width, top + height]]), 192 / 256)
+    difference = abs(crop_frame(picture, frame, 192, 256) - expected.transpose(1, 2, 0) * 1.0)
+    assert np.median(difference) <= 1 and difference.mean() < 3
+
+
 def via2_entry(name, *depths):
     shape = {"name": "rect", "x": 3, "y": 4, "width": 10, "height": 20}
     regions = [
@@ -60,7 +75,8 @@ def test_flood_level_asks_the_classifier_and_then_the_poses(bench, tmp_path, mon
         picture[:4, :4] = 255 * (rng.random() < 0.5)
         return [picture]
 
-    vidi = scenes.build(tmp_path, draw, ["flooded", "fog"], 30)
+    vidi = scenes.build(tmp_path, draw, ["flooded", "fog"], 14)
+    monkeypatch.setattr(flood_level, "_POSE_PICTURE_PIXELS", 160)  # There is room for knees.
     vidi("bench", "flood-level", code=1)
     floods = {path.name: cv2.imread(str(path))[0, 0, 0] > 0 for path in tmp_path.glob("flooded*")}
     project = {
@@ -68,7 +84,7 @@ def test_flood_level_asks_the_classifier_and_then_the_poses(bench, tmp_path, mon
     }
     (tmp_path / "via.json").write_text(json.dumps({"_via_img_metadata": project}))
     vidi("import", tmp_path / "via.json")
-    assert len(vidi.clips()) == 60 and bench(vidi, "flood-level", "--seed", 1)["f1"] < 80
+    assert len(vidi.clips()) == 28 and bench(vidi, "flood-level", "--seed", 1)["f1"] < 80
     monkeypatch.setattr(
         PoseEstimator, "__call__", lambda _, p: [joints_of_person(legs=p[5, 5, 0] < 128)]
     )

@@ -30,7 +30,7 @@ class FloodLevel(ClipBaseline):
 
     name = "flood-level"
     summary = "Is someone standing in water above the knee?"
-    version = 1
+    version = 2
     options = ()
     default_weights = (models.SIGLIP, "hustvl/yolos-small", "usyd-community/vitpose-base-simple")
     default_frames = 1
