@@ -7,19 +7,21 @@ import gc
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from vidi_tools.cli.group import EXIT_INTERRUPTED, cli
 
 # Imports and rows make many objects and few cycles, so frequent collections would find nothing.
 _ALLOCATIONS_PER_COLLECTION = 100_000
+# An idle OpenBLAS thread spins for 2 to this power of CPU cycles, and then sleeps. The default of
+# 28 is a tenth of a second, on every core.
+_BLAS_SPIN_EXPONENT = 20
 
 
 def main() -> None:
     """Run the command in `sys.argv`, and exit with its code."""
-    # numpy's idle BLAS threads would spin for longer than most commands work.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _configure_blas_threads(sys.argv[1:])
     _hide_warnings_unless_asked()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     # Titles come in every script, and the terminal's encoding may lack some of their characters.
@@ -46,6 +48,18 @@ def collector_paused() -> Iterator[None]:
         gc.unfreeze()
         if was_enabled:
             gc.enable()
+
+
+def _configure_blas_threads(arguments: Sequence[str]) -> None:
+    """Let numpy's linear algebra use every core in `vidi bench`, and one thread in other commands.
+
+    OpenBLAS reads these variables once, when numpy is imported. The user's own values win.
+    """
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", str(_BLAS_SPIN_EXPONENT))
+    # The other commands are quick, or keep the cores busy with threads of their own. If the word
+    # is only some option's value, the cost is a few sleeping threads.
+    if "bench" not in arguments:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _hide_warnings_unless_asked() -> None:
