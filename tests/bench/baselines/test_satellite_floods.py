@@ -8,21 +8,25 @@ import pytest
 
 from tests.bench.test_sequences import add_events, paint
 from tests.conftest import new_corpus
+from vidi_tools.bench.baselines import flood_texture
+
+TREES = 10  # Growing the usual forest would take most of the time.
 
 
 @pytest.fixture(scope="module")
 def floods(tmp_path_factory):
     vidi, rng = new_corpus(tmp_path_factory.mktemp("floods")), np.random.default_rng(0)
-    for patch in add_events(vidi, *"abc", across=3):
+    for patch in add_events(vidi, *"abc", across=2):
         paint(vidi.root, patch, rng)
     vidi("split")
     return vidi
 
 
 @pytest.mark.parametrize("model", ["flood-index", "flood-texture"])
-def test_each_baseline_beats_always_answering_flooded(floods, model):
+def test_each_baseline_beats_always_answering_flooded(floods, model, monkeypatch):
+    monkeypatch.setattr(flood_texture, "_TREES", TREES)
     [result] = floods.json("bench", model, "--json")
-    assert (result["f1"], result["always_flooded"], result["test_sequences"]) == (100, 66.67, 6)
+    assert (result["f1"], result["always_flooded"], result["test_sequences"]) == (100, 66.67, 4)
 
 
 def test_a_replaced_scene_makes_a_new_run(floods):
@@ -39,6 +43,7 @@ def test_a_replaced_scene_makes_a_new_run(floods):
 def test_they_import_nothing_of_the_models_extra(floods):
     program = (
         "import sys; from pathlib import Path; from vidi_tools import api;"
+        f"from vidi_tools.bench.baselines import flood_texture; flood_texture._TREES = {TREES};"
         "corpus = api.Corpus.open(Path(sys.argv[1]));"
         "print(*(api.bench_floods(corpus, name).f1 for name in ('flood-index', 'flood-texture')));"
         "print(sorted(sys.modules.keys() & {'torch', 'transformers', 'matplotlib'}))"
