@@ -30,8 +30,8 @@ class _Sequence(NamedTuple):
     """The measurements of a sequence. The first three are (scenes, height, width)."""
 
     mndwi: Array
-    relative_swir: Array  # as a share of the mean before the event; NaN where that is unknown
     is_visible: Array
+    has_darkened: Array  # only for the scenes from the event on
     is_before: Array  # whether each scene is from before the event
 
 
@@ -62,25 +62,23 @@ def new_water_masks(scenes: Sequence[Scene], event_day: date) -> Iterator[list[A
 def _read_sequence(scenes: Sequence[Scene], event_day: date) -> _Sequence:
     bands = [read_bands(scene.path, "B03", "B11", "SCL") for scene in scenes]
     green, swir, scene_classes = np.stack(bands, axis=1)
-    is_visible = ~np.isin(scene_classes, HIDDEN_CLASSES)
+    is_visible = np.all([scene_classes != hidden for hidden in HIDDEN_CLASSES], axis=0)
     is_before = np.array([scene.time.date() < event_day - _ONSET_MARGIN for scene in scenes])
 
     was_visible = is_visible[is_before]
     swir_total = swir[is_before].sum(axis=0, where=was_visible, dtype=np.float32)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        mean_swir = swir_total / was_visible.sum(axis=0, dtype=np.float32)
-        relative_swir = swir / mean_swir
-    return _Sequence(water_index(green, swir), relative_swir, is_visible, is_before)
+    visible_count = was_visible.sum(axis=0, dtype=np.float32)
+    # Where the ground was never seen before the event, the index decides alone.
+    mean_swir = np.where(visible_count > 0, swir_total / np.maximum(visible_count, 1), np.inf)
+    has_darkened = swir[~is_before] < _MAX_RELATIVE_SWIR * mean_swir
+    return _Sequence(water_index(green, swir), is_visible, has_darkened, is_before)
 
 
 def _new_water(sequence: _Sequence, threshold: float) -> Array:
     """Return whether each pixel is under water but usually dry, in each scene from the event on."""
     is_wet = (sequence.mndwi > threshold) & sequence.is_visible
-    is_after = ~sequence.is_before
-    relative_swir = sequence.relative_swir[is_after]
-    # Where the ground was never seen before the event, the index decides alone.
-    may_be_water = (relative_swir < _MAX_RELATIVE_SWIR) | np.isnan(relative_swir)
-    return np.asarray(is_wet[is_after] & may_be_water & _usually_dry(sequence, is_wet))
+    is_water = is_wet[~sequence.is_before] & sequence.has_darkened
+    return np.asarray(is_water & _usually_dry(sequence, is_wet))
 
 
 def _usually_dry(sequence: _Sequence, is_wet: Array) -> Array:
