@@ -67,6 +67,7 @@ COMMANDS = {
             "fusion --json",
             "ensemble --target flooded",
             "text",
+            "text-lstm --epochs 30",
             "flood-level",
             "fuse probe-511b150a vit-0c1d2e3f",
             "flood-index --json",
