@@ -140,6 +140,8 @@ def _print_summary(result: api.SplitResult) -> None:
     )
     lines["leak"] = _describe_leak(result)
     lines["hash"] = result.hash
+    if result.test_id:
+        lines["test id"] = result.test_id
     for key, text in lines.items():
         click.echo(key.ljust(_SUMMARY_KEY_WIDTH) + text)
 

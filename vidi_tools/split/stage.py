@@ -15,6 +15,7 @@ from vidi_tools.corpus.splits.balance import (
 from vidi_tools.corpus.splits.contents import read_records
 from vidi_tools.corpus.splits.evidence import Footage, LeakEvidence, read_footage
 from vidi_tools.corpus.splits.frozen import short_checksum
+from vidi_tools.corpus.splits.identity import split_test_id
 from vidi_tools.corpus.splits.trust import Assessment, assess_split
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.splits import FrozenClip, Placement
@@ -41,6 +42,8 @@ class SplitResult:
         settings: Its options: `ratios` or `folds`, and `seed`, `by` and `only_fetched`.
         frozen: Whether its held-out clips or patches are frozen.
         hash: A checksum of the source, span and part of every clip that has a part.
+        test_id: A checksum of the test clips' sources, spans and labels alone. It is None if there
+            is no test clip, as in a split into folds.
         placed: The number of videos, or of clips with `by="clip"`, that this run gave a part.
         changes: Messages that say what had to leave its part, and why.
         left_out: The number of accepted clips that have no part.
@@ -57,6 +60,7 @@ class SplitResult:
     settings: dict[str, object]
     frozen: bool
     hash: str
+    test_id: str | None
     placed: int
     changes: list[str]
     left_out: int
@@ -139,6 +143,7 @@ def _summarise(
         settings=draft.settings.options(),
         frozen=bool(draft.frozen_clips or draft.settings.frozen_sequences),
         hash=_split_hash(draft.clips, parts),
+        test_id=split_test_id(draft.clips, parts),
         placed=placed,
         changes=draft.changes,
         left_out=len(draft.clips) - len(parts),
