@@ -43,8 +43,6 @@ CALLS = {
     "detect": Call("models", lambda corpus: api.detect(corpus, "run", Path("a.mp4"))),
     "explain": Call("models", lambda corpus: api.explain(corpus, "run", "a.mp4")),
     "evaluate_run": Call("models", lambda corpus: api.evaluate_run(corpus, "run")),
-    "compare_runs": Call("models", lambda corpus: api.compare_runs(corpus, "a", "b")),
-    "fuse_runs": Call("models", lambda corpus: api.fuse_runs(corpus, ["a", "b"])),
     "suggest": Call("models", lambda corpus: api.suggest(corpus)),
     "find": Call("models", lambda corpus: api.find(corpus, "a bus")),
     "propose": Call("models", lambda corpus: api.propose(corpus, "dQw4w9WgXcQ")),

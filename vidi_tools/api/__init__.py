@@ -15,6 +15,8 @@ if TYPE_CHECKING:
         bench as bench,
         evaluate_run as evaluate_run,
         fuse_runs as fuse_runs,
+        score as score,
+        score_file as score_file,
     )
     from vidi_tools.api.dataframes import dataframe as dataframe
     from vidi_tools.api.datasets import (
@@ -41,6 +43,12 @@ if TYPE_CHECKING:
         Comparison as Comparison,
         compare_runs as compare_runs,
     )
+    from vidi_tools.bench.evaluation.listing import (
+        Experiment as Experiment,
+        ListedRun as ListedRun,
+        Ranking as Ranking,
+        list_runs as list_runs,
+    )
     from vidi_tools.bench.evaluation.metrics import (
         ClassMetrics as ClassMetrics,
         SubsetMetrics as SubsetMetrics,
@@ -55,6 +63,7 @@ if TYPE_CHECKING:
     )
     from vidi_tools.bench.evaluation.seeds import (
         SeedSummary as SeedSummary,
+        mean_result as mean_result,
         summarise_seeds as summarise_seeds,
     )
     from vidi_tools.bench.inference.detect import (
@@ -169,7 +178,7 @@ if TYPE_CHECKING:
 
 # The exported names of each module of `vidi_tools`.
 _EXPORTS = {
-    "api.benchmarking": ["bench", "evaluate_run", "fuse_runs"],
+    "api.benchmarking": ["bench", "evaluate_run", "fuse_runs", "score", "score_file"],
     "api.dataframes": ["dataframe"],
     "api.datasets": ["ClipDataset", "DetailedSequences", "SequenceDataset", "SequenceSample"],
     "api.exporting": ["export"],
@@ -187,10 +196,11 @@ _EXPORTS = {
     "api.reviewing": ["review"],
     "api.splitting": ["split"],
     "bench.evaluation.comparison": ["Comparison", "compare_runs"],
+    "bench.evaluation.listing": ["Experiment", "ListedRun", "Ranking", "list_runs"],
     "bench.evaluation.metrics": ["ClassMetrics", "SubsetMetrics"],
     "bench.evaluation.paper": ["PaperResult", "paper_results"],
     "bench.evaluation.results": ["BenchResult", "VariantMetrics"],
-    "bench.evaluation.seeds": ["SeedSummary", "summarise_seeds"],
+    "bench.evaluation.seeds": ["SeedSummary", "mean_result", "summarise_seeds"],
     "bench.inference.detect": ["DetectedIncident", "Detection", "detect"],
     "bench.inference.explain": ["Evidence", "Explanation", "explain"],
     "bench.inference.predict": ["predict"],

@@ -1,6 +1,7 @@
-"""`vidi bench`: a subcommand for each baseline, and `eval` and `compare` for finished runs."""
+"""`vidi bench`: a subcommand for each baseline, and those that list and test finished runs."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -15,9 +16,11 @@ from vidi_tools.cli.common import (
     engine_option,
     json_option,
     open_corpus,
+    say,
 )
 from vidi_tools.cli.figures import print_comparison, print_flood_result, print_results
 from vidi_tools.cli.progress import ProgressBars
+from vidi_tools.cli.rankings import print_rankings
 
 type Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -81,7 +84,7 @@ _DECLARED_OPTIONS: dict[OptionName, Decorator] = {
 
 @click.group()
 def bench() -> None:
-    """Train and score a baseline on a split."""
+    """Train a baseline on a split, or score your own predictions."""
 
 
 @bench.command("eval")
@@ -102,6 +105,24 @@ def evaluate(run: str, device: str | None, as_json: bool) -> None:
 def compare(a: str, b: str, as_json: bool) -> None:
     """Test two runs against each other, on the test clips that both have."""
     print_comparison(api.compare_runs(open_corpus(), a, b), as_json)
+
+
+@bench.command("list")
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["text", "json", "markdown", "latex"], case_sensitive=False),
+    default="text",
+    help="JSON gives one run a line.",
+)
+@json_option
+def list_runs(output_format: str, as_json: bool) -> None:
+    """Rank the finished runs on each test set, with seeds joined."""
+    with ProgressBars() as bars:
+        rankings = api.list_runs(open_corpus(), bars)
+    if not rankings:
+        say("There is no finished run. Make one with `vidi bench probe` or `vidi bench score`.")
+    print_rankings(rankings, "json" if as_json else output_format)
 
 
 def _clip_command(baseline: type[ClipBaseline]) -> Callable[..., None]:
@@ -152,11 +173,32 @@ def _fusion_command(baseline: type[ClipBaseline]) -> Callable[..., None]:
     return command
 
 
+def _score_command(baseline: type[ClipBaseline]) -> Callable[..., None]:
+    """Return the command that scores a file of predictions."""
+
+    @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+    @click.option("--name", help="The model's name in `bench list`.  [default: the file's]")
+    @_split_option
+    @_fold_option
+    @click.option(
+        "--seed", type=_SEED_RANGE, default=0, help="The one that the model was trained with."
+    )
+    @_DECLARED_OPTIONS["target"]
+    @json_option
+    def command(file: Path, as_json: bool, **options: Any) -> None:
+        with ProgressBars() as bars:
+            result = api.score_file(open_corpus(), file, progress=bars, **options)
+        print_results([result], as_json)
+
+    return command
+
+
 def _add_baseline_commands() -> None:
     command_makers: dict[InputKind, Callable[[Any], Callable[..., None]]] = {
         "clips": _clip_command,
         "sequences": _sequence_command,
         "runs": _fusion_command,
+        "predictions": _score_command,
     }
     for name, baseline in registry.all_baselines().items():
         command = command_makers[baseline.input_kind](baseline)

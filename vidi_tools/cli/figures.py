@@ -9,27 +9,38 @@ import click
 from vidi_tools import api
 from vidi_tools.cli.common import format_count, print_table
 
-_METRIC_TITLES = {"top1": "top-1", "top5": "top-5", "map": "mAP", "min_ndc": "MinNDC", "f1": "F1"}
+METRIC_TITLES = {
+    "top1": "top-1",
+    "top5": "top-5",
+    "map": "mAP",
+    "min_ndc": "MinNDC",
+    "f1": "F1",
+    "macro_f1": "mF1",
+}
 
 
 def print_results(results: Sequence[api.BenchResult], as_json: bool) -> None:
-    """Print the runs of one or more seeds: the first in full, with the headline means of all."""
-    first = results[0]
+    """Print the result of one run, or the mean of every figure over several seeds."""
+    mean = api.mean_result(results)
     summary = api.summarise_seeds(results)
     folders = [result.run for result in results]
     if as_json:
-        fields = {**asdict(first), **summary.means, "spread": summary.spreads, "runs": folders}
+        fields = {**asdict(mean), "spread": summary.spreads, "runs": folders}
+        if len(results) > 1:
+            fields["by_seed"] = [asdict(result) for result in results]
         click.echo(json.dumps(fields))
         return
-    _print_breakdowns(first)
+    _print_breakdowns(mean)
     click.echo()
-    _print_headline(first, summary, seed_count=len(results))
-    _print_variants(first, summary)
-    _print_caveats(first)
-    _print_paper_comparison(first, summary)
+    _print_headline(results[0], summary, seed_count=len(results))
+    _print_variants(mean, summary)
+    _print_caveats(mean)
+    _print_paper_comparison(mean, summary)
     click.echo()
+    click.echo(f"Test set: {mean.test_id}")
+    contents = "Predictions and results" if mean.name else "Pictures, predictions and weights"
     for folder in folders:
-        click.echo(f"Pictures, predictions and weights: {folder}")
+        click.echo(f"{contents}: {folder}")
 
 
 def print_flood_result(result: api.FloodResult, as_json: bool) -> None:
@@ -94,11 +105,13 @@ def _print_breakdowns(result: api.BenchResult) -> None:
 def _print_headline(result: api.BenchResult, summary: api.SeedSummary, seed_count: int) -> None:
     """Print how many clips were used, and then a line for each headline metric."""
     clips = {part: f"{used:,} of {in_split:,}" for part, (used, in_split) in result.clips.items()}
-    title = f"{result.model}, partial result" if result.partial else result.model
-    click.echo(
-        f"{title}: tested on {clips['test']} clips; {clips['train']} training and "
-        f"{clips['val']} validation clips on disk"
-    )
+    title = result.name or result.model
+    if result.partial:
+        title += ", partial result"
+    used = f"{clips['train']} training and {clips['val']} validation clips on disk"
+    if result.name:  # vidi did not see this model's training.
+        used = f"{clips['val']} validation clips have scores"
+    click.echo(f"{title}: tested on {clips['test']} clips; {used}")
     for metric, value in summary.means.items():
         if metric == "top5" and result.target:
             continue  # With two classes it is always 100.
@@ -108,8 +121,10 @@ def _print_headline(result: api.BenchResult, summary: api.SeedSummary, seed_coun
             note = _interval_notes(result).get(metric, "")
         if metric == "f1":
             note += _threshold_note(result)
+        if metric == "macro_f1":
+            note += " (the classes' mean F1, at thresholds from validation)"
         decimals = 3 if metric == "min_ndc" else 1
-        click.echo(f"{_METRIC_TITLES[metric]:7}{value:.{decimals}f}{note}")
+        click.echo(f"{METRIC_TITLES[metric]:7}{value:.{decimals}f}{note}")
 
 
 def _interval_notes(result: api.BenchResult) -> dict[str, str]:
@@ -135,16 +150,19 @@ def _print_variants(result: api.BenchResult, summary: api.SeedSummary) -> None:
     """Print a table of the model's parts or other heads, if it has any."""
     if not result.variants:
         return
-    columns = [metric for metric in summary.means if metric != "top5"]
+    columns = [metric for metric in summary.means if metric not in ("top5", "macro_f1")]
     variants: Mapping[str, Mapping[str, object]] = result.variants
     rows = []
     for name, metrics in variants.items():
         rows.append([name, *(metrics[column] for column in columns)])
     click.echo()
-    print_table(["", *(_METRIC_TITLES[column] for column in columns)], rows)
+    print_table(["", *(METRIC_TITLES[column] for column in columns)], rows)
 
 
 def _print_caveats(result: api.BenchResult) -> None:
+    if result.missing:
+        clips = format_count(result.missing, "test clip")
+        click.echo(f"No prediction for {clips}. Each counts as a miss.")
     if result.untested_classes:
         click.echo(f"No test clip: {', '.join(result.untested_classes)}")
     if result.leak:

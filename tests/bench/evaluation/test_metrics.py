@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from sklearn.metrics import average_precision_score, roc_curve
 
-from vidi_tools.bench.evaluation.metrics import evaluate
+from vidi_tools.bench.evaluation.metrics import evaluate, f1_score
+from vidi_tools.bench.evaluation.thresholds import best_f1_threshold
 from vidi_tools.bench.runs.predictions import Predictions
 
 
@@ -35,3 +37,18 @@ def test_intervals_widen_when_clips_share_a_video():
         return high - low
 
     assert width([str(n // 10) for n in range(100)]) > 2.5 * width(list(map(str, range(100))))
+
+
+def test_the_curves_agree_with_scikit_learn_also_on_ties():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        is_positive = np.r_[True, False, rng.random(30) < 0.3]
+        scores = (rng.random(32) + is_positive * rng.random()).round(1)
+        labels = [("a",) if each else ("none",) for each in is_positive]
+        predictions = Predictions([""] * 32, labels, [""] * 32, [""] * 32, ["a"], scores[:, None])
+        metrics = evaluate(predictions)
+        false_alarms, recalls, _ = roc_curve(is_positive, scores)
+        assert metrics.map == round(100 * average_precision_score(is_positive, scores), 2)
+        assert metrics.min_ndc == pytest.approx(min(1 - recalls + 12.4875 * false_alarms), abs=1e-3)
+        best_f1 = max(f1_score(is_positive, scores >= each) for each in scores)
+        assert f1_score(is_positive, scores >= best_f1_threshold(is_positive, scores)) == best_f1

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tests import scenes
+from vidi_tools import api
 
 
 def test_a_run_is_recorded_scored_again_and_used_on_new_files(colours, bench, weights, tmp_path):
@@ -21,7 +22,9 @@ def test_a_run_is_recorded_scored_again_and_used_on_new_files(colours, bench, we
     assert record["weights_revision"] and record["versions"]["torch"]
     printed = colours("bench", "vit", "--weights", weights["vit"], "--epochs", 4)
     assert "epoch" not in printed.stderr and "tested on 18 of 18 clips" in printed.stdout
-    assert "76.56" in printed.stdout and "not the same test" in printed.stdout
+    assert "paper" not in printed.stdout
+    assert result["test_id"] == colours.json("split", "--json")[0]["test_id"]
+    assert 75 < result["top1_interval"][0] < 85  # although all 18 clips are right
     new = scenes.write(tmp_path / "new.mp4", scenes.coloured("flooded", np.random.default_rng(9)))
     assert colours.json("predict", run, new, "--json")[0]["predictions"][0]["label"] == "flooded"
     assert colours.json("bench", "eval", run, "--json")[0]["top1"] == result["top1"] == 100
@@ -61,7 +64,22 @@ def test_seeds_give_a_mean_and_spread_and_folds_need_their_number(colours, bench
     each = [json.loads(Path(run, "result.json").read_text())["map"] for run in result["runs"]]
     assert result["map"] == pytest.approx(np.mean(each), abs=0.01)
     assert result["spread"]["map"] == pytest.approx(np.std(each, ddof=1), abs=0.01)
+    first, second = result["by_seed"]
+    fog_precisions = [each["by_class"]["fog"]["ap"] for each in (first, second)]
+    assert result["by_class"]["fog"]["ap"] == pytest.approx(np.mean(fog_precisions), abs=0.01)
+    assert result["top1_per_label"] == result["top1"] and result["thresholds"] == {}
+    listed = colours.json("bench", "list", "--json")
+    assert [(run["seed"], run["runs"]) for run in listed] == [(n, result["runs"]) for n in (1, 2)]
     colours("split", "--name", "cv", "--folds", 4)
     colours("bench", "probe", "--split", "cv", code=2)
     result = bench(colours, "probe", "--split", "cv", "--fold", 4)
     assert [used for used, _ in result["clips"].values()] == [30, 15, 15]
+
+
+def test_a_run_that_is_refused_in_training_leaves_no_folder(colours, weights, monkeypatch):
+    def refuse(*_):
+        raise api.UsageError("no.")
+
+    monkeypatch.setattr("vidi_tools.bench.baselines.probe.Probe.fit", refuse)
+    colours("bench", "probe", "--weights", weights["probe"], code=2)
+    assert not (colours.root / "runs").exists()

@@ -42,8 +42,8 @@ def compare_runs(corpus: Corpus, a: Path | str, b: Path | str) -> Comparison:
 
     A clip counts only if both runs scored the same span of it, in a file with the same content.
     """
-    run_a = TrainedRun(corpus.root, a)
-    run_b = TrainedRun(corpus.root, b)
+    run_a = TrainedRun(corpus.root, a, needs_model=False)
+    run_b = TrainedRun(corpus.root, b, needs_model=False)
     if run_a.target != run_b.target:
         raise UsageError("the two runs answer different questions. Give runs with one --target.")
     test_a = run_a.stored_predictions("test")
@@ -67,7 +67,7 @@ def compare_runs(corpus: Corpus, a: Path | str, b: Path | str) -> Comparison:
         a=percent(hits_a.mean()),
         b=percent(hits_b.mean()),
         difference=percent(differences.mean()),
-        interval=bootstrap_interval(differences, test_a.groups),
+        interval=bootstrap_interval(differences, test_a.groups, bounds=(-1, 1)),
         p=permutation_p_value(differences, test_a.groups),
         replaced_clips=len(replaced),
         unverified_runs=unverified_names([run_a, run_b]),

@@ -2,6 +2,8 @@
 
 A clip is a top-k *hit* if any of its labels is among its k best-scored classes. *MinNDC* is
 TRECVID's minimum normalised detection cost: 0 is perfect, and never answering yes costs 1.
+
+A tie is broken against the model, and a label whose score is NaN is never found.
 """
 
 from dataclasses import dataclass
@@ -11,6 +13,7 @@ from typing import TypedDict
 import numpy as np
 
 from vidi_tools.bench.arrays import Array
+from vidi_tools.bench.evaluation.curves import ThresholdCurve, threshold_curve
 from vidi_tools.bench.evaluation.significance import Interval, bootstrap_interval, percent
 from vidi_tools.bench.runs.predictions import Predictions
 from vidi_tools.records.taxonomy import NEGATIVE
@@ -75,6 +78,11 @@ def evaluate(predictions: Predictions) -> Metrics:
     )
 
 
+def rank_classes(scores: Array, targets: Array) -> Array:
+    """Return each clip's columns from the best score to the worst. In a tie, its labels go last."""
+    return np.lexsort((targets, -scores), axis=1)
+
+
 def top_k_hits(scores: Array, targets: Array, k: int) -> Array:
     """Return whether each clip is a top-k hit. Both arrays have the shape (clips, classes)."""
     return _count_labels_in_top_k(scores, targets, k) > 0
@@ -88,8 +96,9 @@ def f1_score(is_positive: Array, is_predicted: Array) -> float:
 
 def _count_labels_in_top_k(scores: Array, targets: Array, k: int) -> Array:
     """Return how many of each clip's labels are among its k best-scored classes."""
-    best_classes = np.argsort(-scores, axis=1, kind="stable")[:, :k]
-    is_correct = np.take_along_axis(targets, best_classes, axis=1)
+    best_classes = rank_classes(scores, targets)[:, :k]
+    is_scored_label = np.logical_and(targets, ~np.isnan(scores))
+    is_correct = np.take_along_axis(is_scored_label, best_classes, axis=1)
     return np.asarray(is_correct.sum(axis=1))
 
 
@@ -97,17 +106,15 @@ def _metrics_by_class(
     predictions: Predictions, targets: Array, top1_hits: Array
 ) -> dict[str, ClassMetrics]:
     """Return the metrics of each class that has a positive clip."""
-    from sklearn.metrics import average_precision_score
-
     by_class: dict[str, ClassMetrics] = {}
     for column, name in enumerate(predictions.classes):
         is_positive = targets[:, column]
-        scores = predictions.scores[:, column]
         if is_positive.any():
+            curve = threshold_curve(is_positive, predictions.scores[:, column])
             by_class[name] = {
                 **_subset_metrics(top1_hits[is_positive]),
-                "ap": percent(average_precision_score(is_positive, scores)),
-                "min_ndc": _min_ndc(is_positive, scores),
+                "ap": _average_precision(is_positive, curve),
+                "min_ndc": _min_ndc(is_positive, curve),
             }
     # A class that the run has no column for is never found.
     all_labels = {label for labels in predictions.labels for label in labels}
@@ -127,12 +134,16 @@ def _subset_metrics(top1_hits: Array) -> SubsetMetrics:
     return {"clips": len(top1_hits), "top1": percent(top1_hits.mean())}
 
 
-def _min_ndc(is_positive: Array, scores: Array) -> float:
-    """Return one class's lowest detection cost over all thresholds."""
-    from sklearn.metrics import roc_curve
+def _average_precision(is_positive: Array, curve: ThresholdCurve) -> float:
+    """Return the mean of the precision at which each of one class's positives is found."""
+    precisions = curve.true_positives / (curve.true_positives + curve.false_positives)
+    newly_found = np.diff(curve.true_positives, prepend=0)
+    return percent(precisions @ newly_found / is_positive.sum())
 
-    if is_positive.all():
-        return 0.0
-    false_alarm_rates, recalls, _ = roc_curve(is_positive, scores)
+
+def _min_ndc(is_positive: Array, curve: ThresholdCurve) -> float:
+    """Return one class's lowest detection cost over all thresholds."""
+    recalls = curve.true_positives / is_positive.sum()
+    false_alarm_rates = curve.false_positives / max((~is_positive).sum(), 1)
     costs = 1 - recalls + _FALSE_ALARM_WEIGHT * false_alarm_rates
-    return round(float(costs.min()), 3)
+    return round(float(costs.min(initial=1)), 3)

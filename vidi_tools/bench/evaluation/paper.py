@@ -19,15 +19,9 @@ _ON_VIDI = [
     PaperResult("TimeSformer, 1 frame", top1=67.37, top5=90.59),
     PaperResult("TimeSformer, 8 frames", top1=76.56, top5=96.51),
 ]
-_ON_INCIDENTS_DATASET = [
-    PaperResult("ResNet-18", top1=77.3, top5=95.9),
-    PaperResult("ViT", top1=78.5, top5=96.33),
-    PaperResult("TimeSformer", top1=81.47, top5=96.95),
-]
 
 
 def paper_results(result: BenchResult) -> list[PaperResult]:
-    """Return the paper's rows to set beside a result. A partial or a binary result gets none."""
-    if result.partial or result.target:
-        return []
-    return list(_ON_INCIDENTS_DATASET if result.on_images else _ON_VIDI)
+    """Return the paper's rows to set beside a whole result on VIDI's clips and classes, or none."""
+    is_comparable = result.on_vidi and not result.partial and not result.target
+    return list(_ON_VIDI) if is_comparable else []

@@ -12,10 +12,12 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from vidi_tools.bench.arrays import Array
-from vidi_tools.bench.evaluation.metrics import Metrics, top_k_hits
+from vidi_tools.bench.evaluation.metrics import Metrics, rank_classes
+from vidi_tools.bench.evaluation.mistakes import find_mistakes
 from vidi_tools.bench.runs.predictions import Predictions
 from vidi_tools.fileio.atomic import write_user_file
 from vidi_tools.media.frames import sample_frames
+from vidi_tools.records.mistakes import Mistake
 
 _MAX_CLASSES = 60  # in one plot
 _MAX_MISTAKES = 8
@@ -27,7 +29,10 @@ _CAPTION_CHARACTERS = 40  # per line
 def save_result_plots(
     predictions: Predictions, metrics: Metrics, clip_files: Mapping[str, Path], folder: Path
 ) -> None:
-    """Write confusion.png, classes.png and mistakes.png. `clip_files` is keyed by clip id."""
+    """Write confusion.png, classes.png and mistakes.png.
+
+    `clip_files` has the file of each clip that is on disk, by id.
+    """
     with plot_style():
         save_figure(_plot_confusion(predictions), folder / "confusion.png")
         save_figure(_plot_class_accuracy(metrics), folder / "classes.png")
@@ -62,8 +67,9 @@ def _confusion_matrix(predictions: Predictions) -> Array:
     """
     class_count = len(predictions.classes)
     counts = np.zeros((class_count, class_count), dtype=int)
-    predicted_classes = predictions.scores.argmax(axis=1)
-    for has_class, predicted in zip(predictions.targets, predicted_classes, strict=True):
+    targets = predictions.targets[predictions.is_answered]
+    predicted_classes = rank_classes(predictions.scores[predictions.is_answered], targets)[:, 0]
+    for has_class, predicted in zip(targets, predicted_classes, strict=True):
         if has_class[predicted]:
             counts[predicted, predicted] += 1
         else:
@@ -110,33 +116,27 @@ def _plot_class_accuracy(metrics: Metrics) -> Figure:
 
 
 def _plot_mistakes(predictions: Predictions, clip_files: Mapping[str, Path]) -> Figure:
-    """Show frames of the clips that were misclassified with the highest scores."""
-    is_hit = top_k_hits(predictions.scores, predictions.targets, k=1)
-    wrong_rows = np.flatnonzero(~is_hit)
-    confidences = predictions.scores[wrong_rows].max(axis=1)
-    most_confident_first = np.argsort(-confidences, kind="stable")
-    rows = wrong_rows[most_confident_first[:_MAX_MISTAKES]]
-
-    figure = Figure(figsize=(7, 0.4 + 1.3 * len(rows)))
-    figure.suptitle("The most confident mistakes" if len(rows) else "No mistakes", y=1)
-    for position, row in enumerate(rows, start=1):
-        path = clip_files[predictions.ids[row]]
-        _, frames = sample_frames(path, lambda _: _FRAMES_PER_MISTAKE, _THUMBNAIL_PIXELS)
-        axes = figure.add_subplot(len(rows), 1, position)
-        axes.imshow(np.hstack(frames))
+    """Show the clips that were misclassified with the highest scores, with any frames on disk."""
+    mistakes = find_mistakes(predictions)[:_MAX_MISTAKES]
+    figure = Figure(figsize=(7, 0.4 + 1.3 * len(mistakes)))
+    figure.suptitle("The most confident mistakes" if mistakes else "No wrong predictions", y=1)
+    for position, mistake in enumerate(mistakes, start=1):
+        axes = figure.add_subplot(len(mistakes), 1, position)
+        if path := clip_files.get(mistake.id):
+            _, frames = sample_frames(path, lambda _: _FRAMES_PER_MISTAKE, _THUMBNAIL_PIXELS)
+            axes.imshow(np.hstack(frames))
         axes.set_axis_off()
         axes.set_anchor("W")
-        caption = _mistake_caption(predictions, row)
+        caption = _mistake_caption(mistake)
         axes.text(-0.02, 0.5, caption, transform=axes.transAxes, ha="right", va="center")
     figure.subplots_adjust(top=1 - 0.3 / figure.get_figheight(), hspace=0.06)
     return figure
 
 
-def _mistake_caption(predictions: Predictions, row: int) -> str:
-    scores = predictions.scores[row]
+def _mistake_caption(mistake: Mistake) -> str:
     lines = [
-        predictions.ids[row],
-        f"labelled: {'; '.join(predictions.labels[row])}",
-        f"predicted: {predictions.classes[scores.argmax()]} ({scores.max():.2f})",
+        mistake.id,
+        f"labelled: {'; '.join(mistake.labels)}",
+        f"predicted: {mistake.predicted} ({mistake.score:.2f})",
     ]
     return "\n".join(textwrap.fill(line, _CAPTION_CHARACTERS) for line in lines)

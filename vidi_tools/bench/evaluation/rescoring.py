@@ -31,6 +31,7 @@ def evaluate_run(
     # Training clips that were added or replaced later do not count as used.
     train = trained.used_in_training(data.parts["train"])
     return finish_run(
+        corpus,
         output,
         trained.options,
         replace(data, parts=data.parts | {"train": train}),

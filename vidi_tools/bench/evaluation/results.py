@@ -1,22 +1,29 @@
 """Finish a run: score its stored test predictions, draw its plots, and write result.json."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from importlib.util import find_spec
+from statistics import fmean
 from typing import TypedDict
 
 from vidi_tools.bench import registry
 from vidi_tools.bench.arrays import Array
-from vidi_tools.bench.data.examples import ClipData
+from vidi_tools.bench.data.examples import ClipData, Example
 from vidi_tools.bench.evaluation.metrics import Metrics, evaluate, f1_score
 from vidi_tools.bench.evaluation.thresholds import DEFAULT_THRESHOLD, class_thresholds
 from vidi_tools.bench.options import BenchOptions
 from vidi_tools.bench.runs.folder import Run
 from vidi_tools.bench.runs.predictions import Predictions
+from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.query.published import holds_published_annotations
+from vidi_tools.corpus.splits.identity import identify_test_set
+from vidi_tools.records.taxonomy import NEGATIVE
+from vidi_tools.records.videos import youtube_id
 
 # The scores of a model's parts or other heads: by `val` or `test`, and then by the variant's name.
 type VariantScores = Mapping[str, Mapping[str, Array]]
 
-_MIN_SHARE_ON_DISK = 0.8  # With less of the training or the test clips, a result is partial.
+_MIN_SHARE_USED = 0.8  # With less of the training or the test clips, a result is partial.
 
 
 class VariantMetrics(TypedDict):
@@ -46,9 +53,16 @@ class BenchResult(Metrics):
     f1: float | None  # the target's, at that threshold or else at 0.5
     variants: dict[str, VariantMetrics]
     unverified_runs: Sequence[str] = ()  # a fusion's members that did not record their content
+    name: str = ""  # the one that scored predictions were given
+    test_id: str = ""  # of the clips that were tested; the split's own, if that was all of them
+    on_vidi: bool = False  # whether those are VIDI's published clips
+    missing: int = 0  # the test clips with no prediction, each of which counts as a miss
+    thresholds: dict[str, float] = field(default_factory=dict)  # each class's best on validation
+    macro_f1: float | None = None  # the incident classes' mean at those; None with no validation
 
 
 def finish_run(
+    corpus: Corpus,
     run: Run,
     options: BenchOptions,
     data: ClipData,
@@ -56,28 +70,34 @@ def finish_run(
     validation: Predictions | None,
     variant_scores: VariantScores,
     unverified_runs: Sequence[str] = (),
+    name: str = "",
 ) -> BenchResult:
     """Score the run's stored test predictions, write its plots and its result, and return that.
 
-    `validation` chooses the threshold of a binary task.
+    `validation` chooses the thresholds. The plots are left out if matplotlib is not installed.
     """
-    from vidi_tools.bench.evaluation.plots import save_result_plots
-
     examples = data.parts["test"]
     test = run.predictions("test")
     metrics = evaluate(test)
-    save_result_plots(test, metrics, {each.id: each.path for each in examples}, run.folder)
+    if find_spec("matplotlib"):
+        from vidi_tools.bench.evaluation.plots import save_result_plots
+
+        files = {each.id: each.path for each in examples if each.content}
+        save_result_plots(test, metrics, files, run.folder)
 
     is_binary = registry.clip_baselines()[options.model].is_binary(options)
     target = test.classes[0] if is_binary else None
     variants = {}
-    for name, scores in variant_scores.get("test", {}).items():
+    for variant, scores in variant_scores.get("test", {}).items():
         variant_validation = None
         if validation is not None:
-            variant_validation = replace(validation, scores=variant_scores["val"][name])
-        variants[name] = _variant_metrics(replace(test, scores=scores), variant_validation, target)
+            variant_validation = replace(validation, scores=variant_scores["val"][variant])
+        variant_test = replace(test, scores=scores)
+        variants[variant] = _variant_metrics(variant_test, variant_validation, target)
 
     tested_classes = {label for example in examples for label in example.labels}
+    thresholds = class_thresholds(validation)
+    answered_count = int(test.is_answered.sum())
     result = BenchResult(
         **vars(metrics),
         run=str(run.folder),
@@ -86,26 +106,41 @@ def finish_run(
         on_images=all(example.is_image for example in examples),
         test_clips=len(examples),
         clips={part: (len(used), data.expected_counts[part]) for part, used in data.parts.items()},
-        partial=_is_partial(data, options),
+        partial=_is_partial(data, options, answered_count),
         untested_classes=[name for name in data.classes if name not in tested_classes],
         leak=round(data.leak_percent, 2),
         target=target,
-        threshold=class_thresholds(validation).get(target) if target else None,
+        threshold=thresholds.get(target) if target else None,
         f1=_target_f1(test, validation, target),
         variants=variants,
         unverified_runs=list(unverified_runs),
+        name=name,
+        test_id=identify_test_set(
+            (each.media_key, each.original_labels or each.labels) for each in examples
+        ),
+        on_vidi=_is_on_vidi(corpus, examples),
+        missing=len(examples) - answered_count,
+        thresholds=thresholds,
+        macro_f1=_mean_f1(test, test.classes, thresholds) if thresholds and not target else None,
     )
     run.write_json("result", asdict(result))
     return result
 
 
-def _is_partial(data: ClipData, options: BenchOptions) -> bool:
-    """Return whether too many of the clips that the result rests on were not on disk."""
-    needed_parts = ["test"] if options.zero_shot else ["test", "train"]
+def _is_partial(data: ClipData, options: BenchOptions, answered_count: int) -> bool:
+    """Return whether too many of the split's clips were not on disk, or had no prediction."""
+    used_counts = {"test": answered_count}
+    if not options.zero_shot:
+        used_counts["train"] = len(data.parts["train"])
     return any(
-        len(data.parts[part]) < _MIN_SHARE_ON_DISK * data.expected_counts[part]
-        for part in needed_parts
+        count < _MIN_SHARE_USED * data.expected_counts[part] for part, count in used_counts.items()
     )
+
+
+def _is_on_vidi(corpus: Corpus, test: Sequence[Example]) -> bool:
+    """Return whether the corpus is VIDI, and the test is not mostly of files added to it."""
+    from_youtube = sum(1 for example in test if youtube_id(example.video))
+    return from_youtube > len(test) / 2 and holds_published_annotations(corpus)
 
 
 def _variant_metrics(
@@ -124,11 +159,18 @@ def _target_f1(
     test: Predictions, validation: Predictions | None, target: str | None
 ) -> float | None:
     """Return the target class's test F1, or None if there is no target or it has no positive."""
-    if target is None:
-        return None
-    column = test.classes.index(target)
-    is_positive = test.targets[:, column]
-    if not is_positive.any():
-        return None
-    threshold = class_thresholds(validation).get(target, DEFAULT_THRESHOLD)
-    return f1_score(is_positive, test.scores[:, column] >= threshold)
+    return _mean_f1(test, [target], class_thresholds(validation)) if target else None
+
+
+def _mean_f1(
+    test: Predictions, classes: Sequence[str], thresholds: Mapping[str, float]
+) -> float | None:
+    """Return the mean F1 of those incident classes that have a positive, or None if none has."""
+    targets = test.targets
+    f1_scores = []
+    for name in classes:
+        column = test.classes.index(name)
+        if name != NEGATIVE and targets[:, column].any():
+            is_predicted = test.scores[:, column] >= thresholds.get(name, DEFAULT_THRESHOLD)
+            f1_scores.append(f1_score(targets[:, column], is_predicted))
+    return round(fmean(f1_scores), 2) if f1_scores else None

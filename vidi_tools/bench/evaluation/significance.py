@@ -13,7 +13,8 @@ from vidi_tools.bench.arrays import Array
 
 type Interval = tuple[float, float]  # the lower and the upper bound
 
-_RESAMPLES = 2000
+_PERMUTATIONS = 2000
+_BOOTSTRAP_DRAWS = 20_000
 
 
 class _GroupTotals(NamedTuple):
@@ -28,16 +29,28 @@ def percent(share: SupportsFloat) -> float:
     return round(100 * float(share), 2)
 
 
-def bootstrap_interval(values: Array, groups: Sequence[str]) -> Interval:
-    """Return the 95% interval of the mean of the clips' values, in percent."""
+def bootstrap_interval(values: Array, groups: Sequence[str], bounds: Interval = (0, 1)) -> Interval:
+    """Return the 95% interval of the mean of the clips' values, in percent.
+
+    This is Gaffke's interval: a Bayesian bootstrap with one more group, whose values are all the
+    least of `bounds` for the lower end, and all the greatest for the upper. That group stands for
+    what a small sample may have missed. For single clips it is the Clopper-Pearson interval.
+    """
     totals = _total_by_group(values, groups)
-    group_count = len(totals.sums)
+    # Groups with the same totals are drawn together, as a sum of exponentials is a gamma variate.
+    kinds, counts = np.unique(np.column_stack(totals), axis=0, return_counts=True)
     rng = np.random.default_rng(0)
-    means = []
-    for _ in range(_RESAMPLES):
-        drawn = rng.integers(group_count, size=group_count)
-        means.append(totals.sums[drawn].sum() / totals.sizes[drawn].sum())
-    low, high = np.percentile(means, [2.5, 97.5])
+    sums = np.zeros(_BOOTSTRAP_DRAWS)
+    sizes = np.zeros(_BOOTSTRAP_DRAWS)
+    for (group_sum, group_size), count in zip(kinds, counts, strict=True):
+        weights = rng.standard_gamma(count, _BOOTSTRAP_DRAWS)
+        sums += weights * group_sum
+        sizes += weights * group_size
+    typical_size = np.average(totals.sizes, weights=totals.sizes)  # of a random clip's group
+    unseen = typical_size * rng.standard_exponential(_BOOTSTRAP_DRAWS)
+    least, greatest = bounds
+    low = np.percentile((sums + least * unseen) / (sizes + unseen), 2.5)
+    high = np.percentile((sums + greatest * unseen) / (sizes + unseen), 97.5)
     return percent(low), percent(high)
 
 
@@ -50,12 +63,12 @@ def permutation_p_value(differences: Array, groups: Sequence[str]) -> float:
     observed = abs(group_sums.sum())
     rng = np.random.default_rng(0)
     as_extreme_count = 0
-    for _ in range(_RESAMPLES):
+    for _ in range(_PERMUTATIONS):
         signs = rng.choice([-1, 1], len(group_sums))
         if abs(group_sums @ signs) >= observed:
             as_extreme_count += 1
     # The observed assignment counts as one permutation, so the p-value is never 0.
-    return round((as_extreme_count + 1) / (_RESAMPLES + 1), 4)
+    return round((as_extreme_count + 1) / (_PERMUTATIONS + 1), 4)
 
 
 def _total_by_group(values: Array, groups: Sequence[str]) -> _GroupTotals:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from vidi_tools.bench.arrays import Array
+from vidi_tools.bench.evaluation.curves import threshold_curve
 from vidi_tools.bench.runs.predictions import Predictions
 
 DEFAULT_THRESHOLD = 0.5
@@ -10,13 +11,11 @@ DEFAULT_THRESHOLD = 0.5
 
 def best_f1_threshold(is_positive: Array, scores: Array) -> float:
     """Return the threshold halfway between the score with the best F1 and the next lower score."""
-    from sklearn.metrics import precision_recall_curve
-
-    precision, recall, thresholds = precision_recall_curve(is_positive, scores)
-    half_f1 = precision * recall / np.maximum(precision + recall, 1e-9)
-    best = int(half_f1[:-1].argmax())  # The curve's last point has no threshold.
-    next_lower = max(best - 1, 0)
-    return float(thresholds[next_lower : best + 1].mean())
+    curve = threshold_curve(is_positive, scores)
+    passed = curve.true_positives + curve.false_positives
+    half_f1 = curve.true_positives / (passed + is_positive.sum())
+    best = np.flatnonzero(half_f1 == half_f1.max())[-1]
+    return float(curve.thresholds[best : best + 2].mean())
 
 
 def class_thresholds(validation: Predictions | None) -> dict[str, float]:
@@ -27,6 +26,7 @@ def class_thresholds(validation: Predictions | None) -> dict[str, float]:
     thresholds = {}
     for column, name in enumerate(validation.classes):
         is_positive = targets[:, column]
-        if is_positive.any() and not is_positive.all():
-            thresholds[name] = best_f1_threshold(is_positive, validation.scores[:, column])
+        scores = validation.scores[:, column]
+        if is_positive.any() and not is_positive.all() and not np.isnan(scores).all():
+            thresholds[name] = best_f1_threshold(is_positive, scores)
     return thresholds

@@ -33,8 +33,6 @@ def bench(corpus: Corpus, options: BenchOptions, progress: Progress | None = Non
     The same options, recipe and clips, with the same files, always get the same folder under runs/.
     Calling this again returns the stored result, or goes on with a run that was interrupted.
     """
-    import filelock
-
     baseline = _find_baseline(options.model)
     for extra in baseline.required_extras:
         extras.require(extra, "`vidi bench`")
@@ -60,13 +58,11 @@ def bench(corpus: Corpus, options: BenchOptions, progress: Progress | None = Non
         progress=progress,
     )
     model = baseline(context)
-    run.folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(run.folder / ".lock")
-    with lock if distributed.is_main_process() else nullcontext():
+    with run.locked() if distributed.is_main_process() else nullcontext():
         if stored_result := _stored_result(run, data):
             return stored_result
         _fit_or_load(model, run, record, data)
-        return _test(model, run, data)
+        return _test(corpus, model, run, data)
 
 
 def _find_baseline(name: str) -> type[ClipBaseline]:
@@ -142,7 +138,7 @@ def _stored_result(run: Run, data: ClipData) -> BenchResult | None:
     Clips that are not on disk do not affect a run's folder, but its result counts them.
     """
     stored = distributed.broadcast(run.read_json("result"))
-    if not stored:
+    if not stored or "test_id" not in stored:  # An earlier version scored by other rules.
         return None
     counts_then = {part: expected for part, (_, expected) in stored["clips"].items()}
     if counts_then != data.expected_counts or stored["leak"] != round(data.leak_percent, 2):
@@ -163,7 +159,7 @@ def _fit_or_load(model: ClipBaseline, run: Run, record: RunRecord, data: ClipDat
         (run.folder / CHECKPOINT_FILE).unlink(missing_ok=True)
 
 
-def _test(model: ClipBaseline, run: Run, data: ClipData) -> BenchResult:
+def _test(corpus: Corpus, model: ClipBaseline, run: Run, data: ClipData) -> BenchResult:
     """Score the validation and test clips, and store the predictions and the result."""
     held_out = {part: data.parts[part] for part in ("val", "test") if data.parts[part]}
     scores = {part: model.scores(examples) for part, examples in held_out.items()}
@@ -174,6 +170,7 @@ def _test(model: ClipBaseline, run: Run, data: ClipData) -> BenchResult:
             predictions = Predictions.for_examples(examples, data.classes, scores[part])
             run.save_predictions(part, predictions)
         result = finish_run(
+            corpus,
             run,
             model.context.options,
             data,

@@ -8,6 +8,9 @@ marks the run as finished.
 import csv
 import hashlib
 import json
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -25,6 +28,7 @@ from vidi_tools.records.cells import escape_formula, parse_text
 type JsonName = Literal["run", "notes", "result"]
 
 CHECKPOINT_FILE = "checkpoint.pt"  # exists only while a network is being trained
+_LOCK_FILE = ".lock"
 _HASH_DIGITS = 8
 _CLIP_COLUMNS = ["id", "labels", "group", "lang"]  # A column for each class follows them.
 
@@ -48,6 +52,30 @@ class Run:
             if (folder / "result.json").is_file() and (folder / "run.json").is_file():
                 return cls(folder.resolve())
         raise UsageError(f"{name} is no finished run. Give a folder that `vidi bench` printed.")
+
+    @classmethod
+    def all_finished(cls, corpus_root: Path) -> list[Self]:
+        """Return the finished runs under runs/, sorted by name."""
+        return [cls(path.parent) for path in sorted((corpus_root / RUNS).glob("*/result.json"))]
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Make the folder and hold its lock. If the block stores nothing, remove the folder."""
+        import filelock
+
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(self.folder / _LOCK_FILE):
+            try:
+                yield
+            finally:
+                self._remove_if_unused()
+
+    def _remove_if_unused(self) -> None:
+        with suppress(OSError):  # runs/ stays if it holds another run.
+            if [path.name for path in self.folder.iterdir()] == [_LOCK_FILE]:
+                (self.folder / _LOCK_FILE).unlink()
+                self.folder.rmdir()
+                self.folder.parent.rmdir()
 
     def read_json(self, name: JsonName) -> Any:
         """Return the content of NAME.json, or None if the file does not exist."""
@@ -73,7 +101,7 @@ class Run:
             groups=column("group"),
             langs=column("lang"),
             classes=[parse_text(cell) for cell in header[first_score:]],
-            scores=np.array([row[first_score:] for row in rows], dtype=float),
+            scores=np.array([[float(cell or "nan") for cell in row[first_score:]] for row in rows]),
         )
 
     def validation_predictions(self) -> Predictions | None:
@@ -90,5 +118,6 @@ class Run:
                 predictions.groups[index],
                 predictions.langs[index],
             ]
-            rows.append([*map(escape_formula, cells), *scores])
+            score_cells = ["" if math.isnan(score) else score for score in scores]
+            rows.append([*map(escape_formula, cells), *score_cells])
         write_atomically(self.folder / f"{part}.csv", as_csv(rows).encode())

@@ -21,7 +21,7 @@ class Predictions:
     groups: list[str]
     langs: list[str]
     classes: list[str]
-    scores: Array  # (clips, classes)
+    scores: Array  # (clips, classes); NaN where scored predictions gave none
 
     @classmethod
     def for_examples(
@@ -41,6 +41,11 @@ class Predictions:
     def targets(self) -> Array:
         """Whether each clip has each class, with the same shape as `scores`."""
         return multi_hot(self.labels, self.classes)
+
+    @property
+    def is_answered(self) -> Array:
+        """Whether each clip has a score for any class."""
+        return np.asarray(~np.isnan(self.scores).all(axis=1))
 
     def select(self, ids: Sequence[str]) -> Self:
         """Return the predictions of the clips with these ids, in that order."""
@@ -77,6 +82,7 @@ def merge_columns(scores: Array, classes: Sequence[str], taxonomy: Taxonomy) -> 
     """
     column_names = np.array([taxonomy.current_name(name) for name in classes])
     columns = [
-        scores[:, column_names == name].max(axis=1) for name in current_classes(classes, taxonomy)
+        np.fmax.reduce(scores[:, column_names == name], axis=1)
+        for name in current_classes(classes, taxonomy)
     ]
     return np.column_stack(columns)

@@ -32,6 +32,8 @@ class RunRecord(TypedDict):
 
     options: dict[str, Any]  # the fields of `BenchOptions`
     version: NotRequired[int]  # the baseline's
+    name: NotRequired[str]  # the one that scored predictions were given
+    predictions: NotRequired[str]  # a hash of those predictions
     training: NotRequired[Settings]
     features: NotRequired[dict[str, int]]  # the version of each method whose output the model reads
     weights_revision: NotRequired[str]  # of each pretrained network, joined by commas
@@ -66,7 +68,7 @@ def build_record(
         "features": baseline.feature_versions(),
         "weights_revision": joined_revisions(weights),
         "classes": data.classes,
-        "contents": _hash_contents(corpus, baseline, data),
+        "contents": hash_contents(corpus, baseline, data),
         "clips": clip_ids,
         "content_keys": content_keys_by_part(data),
         "text_keys": {example.media_key: text_key(example) for example in with_text},
@@ -98,7 +100,7 @@ def retimed_media_keys(examples: Iterable[Example]) -> dict[str, str]:
 def content_keys_by_part(data: ClipData) -> dict[str, dict[str, str]]:
     """Return the content key of each example's file, by part and then by media key."""
     return {
-        part: {example.media_key: example.content for example in examples}
+        part: {example.media_key: example.content for example in examples if example.content}
         for part, examples in data.parts.items()
     }
 
@@ -114,7 +116,8 @@ def library_versions() -> dict[str, str]:
     return {"python": platform.python_version(), **packages}
 
 
-def _hash_contents(corpus: Corpus, baseline: type[ClipBaseline], data: ClipData) -> str:
+def hash_contents(corpus: Corpus, baseline: type[ClipBaseline], data: ClipData) -> str:
+    """Return a hash of the examples' annotations, and of the baseline's other inputs."""
     contents = []
     for each in data.examples:
         text = each.text if baseline.reads_text else ""

@@ -25,6 +25,7 @@ from vidi_tools.corpus.local.content import content_keys
 from vidi_tools.corpus.store import layout
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.jobs import Progress
+from vidi_tools.records.clips import Clip
 
 _FIRST_VERSION = 1  # of every method; the first release's runs record no version
 
@@ -42,8 +43,11 @@ class TrainedRun:
         name: Path | str,
         device: str | None = None,
         progress: Progress | None = None,
+        *,
+        needs_model: bool = True,
     ) -> None:
-        extras.require("models", "A trained model")
+        if needs_model:  # The stored predictions can be read with no extra.
+            extras.require("models", "A trained model")
         self.run = Run.find_finished(corpus_root, name)
         self.record: RunRecord = self.run.read_json("run")
         self.options = replace(BenchOptions(**self.record["options"]), device=device)
@@ -125,11 +129,22 @@ class TrainedRun:
         """Return the stored predictions on `val`, less those of replaced files, or None if none."""
         if not self.record["clips"]["val"]:
             return None
-        present_contents = content_keys(corpus, present_files(corpus, self.record, "val"))
-        replaced = differing_keys(self.scored_contents(corpus, "val"), present_contents)
+        replaced = self._replaced_keys(corpus, "val")
         predictions = self.stored_predictions("val")
         valid_keys = [key for key in predictions.ids if key not in replaced]
         return predictions.select(valid_keys) if valid_keys else None
+
+    def current_predictions(self, corpus: Corpus, part: str) -> Predictions:
+        """Return the stored predictions, by id, of the clips whose span and file are unchanged."""
+        predictions = self.run.predictions(part).with_current_classes(self._taxonomy)
+        retimed = self.record["retimed"]
+        replaced = self._replaced_keys(corpus, part)
+        unchanged_ids = {
+            clip.id
+            for clip in corpus.rows(Clip, predictions.ids)
+            if clip.media_key == retimed.get(clip.id, clip.id) and clip.media_key not in replaced
+        }
+        return predictions.select([each for each in predictions.ids if each in unchanged_ids])
 
     def used_in_training(self, examples: Sequence[Example]) -> list[Example]:
         """Return those examples that the run was trained on, with the files that they have now."""
@@ -165,6 +180,11 @@ class TrainedRun:
                 f"{self.run.folder.name} has seen some of today's test videos, or copies of "
                 "them. Train again."
             )
+
+    def _replaced_keys(self, corpus: Corpus, part: str) -> set[str]:
+        """Return the media keys of a part's clips whose files are not those that were scored."""
+        present_contents = content_keys(corpus, present_files(corpus, self.record, part))
+        return differing_keys(self.scored_contents(corpus, part), present_contents)
 
     def _require_unchanged_features(self) -> None:
         """Raise VidiError if the model was fitted on another version of the features it reads."""
