@@ -36,7 +36,19 @@ class Cache:
         method reuses them.
         """
         name = " ".join([method, f"v{version}", *map(str, settings)])
-        return cls(root / _CACHES_FOLDER / re.sub(r"[^\w.-]+", "-", name))
+        return cls(cls.root_folder(root) / re.sub(r"[^\w.-]+", "-", name))
+
+    @staticmethod
+    def root_folder(root: Path) -> Path:
+        """Return the folder that holds every cache of the corpus at `root`."""
+        return root / _CACHES_FOLDER
+
+    @classmethod
+    def all_for_method(cls, root: Path, method: str) -> list[Self]:
+        """Return a method's caches, of every version and setting, the last written first."""
+        folders = (root / _CACHES_FOLDER).glob(f"{method}-v[0-9]*/")
+        newest_first = sorted(folders, key=lambda folder: folder.stat().st_mtime_ns, reverse=True)
+        return [cls(folder) for folder in newest_first]
 
     def stored_keys(self) -> set[str]:
         """Return the keys that have an array."""
