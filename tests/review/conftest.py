@@ -58,9 +58,9 @@ def sit_down(vidi):
 
 
 @contextmanager
-def running_server(vidi, reviewer="Ayşe", second=False, only=None, port=0):
+def running_server(vidi, reviewer="Ayşe", second=False, only=None, port=0, run=None):
     """Serve a corpus from a thread until the block ends, and yield the page's address."""
-    with open_session(api.Corpus.open(vidi.root), only, reviewer, second) as session:
+    with open_session(api.Corpus.open(vidi.root), only, reviewer, second, run) as session:
         server = ReviewServer(session, port)
         thread = threading.Thread(target=server.run, args=(lambda address: None,))
         thread.start()

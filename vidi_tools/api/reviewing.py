@@ -3,6 +3,7 @@
 import getpass
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from vidi_tools import extras
 from vidi_tools.api.fetching import FetchOptions, fetch
@@ -11,7 +12,7 @@ from vidi_tools.corpus.local.clip_files import fetch_failures, files_on_disk
 from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.corpus.store.git import git
 from vidi_tools.curate.labelling import Change, apply_changes
-from vidi_tools.errors import VidiError
+from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.fetch.retiming import RetimedFiles
 from vidi_tools.records.cells import one_line
 from vidi_tools.records.clips import Clip
@@ -25,6 +26,7 @@ def review(
     reviewer: str | None = None,
     second: bool = False,
     port: int = 0,
+    run: Path | str | None = None,
 ) -> None:
     """Serve the review page on this machine until Ctrl-C. Needs the `review` extra.
 
@@ -36,21 +38,35 @@ def review(
             the login name.
         second: Judge other people's decisions again, blind, and leave the clips as they are.
         port: The port to listen on, or 0 for any free one.
+        run: A finished run of `bench`, whose mistakes are shown first, with what it predicted.
     """
     extras.require("review", "`vidi review`")
     from vidi_tools.review.server import ReviewServer
 
-    with open_session(corpus, only, reviewer, second) as session:
+    with open_session(corpus, only, reviewer, second, run) as session:
         ReviewServer(session, port).run(announce)
 
 
 @contextmanager
 def open_session(
-    corpus: Corpus, only: Filter | None = None, reviewer: str | None = None, second: bool = False
+    corpus: Corpus,
+    only: Filter | None = None,
+    reviewer: str | None = None,
+    second: bool = False,
+    run: Path | str | None = None,
 ) -> Iterator[ReviewSession]:
     """Yield the session behind the page. When the block ends, its trimmed clips have been cut."""
     only = only or Filter()
     only.select(corpus, [])  # This reports a broken file or filter before the page opens.
+    mistakes = None
+    if run is not None:
+        if second:
+            raise UsageError(
+                "a second pass is blind, so it shows no run. Leave out one of the two."
+            )
+        from vidi_tools.bench.evaluation.mistakes import run_mistakes
+
+        mistakes = run_mistakes(corpus, run)
     with closing(RetimedFiles(corpus.root, _download)) as files:
         yield ReviewSession(
             corpus,
@@ -59,6 +75,7 @@ def open_session(
             is_second_pass=second,
             write_clips=_write_clips,
             make_file=files.make,
+            mistakes=mistakes,
         )
 
 

@@ -35,6 +35,7 @@ class SessionInfo(TypedDict):
     reviewer: str
     second: bool  # whether this is a blind second pass
     filtered: bool  # whether the command was given a filter
+    has_run: bool  # whether it was given a benchmark run, whose mistakes are then a queue
     classes: dict[str, str]  # the description of each class
     aliases: dict[str, list[str]]  # the other names of each class
 
@@ -72,6 +73,7 @@ class ClipView(BlindClipView):
     title: str
     channel: str | None
     link: str | None
+    prediction: tuple[str, float] | None  # the run's wrong class for the clip, with its score
 
 
 class PairView(TypedDict):

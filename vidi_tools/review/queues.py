@@ -7,6 +7,7 @@ from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.errors import UsageError
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.mistakes import Mistake
 from vidi_tools.records.pairs import Pair
 from vidi_tools.records.reviewers import is_same_reviewer
 from vidi_tools.records.reviews import Review, independent_reviews
@@ -32,6 +33,7 @@ class _Scope:
     reviewer: str
     suggestions: Suggestions
     learner: Learner
+    mistakes: Sequence[Mistake]  # of a benchmark run, the most confident first
     every_clip: Sequence[Clip]  # whatever the filter
     any_class: set[str]  # the ids of the clips that pass the filter if its classes are left out
     clips: Mapping[str, Clip]  # those that pass all of it, by id in corpus order
@@ -44,11 +46,19 @@ class Queues:
     Give it a `Corpus` and a thread of its own, and building a queue holds up no decision.
     """
 
-    def __init__(self, corpus: Corpus, reviewer: str, only: Filter, is_second_pass: bool) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        reviewer: str,
+        only: Filter,
+        is_second_pass: bool,
+        mistakes: Sequence[Mistake] = (),
+    ) -> None:
         self._corpus = corpus
         self._reviewer = reviewer
         self._only = only
         self._is_second_pass = is_second_pass
+        self._mistakes = mistakes
         self._fetched = FetchedClips(corpus)
         self._model: tuple[Suggestions, Learner] | None = None
 
@@ -87,6 +97,7 @@ class Queues:
             reviewer=self._reviewer,
             suggestions=suggestions,
             learner=learner,
+            mistakes=self._mistakes,
             every_clip=every_clip,
             any_class={clip.id for clip in clips},
             clips={clip.id: clip for clip in chosen},
@@ -146,6 +157,16 @@ def _audits(scope: _Scope) -> list[QueueItem]:
     return [[clip.id] for clip in doubted]
 
 
+def _mistakes(scope: _Scope) -> list[QueueItem]:
+    """Return the accepted clips that still lack the class which the run predicted for them."""
+    items = []
+    for mistake in scope.mistakes:
+        clip = scope.clips.get(mistake.id)
+        if clip and clip.status == "accepted" and mistake.predicted not in clip.labels:
+            items.append([clip.id])
+    return items
+
+
 def _pairs(scope: _Scope) -> list[QueueItem]:
     """Return the pairs of possible duplicates that have no verdict, the lowest score first.
 
@@ -186,6 +207,7 @@ _QUEUES: dict[str, Callable[[_Scope], list[QueueItem]]] = {
     "all": _all_clips,
     "proposals": _proposals,
     "audits": _audits,
+    "mistakes": _mistakes,
     "pairs": _pairs,
     DISPUTES: _disputes,
     SECOND_PASS: _second_pass,

@@ -11,6 +11,7 @@ from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.corpus.splits.groups import find_groups
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.mistakes import Mistake
 from vidi_tools.records.pairs import Pair, Verdict
 from vidi_tools.records.reviews import Review, independent_reviews
 from vidi_tools.records.taxonomy import NEGATIVE
@@ -56,6 +57,7 @@ class ReviewSession:
         is_second_pass: Whether the reviewer is judging other people's decisions again, blind.
         write_clips: Checks and stores changed clips, as `vidi label` does.
         make_file: Starts getting the file of a retimed clip, given the clip before and after.
+        mistakes: Those of a benchmark run, the most confident first, or None if none was given.
     """
 
     def __init__(
@@ -67,15 +69,18 @@ class ReviewSession:
         is_second_pass: bool,
         write_clips: ClipWriter,
         make_file: Callable[[Clip, Clip], Future[None]],
+        mistakes: Sequence[Mistake] | None = None,
     ) -> None:
         self.corpus = Corpus(corpus.root)  # A `Corpus` belongs to one thread.
-        self._queues = Queues(Corpus(corpus.root), reviewer, only, is_second_pass)
+        self._queues = Queues(Corpus(corpus.root), reviewer, only, is_second_pass, mistakes or ())
         self.reviewer = reviewer
         self.only = only
         self.is_second_pass = is_second_pass
         self._make_file = make_file
         self._history = History(self.corpus, write_clips, self._await_file)
+        self._has_run = mistakes is not None
         # By clip id.
+        self._predictions = {each.id: (each.predicted, each.score) for each in mistakes or ()}
         self._awaited_files: dict[str, _AwaitedFile] = {}
         self._notices: dict[str, str] = {}
         self._widening_keys: set[str] = set()
@@ -89,6 +94,7 @@ class ReviewSession:
             reviewer=self.reviewer,
             second=self.is_second_pass,
             filtered=self.only != Filter(),
+            has_run=self._has_run,
             classes=descriptions | {NEGATIVE: "No incident is in view."},
             aliases={name: list(entry.aliases) for name, entry in classes.items()},
         )
@@ -106,6 +112,7 @@ class ReviewSession:
         views = clip_views(self.corpus, clips)
         for clip_id, view in views.items():
             view["notice"] = self._notices.get(clip_id, "")
+            view["prediction"] = self._predictions.get(clip_id)
             if clip_id in self._awaited_files:
                 view["failure"] = None
         return views

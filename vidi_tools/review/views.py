@@ -85,6 +85,7 @@ def _unblind(view: BlindClipView, clip: Clip, source: Source | None) -> ClipView
         "title": title or short_name(clip.video),
         "channel": source.channel if source else None,
         "link": link_to(clip.video, clip.start),
+        "prediction": None,
     }
 
 

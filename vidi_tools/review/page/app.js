@@ -144,6 +144,7 @@ function setUpHeader() {
   }
   const pass = info.second ? " · blind second pass" : "";
   byId("who").textContent = `${info.reviewer} · ${info.corpus}${pass}`;
+  document.querySelector("[data-queue=mistakes]").hidden = !info.has_run;
   byId("theme").onclick = toggleTheme;
   // A second pass has one queue, and a choice of class would give the labels away.
   for (const id of ["queues", "class", "grid-switch"]) byId(id).hidden = info.second;
@@ -151,6 +152,7 @@ function setUpHeader() {
 
 function firstQueueName() {
   if (info.second) return "second";
+  if (info.has_run) return "mistakes";
   return info.filtered ? "all" : "proposals";
 }
 

@@ -1,6 +1,6 @@
 // The view of one clip: it loops above its filmstrip, beside the labels to choose from.
 
-import {caption, element, textWithCommands} from "./dom.js";
+import {caption, element, predictionText, textWithCommands} from "./dom.js";
 import {LabelPicker} from "./label-picker.js";
 import {isVideo, togglePause} from "./media.js";
 import {SpeedControl} from "./speed.js";
@@ -99,5 +99,6 @@ function sidebar(clip, picker, secondVerdicts) {
   const hint = clip.suggestions.length
     ? null
     : element("small", {}, ...textWithCommands("Run `vidi suggest` to rank the classes."));
-  return element("aside", {}, picker.searchBox, ...verdictLines, picker.list, hint);
+  const prediction = clip.prediction && element("b", {}, predictionText(clip));
+  return element("aside", {}, prediction, picker.searchBox, ...verdictLines, picker.list, hint);
 }

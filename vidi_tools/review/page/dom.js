@@ -49,3 +49,8 @@ export function caption(clip, ...extras) {
     element("div", {className: "facts"}, ...extras, ...factNodes),
   ];
 }
+
+/** Return what the benchmark run under review took a clip for. */
+export function predictionText({prediction: [label, score]}) {
+  return `Predicted: ${label} (${score.toFixed(2)})`;
+}

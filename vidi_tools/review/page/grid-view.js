@@ -1,6 +1,6 @@
 // The view of a screenful of clips, which one key accepts together.
 
-import {element} from "./dom.js";
+import {element, predictionText} from "./dom.js";
 import {play} from "./media.js";
 import {showsPicture} from "./turns.js";
 
@@ -23,7 +23,9 @@ export function gridView(review, clips, screens) {
     const isGuess = !clip.labels.length && clip.suggestions.length > 0;
     const verdict = isJudged(clip) && ` · ${clip.status}${clip.reviewer && ` by ${clip.reviewer}`}`;
     const title = element("bdi", {}, clip.title);
-    const text = element("small", {}, labels, isGuess && " (suggested)", verdict, " · ", title);
+    const prediction = clip.prediction && ` · ${predictionText(clip)}`;
+    const remarks = [isGuess && " (suggested)", prediction, verdict];
+    const text = element("small", {}, labels, ...remarks, " · ", title);
     const tile = element("button", {className: "tile", disabled: !canAccept(clip)}, screen, text);
     tile.ariaPressed = isLit(clip);
     tile.onclick = () => {

@@ -13,6 +13,10 @@ const EMPTY_BY_QUEUE = {
     hint: "`vidi suggest` looks for accepted clips whose labels seem wrong.",
   },
   pairs: {title: "No pairs to judge", hint: "`vidi dedup` finds copies."},
+  mistakes: {
+    title: "No mistakes",
+    hint: "These are the test clips whose labels lack the class that the run predicted.",
+  },
   disputes: {
     title: "No disputes",
     hint: "`vidi review --second` has someone else judge clips again, blind.",
