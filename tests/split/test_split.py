@@ -50,7 +50,8 @@ def test_the_published_annotations_meet_every_target_with_the_documented_hash(vi
                 misses.append(abs(len(videos) - total / 10))
     assert sum(misses) / len(misses) <= 0.35 and max(misses) <= 3.5
     assert result["balance"]["mean_miss"] == pytest.approx(sum(misses) / len(misses), abs=1e-3)
-    assert result["hash"] in (Path(__file__).parents[2] / "docs/splits.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/splits.md").read_text()
+    assert result["hash"] in manual and result["test_id"] in manual
 
 
 def test_the_seed_decides_and_the_order_of_rows_does_not(corpus, tmp_path):

@@ -10,7 +10,7 @@ from vidi_tools.corpus.store.text_files import read_json
 class RunScores:
     """One run's scores, from 0 to 100. A score that this kind of run lacks is None."""
 
-    name: str  # of the run's folder
+    name: str  # of the run's folder, and then of the model if it is someone's own
     tested_on: int | None  # the number of test clips, or of test sequences
     top1: float | None
     top1_interval: list[float]  # its 95% confidence interval, or []
@@ -29,8 +29,9 @@ def read_run_scores(root: Path) -> list[RunScores]:
 def _read_result(path: Path) -> RunScores:
     result = read_json(path)
     f1 = result.get("f1")
+    own_name = result.get("name")
     return RunScores(
-        name=path.parent.name,
+        name=f"{path.parent.name} ({own_name})" if own_name else path.parent.name,
         tested_on=result.get("test_clips") or result.get("test_sequences"),
         top1=result.get("top1"),
         top1_interval=result.get("top1_interval", []),

@@ -27,6 +27,7 @@ def test_the_three_shapes_and_arrays_agree(score):
     assert api.score(corpus, scores, list(answers), LABELS, name="mine").run == result["run"]
     stored = Path(result["run"], "test.csv").read_text().splitlines()
     assert score(stored) == result
+    assert score([f"{line},a remark" for line in stored]) == result
     only_labels = score(bare(answers))
     assert only_labels["top1"] == only_labels["top5"] == 75
 
@@ -75,7 +76,7 @@ def test_thresholds_are_tuned_on_validation_alone(score):
         ("id,label,score\n{a},fog,inf", "has 'inf'"),
         ("id,label,prediction\n{a},fog,flooded", "unknown column 'prediction'"),
         ("id,label\n{a},", "has no label"),
-        ("id\n{a}", "no column holds a prediction"),
+        ("id\n{a}", "no column holds a class"),
         ("id,label", "no test clip of the split 'default' has a prediction"),
     ],
 )

@@ -97,20 +97,23 @@ def read_score_table(taxonomy: Taxonomy, path: Path) -> ScoreTable:
 
 def _class_columns(taxonomy: Taxonomy, sheet: Sheet) -> dict[str, str]:
     """Return the class that each column scores. It is empty if the rows name their classes."""
-    has_labels = "labels" in sheet.header
     passed_over = {"id", "labels", *_DESCRIPTIVE_COLUMNS}
     columns = [column for column in sheet.header if column not in passed_over]
-    if has_labels and columns == ["score"]:
-        return {}
-    if not columns and not has_labels:
-        raise InvalidError("columns", f"no column holds a prediction. {_SHAPES}")
-    # Beside columns of scores, `labels` holds the truth, as it does in a run's own test.csv.
     if any(map(taxonomy.find, columns)):
+        # Here `labels` holds the truth, as in a run's own test.csv, and other text is a remark.
+        columns = [each for each in columns if taxonomy.find(each) or _has_numbers(sheet, each)]
         return dict(zip(columns, _resolve_columns(taxonomy, columns), strict=True))
-    if columns:
-        unknown = next((column for column in columns if column != "score"), columns[0])
-        raise InvalidError("columns", f"unknown column {unknown[:_MAX_QUOTED]!r}. {_SHAPES}")
+    # Another column may hold the real prediction, with the truth in `labels`.
+    if unknown := [column for column in columns if column != "score"]:
+        raise InvalidError("columns", f"unknown column {unknown[0][:_MAX_QUOTED]!r}. {_SHAPES}")
+    if "labels" not in sheet.header:
+        raise InvalidError("columns", f"no column holds a class. {_SHAPES}")
     return {}
+
+
+def _has_numbers(sheet: Sheet, column: str) -> bool:
+    index = sheet.header.index(column)
+    return any(math.isfinite(_as_number(row[index])) for _, row in sheet.lines if index < len(row))
 
 
 def _score_cells(
@@ -144,12 +147,16 @@ def _resolve_class(taxonomy: Taxonomy, label: str) -> str:
     raise InvalidError("unknown-label", f"unknown class {label[:_MAX_QUOTED]!r}. {advice}")
 
 
-def _parse_score(cell: str, clip_id: str, label: str) -> float:
-    """Return the finite number in a cell, which may have a decimal comma or an exponent."""
+def _as_number(cell: str) -> float:
+    """Return the number in a cell, which may have a decimal comma or an exponent, or else NaN."""
     try:
-        score = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
-        score = math.nan
+        return math.nan
+
+
+def _parse_score(cell: str, clip_id: str, label: str) -> float:
+    score = _as_number(cell)
     if not math.isfinite(score):
         raise _not_a_score_error(cell, clip_id, label)
     return score

@@ -18,7 +18,7 @@ from vidi_tools.jobs import Progress
 from vidi_tools.records.patches import FLOODED
 
 # The keys of run.json in which two seeds of one experiment may differ.
-_PER_SEED_KEYS = ("versions", "predictions")
+_PER_SEED_KEYS = ("versions", "predictions", "classes")
 # The options that choose the task and the seed, and not the method.
 _NOT_METHOD_OPTIONS = ("model", "seed", "split", "fold", "target", "device")
 

@@ -125,6 +125,8 @@ def _plot_mistakes(predictions: Predictions, clip_files: Mapping[str, Path]) -> 
         if path := clip_files.get(mistake.id):
             _, frames = sample_frames(path, lambda _: _FRAMES_PER_MISTAKE, _THUMBNAIL_PIXELS)
             axes.imshow(np.hstack(frames))
+        else:
+            axes.text(0.05, 0.5, "not on disk", color="grey", va="center")
         axes.set_axis_off()
         axes.set_anchor("W")
         caption = _mistake_caption(mistake)
