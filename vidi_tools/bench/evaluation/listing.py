@@ -94,6 +94,8 @@ def _read_run(run: Run) -> ListedRun:
     result = run.read_json("result")
     record = run.read_json("run") or {}  # A run on sequences has none.
     options = record.get("options", {})
+    if _is_fusion(result["model"]):
+        options = {}  # They are its first member's.
     is_on_sequences = "test_sequences" in result
     if "test_id" not in result:
         result |= _recomputed_fields(run, record.get("retimed", {}), is_on_sequences)
@@ -131,12 +133,16 @@ def _recomputed_fields(run: Run, retimed: dict[str, str], is_on_sequences: bool)
 def _experiment_key(run: Run) -> str:
     """Return a text that two runs share only if they differ in nothing but their seed."""
     record = run.read_json("run")
-    baseline = registry.all_baselines().get(record["options"]["model"]) if record else None
-    if baseline is None or baseline.input_kind == "runs":
+    if record is None or _is_fusion(record["options"]["model"]):
         return str(run.folder)  # Its record does not hold all that decides its result.
     shared = {key: value for key, value in record.items() if key not in _PER_SEED_KEYS}
     shared["options"] = record["options"] | {"seed": None}
     return json.dumps(shared, sort_keys=True)
+
+
+def _is_fusion(model: str) -> bool:
+    baseline = registry.all_baselines().get(model)
+    return baseline is not None and baseline.input_kind == "runs"
 
 
 def _rank(groups: Sequence[list[ListedRun]]) -> Ranking:
