@@ -73,7 +73,8 @@ def test_a_dataset_gives_the_new_file_s_pixels(colours):
 
 
 @pytest.mark.parametrize("is_recorded", [True, False])
-def test_stored_scores_do_not_stand_for_a_replaced_file(colours, bench, is_recorded):
+def test_stored_scores_do_not_stand_for_a_replaced_file(colours, bench, monkeypatch, is_recorded):
+    monkeypatch.setattr("vidi_tools.models.siglip.VERSION", 1)  # as a run with no record had it
     before = bench(colours, "probe")["run"]
     if not is_recorded:
         forget_contents(before)
@@ -131,11 +132,11 @@ def test_new_titles_make_a_new_text_run_and_void_its_stored_scores(colours, benc
 
 def test_a_new_version_of_the_features_is_computed_and_voids_old_runs(colours, bench, monkeypatch):
     before = bench(colours, "probe")["run"]
-    monkeypatch.setattr("vidi_tools.models.siglip.VERSION", 2)
+    monkeypatch.setattr("vidi_tools.models.siglip.VERSION", 99)
     assert "Train again" in colours("bench", "eval", before, code=1).stderr
     after = Path(bench(colours, "probe")["run"])
-    assert json.loads((after / "run.json").read_text())["features"] == {"embeddings": 2}
-    assert len(list(colours.root.glob(".vidi/cache/embeddings-v2-*/*.npy"))) == 60
+    assert json.loads((after / "run.json").read_text())["features"] == {"embeddings": 99}
+    assert len(list(colours.root.glob(".vidi/cache/embeddings-v99-*/*.npy"))) == 60
 
 
 def test_a_file_that_changes_while_the_cache_is_filled_is_not_stored(tmp_path):
