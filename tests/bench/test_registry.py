@@ -97,8 +97,6 @@ def test_options_that_a_baseline_cannot_take_are_refused(colours, options, messa
         ("bench", [api.BenchOptions("probe")], "models"),
         ("bench_floods", ["flood-index"], "satellite"),
         ("evaluate_run", ["run"], "models"),
-        ("compare_runs", ["a", "b"], "models"),
-        ("fuse_runs", [["a", "b"]], "models"),
         ("predict", ["run", ["new.mp4"]], "models"),
         ("detect", ["run", "long.mp4"], "models"),
         ("explain", ["run", "clip"], "models"),

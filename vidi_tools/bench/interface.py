@@ -21,8 +21,9 @@ from vidi_tools.records.taxonomy import Taxonomy
 if TYPE_CHECKING:
     from vidi_tools.corpus import Corpus
 
-# What a baseline learns from: video clips and images, satellite sequences, or finished runs.
-type InputKind = Literal["clips", "sequences", "runs"]
+# What a baseline learns from: video clips and images, satellite sequences, finished runs, or
+# the predictions of someone's own model.
+type InputKind = Literal["clips", "sequences", "runs", "predictions"]
 # The content of a run's notes.json. Each baseline chooses its own keys.
 type Notes = dict[str, Any]
 # Hyperparameters by name, as values that JSON can hold.

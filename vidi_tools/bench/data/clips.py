@@ -1,6 +1,7 @@
 """Load the clips of a split as examples."""
 
 from collections import Counter
+from pathlib import Path
 
 from vidi_tools.bench.data.examples import ClipData, Example
 from vidi_tools.bench.data.folds import resolve_folds
@@ -10,8 +11,13 @@ from vidi_tools.corpus.splits.loading import load_split
 from vidi_tools.errors import VidiError
 
 
-def load_clips(corpus: Corpus, split_name: str, fold: int | None) -> ClipData:
-    """Return the clips of a split that are on disk. Raise VidiError if no test clip is."""
+def load_clips(
+    corpus: Corpus, split_name: str, fold: int | None, *, needs_media: bool = True
+) -> ClipData:
+    """Return the clips of a split that are on disk. Raise VidiError if no test clip is.
+
+    Without `needs_media` it returns every clip, and one that is not on disk has no content key.
+    """
     split = load_split(corpus, split_name)
     part_of_clip = resolve_folds(split.parts, fold)
     clips = [clip for clip in split.clips if clip.id in part_of_clip]
@@ -25,13 +31,13 @@ def load_clips(corpus: Corpus, split_name: str, fold: int | None) -> ClipData:
 
     parts: dict[str, list[Example]] = {"train": [], "val": [], "test": []}
     for clip in clips:
-        if clip.id not in files:
+        if needs_media and clip.id not in files:
             continue
         example = Example(
             id=clip.id,
             media_key=clip.media_key,
-            path=files[clip.id],
-            content=contents[clip.id],
+            path=files.get(clip.id, Path()),
+            content=contents.get(clip.id, ""),
             labels=clip.labels,
             group=group_of_video[clip.video],
             lang=clip.lang or "und",
@@ -41,6 +47,10 @@ def load_clips(corpus: Corpus, split_name: str, fold: int | None) -> ClipData:
             original_labels=clip.labels,
         )
         parts[part_of_clip[clip.id]].append(example)
+    if "test" not in part_of_clip.values():
+        raise VidiError(
+            f"the split {split_name!r} has no test clip. Make one with `vidi split --name`."
+        )
     if not parts["test"]:
         raise VidiError(
             f"no test clip of the split {split_name!r} is on disk. Run `vidi fetch` first."

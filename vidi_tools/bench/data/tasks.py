@@ -16,9 +16,11 @@ from vidi_tools.jobs import Progress
 from vidi_tools.records.taxonomy import NEGATIVE
 
 
-def load_task(corpus: Corpus, options: BenchOptions, progress: Progress) -> ClipData:
+def load_task(
+    corpus: Corpus, options: BenchOptions, progress: Progress, *, needs_media: bool = True
+) -> ClipData:
     """Return the split's examples, labelled as `options.windows` and `options.target` ask."""
-    data = load_clips(corpus, options.split, options.fold)
+    data = load_clips(corpus, options.split, options.fold, needs_media=needs_media)
     if options.windows:
         from vidi_tools.bench.data.windows import replace_clips_with_windows
 

@@ -9,7 +9,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from vidi_tools import extras
+import numpy as np
+
 from vidi_tools.bench import registry
 from vidi_tools.bench.arrays import Array
 from vidi_tools.bench.baselines.fuse import MEMBERS_NOTE, FusedRuns
@@ -39,8 +40,7 @@ def fuse_runs(corpus: Corpus, names: Sequence[Path | str]) -> BenchResult:
 
     Each name is a run's folder, or its name in runs/. Each member's own result is a variant.
     """
-    extras.require("models", "`fuse_runs`")
-    opened = [TrainedRun(corpus.root, name) for name in names]
+    opened = [TrainedRun(corpus.root, name, needs_model=False) for name in names]
     member_by_name = {member.run.folder.name: member for member in opened}
     members = list(member_by_name.values())
     _check_members(members)
@@ -52,7 +52,8 @@ def fuse_runs(corpus: Corpus, names: Sequence[Path | str]) -> BenchResult:
     shared = {part: _shared_scores(corpus, members, data, part) for part in ("val", "test")}
     data = replace(data, parts=data.parts | {part: shared[part].examples for part in shared})
     val_targets = multi_hot([example.labels for example in data.parts["val"]], first.classes)
-    weights = learn_fusion_weights(shared["val"].member_scores, val_targets).tolist()
+    val_scores = [np.nan_to_num(scores) for scores in shared["val"].member_scores]
+    weights = learn_fusion_weights(val_scores, val_targets).tolist()
     weight_of_member = dict(zip(member_by_name, weights, strict=True))
 
     options = replace(first.options, model=FusedRuns.name, weights=None, zero_shot=False)
@@ -64,10 +65,12 @@ def fuse_runs(corpus: Corpus, names: Sequence[Path | str]) -> BenchResult:
     variant_names = [f"{name}, weight {weight:.2f}" for name, weight in weight_of_member.items()]
     variant_scores = {}
     for part, (examples, member_scores) in shared.items():
-        fused = fuse_scores(member_scores, weights)
+        fused = fuse_scores([np.nan_to_num(scores) for scores in member_scores], weights)
+        fused[np.isnan(np.stack(member_scores)).all(axis=0)] = np.nan  # No member gave a score.
         run.save_predictions(part, Predictions.for_examples(examples, first.classes, fused))
         variant_scores[part] = dict(zip(variant_names, member_scores, strict=True))
     return finish_run(
+        corpus,
         run,
         options,
         data,

@@ -21,6 +21,7 @@ from vidi_tools.bench.runs.folder import Run
 from vidi_tools.bench.runs.predictions import Predictions
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.content import content_key
+from vidi_tools.corpus.splits.identity import identify_test_set
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.jobs import Progress
 from vidi_tools.records.patches import FLOODED
@@ -38,6 +39,7 @@ class FloodResult:
     sequences: tuple[int, int]  # the number on disk, and the number in the split
     by_blocks: bool  # whether all are of one event, so that the score says little of another
     run: str  # the run's folder
+    test_id: str  # a checksum of the ids and labels of the sequences that were tested
 
 
 def bench_floods(
@@ -86,6 +88,7 @@ def bench_floods(
         sequences=(len(on_disk), len(in_split)),
         by_blocks=len({sequence.patch.event for sequence in in_split}) == 1,
         run=str(run.folder),
+        test_id=identify_test_set((each.patch.id, each.patch.labels) for each in test),
     )
     run.write_json("result", asdict(result))
     return result
