@@ -1,5 +1,7 @@
 """The metadata of sources, which are the videos and images that clips are cut from."""
 
+from typing import NamedTuple
+
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
@@ -8,9 +10,17 @@ from vidi_tools.records.clips import Span
 from vidi_tools.records.row import Parsers, Row
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.times import parse_time
-from vidi_tools.records.videos import parse_video
+from vidi_tools.records.videos import link_to, parse_video
 
 END_TOLERANCE = 1.0  # A source may end this many seconds before its clip does.
+
+
+class Credit(NamedTuple):
+    """Who made a source, where it was published, and on what terms. "" means unknown."""
+
+    author: str = ""
+    link: str = ""
+    licence: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,7 +40,7 @@ class Source(Row):
         "copied_from",
         "description",
     )
-    rare = ("description", "confirmed")
+    rare = ("description", "confirmed", "author", "link")
 
     video: str
     title: str = ""
@@ -48,6 +58,17 @@ class Source(Row):
     confirmed: str = Field(
         default="", description="The last day the service said that it is gone, as YYYY-MM-DD."
     )
+    author: str = Field(default="", description="Who is to be credited, if not the channel.")
+    link: str = Field(default="", description="Where it was published, if not at `video`.")
+
+    @property
+    def credit(self) -> Credit:
+        """The author, link and licence. The channel and the video's own address fill any gap."""
+        return Credit(
+            author=self.author or self.channel,
+            link=self.link or link_to(self.video, None) or "",
+            licence=self.licence,
+        )
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:

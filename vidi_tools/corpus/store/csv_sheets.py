@@ -316,12 +316,14 @@ def name_columns(typed: Sequence[str], columns: Sequence[str]) -> list[str]:
     """
     header = [cell.strip() for cell in typed]
     normalised = [normalise_name(_HEADER_DECORATION.sub("", cell)) for cell in header]
+    named: set[int] = set()  # `link` may mean `video`, and is then not also the column `link`.
     for column in columns:
         spellings = [normalise_name(column), *SYNONYMS.get(column, ())]
         best_spelling = next((each for each in spellings if each in normalised), None)
         for index, spelling in enumerate(normalised):
-            if spelling == best_spelling:
+            if spelling == best_spelling and index not in named:
                 header[index] = column
+                named.add(index)
     return header
 
 

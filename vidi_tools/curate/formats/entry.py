@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple, TypedDict, get_args
 from vidi_tools.curate.formats.file_finder import FileFinder
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.boxes import Depth
+from vidi_tools.records.sources import Credit
 from vidi_tools.records.taxonomy import Taxonomy
 
 # Either the text of one cell, which is still to be split into labels, or the labels one by one.
@@ -48,6 +49,7 @@ class Entry:
     is_image: bool = False  # The format says so, even if the link has no image suffix.
     may_be_absent: bool = False  # The file that it names need not be on disk.
     box: DepthBox | None = None
+    credit: Credit | None = None  # It is kept with the source, in sources.csv.
 
 
 @dataclass(frozen=True)
