@@ -16,6 +16,7 @@ from tests.standin.faults import PAGE, TRICKLES, as_page, break_off, trickle
 from tests.standin.videos import Video, list_page, search_page
 
 PLUGINS = Path(__file__).parent / "plugins"
+CREATIVE_COMMONS_FILTER = "EgQQATAB"
 
 
 @dataclass
@@ -70,9 +71,10 @@ class YouTube(ThreadingHTTPServer):
             media_url = f"{self.url}/videoplayback?issued={len(self.requests('watch'))}"
             return self.video(request.subject).player(request.subject, media_url)
         if request.kind == "search":
-            return search_page(
-                [self.video(i).search_result(i) for i in self.search(request.subject)]
-            )
+            found = self.search(request.subject)
+            if request.params.get("params") == CREATIVE_COMMONS_FILTER:
+                found = [i for i in found if self.video(i).passes_licence_filter]
+            return search_page([self.video(i).search_result(i) for i in found])
         if request.kind == "media":
             streams = self.video(request.subject).streams
             return next(s.path for s in streams if str(s.itag) == request.params["itag"])

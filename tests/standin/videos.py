@@ -57,6 +57,11 @@ class Video:
     live: bool = False
     refusal: str | None = None  # YouTube's words for why it cannot be played
     hls: str | None = None  # the URL of a master playlist
+    listed_as_creative_commons: bool = False  # in searches, whatever its own page says
+
+    @property
+    def passes_licence_filter(self):
+        return self.listed_as_creative_commons or self.licence == CREATIVE_COMMONS
 
     @property
     def seconds(self):

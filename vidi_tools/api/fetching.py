@@ -19,7 +19,7 @@ from vidi_tools.discover.plan import Search, SearchPlan, plan_class_searches, pl
 from vidi_tools.discover.scanner import VideoScanner
 from vidi_tools.discover.searcher import Searcher, SearchSummary
 from vidi_tools.discover.translators import Translator
-from vidi_tools.errors import VidiError
+from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.fetch.fetcher import Fetcher
 from vidi_tools.fetch.plan import DownloadPlan, plan_downloads
 from vidi_tools.fetch.recorder import DownloadSummary, Recorder
@@ -53,6 +53,7 @@ class FetchOptions:
     weights: str | None = None  # another SigLIP to choose them with
     ids: Sequence[str] | None = None  # Fetch only these clips, even if they are rejected.
     translator: str | None = None  # the service that translates the terms that a lexicon lacks
+    creative_commons: bool = False  # Search only for videos under a Creative Commons licence.
 
 
 @dataclass(frozen=True)
@@ -299,16 +300,29 @@ def _plan_searches(
     save_translations: bool,
 ) -> SearchPlan:
     """Return the search for the options' query, or else those for the classes in their language."""
+    lang = parse_lang(options.lang or "")
+    will_search = options.search and not options.copies and (options.query or lang)
+    if options.creative_commons and not will_search:
+        raise UsageError(
+            "--creative-commons chooses among search results, and this run makes no search. "
+            "Give --lang or --query, without --no-search or --from."
+        )
     if options.copies:
         return SearchPlan()
-    lang = parse_lang(options.lang or "")
     labels = sorted({corpus.taxonomy.resolve(label) for label in options.labels})
     if not options.search:
         return SearchPlan()
     if options.query:
         query = one_line(options.query)
         return SearchPlan(
-            plan_query_search(corpus, query, labels=labels, lang=lang, per_label=options.per_label)
+            plan_query_search(
+                corpus,
+                query,
+                labels=labels,
+                lang=lang,
+                per_label=options.per_label,
+                creative_commons=options.creative_commons,
+            )
         )
     if not lang:
         return SearchPlan()
@@ -321,4 +335,5 @@ def _plan_searches(
         translator=translator,
         progress=progress,
         save_translations=save_translations,
+        creative_commons=options.creative_commons,
     )

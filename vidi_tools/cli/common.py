@@ -38,6 +38,13 @@ engine_option = click.option(
     callback=_enter_engine,
     help="Do the heavy work here, or on the Ray cluster at RAY_ADDRESS.",
 )
+licence_option = click.option(
+    "--licence",
+    "--license",
+    "licences",
+    multiple=True,
+    help="Only sources under this licence, such as cc-by, cc0 or unknown.",
+)
 picture_option = click.option(
     "--out",
     "picture",
@@ -61,6 +68,7 @@ def filter_options(command: CommandFunction) -> CommandFunction:
     @click.option("--status", "statuses", multiple=True, type=status, help="Only this status.")
     @click.option("--split", "splits", multiple=True, help="Only train, val, test, foldN or none.")
     @click.option("--video", "videos", multiple=True, help="Only this id, link or file name.")
+    @licence_option
     @click.option("--name", "split_name", default="default", help="The split to go by.")
     @functools.wraps(command)
     def with_filter(**options: Any) -> None:

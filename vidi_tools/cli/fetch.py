@@ -33,6 +33,7 @@ _HEADING_WIDTH = 17  # characters, in the summary
     help="The service that translates the terms that a lexicon lacks.  [default: google]",
 )
 @click.option("--search/--no-search", default=True, help="Search after downloading.")
+@click.option("--creative-commons", is_flag=True, help="Search only for videos with this licence.")
 @click.option(
     "--per-label",
     type=click.IntRange(0),
@@ -84,7 +85,8 @@ def _describe_plan(plan: api.FetchPlan) -> str:
     if plan.searches:
         videos = format_count(sum(search.wanted for search in plan.searches), "video")
         classes = format_count(len(plan.searches), "class")
-        steps.append(f"search for {videos} in {classes}")
+        licence = " under Creative Commons" if plan.searches[0].creative_commons else ""
+        steps.append(f"search for {videos}{licence} in {classes}")
 
     sentences = [f"Plan: {', then '.join(steps)}." if steps else "Nothing to fetch."]
     if plan.is_paced:

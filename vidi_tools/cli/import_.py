@@ -32,7 +32,7 @@ _MAX_CLIPS_PREVIEWED = 10
     multiple=True,
     metavar="ROLE=COL,...",
     help="A table's columns, each by name or by position from 1. The roles are video, start, end, "
-    "duration, labels, fps, group, lang, split, status and keep.",
+    "duration, labels, fps, group, lang, split, status, author, link, licence and keep.",
 )
 @click.option(
     "--times", type=click.Choice(["seconds", "ms", "frames"]), help="The unit of a table's times."
@@ -192,6 +192,8 @@ def _print_summary(result: api.ImportResult) -> None:
     outcomes = [f"{format_count(len(result.added), 'clip')} added"]
     if result.relabelled:
         outcomes.append(f"{result.relabelled:,} gained a label")
+    if result.credited:
+        outcomes.append(f"{format_count(result.credited, 'source')} credited")
     if result.completed:
         outcomes.append(f"{result.completed:,} had empty cells filled")
     if result.unchanged:

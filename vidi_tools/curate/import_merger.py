@@ -13,11 +13,13 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from vidi_tools.corpus import Edit
+from vidi_tools.curate.import_credits import CreditMerger, CreditOutcome, ledger_name
 from vidi_tools.curate.resolving import join_labels
 from vidi_tools.records.cells import derive_id, one_line
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.ledgers import Imported
 from vidi_tools.records.row import Columns
+from vidi_tools.records.sources import Credit
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.videos import is_local, local_hash, local_video, names_of_file
 
@@ -31,6 +33,7 @@ class MergeOutcome:
     completed: int = 0  # kept their labels, and had an empty cell filled
     unchanged: int = 0
     deleted: int = 0  # imported before and since deleted, so left out
+    credits: CreditOutcome = field(default_factory=CreditOutcome)
 
 
 class _Given(NamedTuple):
@@ -51,6 +54,7 @@ class ImportMerger:
         """With `restore`, clips and labels that were removed since an import come back."""
         self._taxonomy = taxonomy
         self._restore = restore
+        self._credits = CreditMerger(edit, restore=restore)
         self._clips = edit.table(Clip)
         self._ledger = edit.table(Imported)
         self._ledger_changes: dict[str, _Given] = {}  # by clip id
@@ -91,7 +95,7 @@ class ImportMerger:
             return clip  # The hashes differ, so these are two files with one name.
         return clip.replace(video=known_source, id=derive_id(known_source, clip.start, clip.end))
 
-    def merge(self, clip: Clip) -> None:
+    def merge(self, clip: Clip, credit: Credit | None = None) -> None:
         """Add an imported clip, or give its new labels to the stored clip with that span.
 
         Raises InvalidError, and changes nothing, if its labels contradict the stored ones.
@@ -108,7 +112,9 @@ class ImportMerger:
             self._clips[clip_id] = _with_new_cells(labelled, clip, not_again)
         else:
             self._clips[clip_id] = clip
-        given = _shared_given(clip.labels, _filled_columns(clip))
+        if credit:
+            self._credits.add(clip.video, credit)
+        given = _shared_given(clip.labels, _filled_columns(clip, credit))
         if not earlier:
             self._ledger_changes[clip.id] = given
         elif (all_given := _union(earlier, given)) != earlier:
@@ -125,8 +131,8 @@ class ImportMerger:
 
     def finish(self) -> MergeOutcome:
         """Update the ledger, and compare each merged clip with how it stood before the import."""
+        outcome = MergeOutcome(credits=self._credits.finish())
         self._update_ledger()
-        outcome = MergeOutcome()
         for clip_id in dict.fromkeys(self._merged_ids):
             before = self._clips_before.get(clip_id)
             after = self._clips.get(clip_id)
@@ -182,11 +188,13 @@ def _with_new_cells(stored: Clip, imported: Clip, not_again: _Given) -> Clip:
     return stored.replace(extra=stored.extra | new_cells) if new_cells else stored
 
 
-def _filled_columns(clip: Clip) -> tuple[str, ...]:
-    """Return the ledger's sorted names for a clip's event and added columns, if not empty."""
-    if not clip.event and not clip.extra:
+def _filled_columns(clip: Clip, credit: Credit | None) -> tuple[str, ...]:
+    """Return the ledger's sorted names for the event, added columns and credit, if not empty."""
+    if not clip.event and not clip.extra and not credit:
         return ()
     texts = {**clip.extra, "event": clip.event}
+    if credit:
+        texts |= {ledger_name(role): text for role, text in credit._asdict().items()}
     return tuple(sorted({_ledger_name(column) for column, text in texts.items() if text}))
 
 

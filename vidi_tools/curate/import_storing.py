@@ -35,6 +35,7 @@ class ImportResult:
     remarks: Counter[str] = field(default_factory=Counter)  # what was left out, and how often
     split: ImportedSplit | None = None  # where the files' own split went, if they had one
     completed: int = 0  # clips that were there already, and gained only an event or another cell
+    credited: int = 0  # sources that gained an author, a link or a licence
 
     @property
     def odd_lengths(self) -> list[Clip]:
@@ -76,8 +77,12 @@ def store_items(
         outcome = merger.finish()
         split = store_split(edit, collected.parts, added_ids={clip.id for clip in outcome.added})
         remember_folders(edit, corpus.root, local_media.used_folders)
+    rows = len(items) - remarks.total()
+    for role, count in outcome.credits.contradicted.items():
+        remarks[f"sources.csv already has another {role} for a source, which stays"] = count
     return ImportResult(
-        rows=len(items) - remarks.total(),
+        rows=rows,
+        credited=outcome.credits.credited,
         added=outcome.added,
         relabelled=outcome.relabelled,
         completed=outcome.completed,
@@ -122,7 +127,7 @@ def _merge_entry(
         if part != first_part:
             message = f"an earlier row has this clip in another part than {part}. Keep one."
             raise InvalidError("part", message)
-    merger.merge(clip)
+    merger.merge(clip, resolver.credit_of(entry))
     if entry.box:
         collected.boxes.append(Box(id=merger.stored_id(clip), **entry.box))
 

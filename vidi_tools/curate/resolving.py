@@ -24,6 +24,7 @@ from vidi_tools.records.cells import (
     split_labels,
 )
 from vidi_tools.records.clips import Clip, Status, check_labels, parse_status
+from vidi_tools.records.sources import Credit
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.times import check_span, parse_time
 from vidi_tools.records.videos import (
@@ -102,6 +103,12 @@ class EntryResolver:
             event=self._parse_event(entry.event),
             **(self._kept_fields(entry.extra) if entry.extra else {}),
         )
+
+    def credit_of(self, entry: Entry) -> Credit | None:
+        """Return the credit of an entry's source as it is stored, or None if it gives none."""
+        if not entry.credit or not any(entry.credit):
+            return None
+        return Credit(*(parse_text(self._kept_cell(text)) for text in entry.credit))
 
     def _classes_of(self, labels: RawLabels) -> tuple[str, ...]:
         """Return the classes that an entry's labels name, sorted."""

@@ -13,6 +13,7 @@ from vidi_tools.discover.translators import Translator
 from vidi_tools.errors import VidiError
 from vidi_tools.jobs import Progress
 from vidi_tools.records.lexicon import Lexicon
+from vidi_tools.records.licences import parse_licence
 
 VIDEOS_PER_QUERY = 3  # Then the next query has its turn, so that the places vary.
 
@@ -26,6 +27,7 @@ class Search:
     queries: list[str]  # the most promising first
     live: int  # videos that the class has in this language, without the gone and the rejected
     wanted: int  # new videos to propose clips from
+    creative_commons: bool = False  # whether to take only videos under such a licence
 
     @property
     def requests(self) -> int:
@@ -51,16 +53,33 @@ class _ClassVideos:
 
 
 def plan_query_search(
-    corpus: Corpus, query: str, *, labels: Sequence[str], lang: str | None, per_label: int
+    corpus: Corpus,
+    query: str,
+    *,
+    labels: Sequence[str],
+    lang: str | None,
+    per_label: int,
+    creative_commons: bool,
 ) -> list[Search]:
     """Return the search for a user's own words, or none if `per_label` finds await review."""
     awaiting_review = {
         clip.video for clip in corpus.clips() if clip.status == "proposed" and clip.query == query
     }
+    if creative_commons:
+        awaiting_review &= _under_creative_commons(corpus)
     wanted = per_label - len(awaiting_review)
     if wanted <= 0:
         return []
-    return [Search(labels=tuple(sorted(labels)), lang=lang, queries=[query], live=0, wanted=wanted)]
+    return [
+        Search(
+            labels=tuple(sorted(labels)),
+            lang=lang,
+            queries=[query],
+            live=0,
+            wanted=wanted,
+            creative_commons=creative_commons,
+        )
+    ]
 
 
 def plan_class_searches(
@@ -72,13 +91,19 @@ def plan_class_searches(
     translator: Translator | None,
     progress: Progress,
     save_translations: bool,
+    creative_commons: bool,
 ) -> SearchPlan:
     """Return a search for each class that has under `per_label` videos awaiting review in `lang`.
 
     The classes with the fewest live videos come first. Without `translator`, a class that the
-    lexicon lacks gets no search.
+    lexicon lacks gets no search. With `creative_commons`, only videos under such a licence count.
     """
     videos = _videos_by_class(corpus, lang)
+    if creative_commons:
+        licensed = _under_creative_commons(corpus)
+        for of_class in videos.values():
+            of_class.live &= licensed
+            of_class.awaiting_review &= licensed
     lacking = [label for label in labels if len(videos[label].awaiting_review) < per_label]
     if not lacking:
         return SearchPlan()
@@ -96,6 +121,7 @@ def plan_class_searches(
             queries=build_queries(taxonomy, lexicon, label),
             live=len(videos[label].live),
             wanted=per_label - len(videos[label].awaiting_review),
+            creative_commons=creative_commons,
         )
         for label in lacking
     ]
@@ -115,6 +141,11 @@ def _videos_by_class(corpus: Corpus, lang: str) -> defaultdict[str, _ClassVideos
             if clip.status == "proposed":
                 videos[label].awaiting_review.add(clip.video)
     return videos
+
+
+def _under_creative_commons(corpus: Corpus) -> set[str]:
+    sources = corpus.sources().values()
+    return {source.video for source in sources if parse_licence(source.licence).is_creative_commons}
 
 
 def _warn_of_shared_terms(lexicon: Lexicon, lang: str, progress: Progress) -> None:

@@ -95,7 +95,9 @@ class Searcher:
         fruitless_in_a_row = 0
         for query in search.queries:
             try:
-                results = self._youtube.search(query, search.lang)
+                results = self._youtube.search(
+                    query, search.lang, creative_commons=search.creative_commons
+                )
             except SourceError as error:
                 message = f"the search for {query!r} failed: {error}\nRun it again to go on."
                 raise VidiError(message) from None
@@ -117,12 +119,16 @@ class Searcher:
             return []
 
         try:
-            scanned = self._scanner.scan(video, search.labels)
+            scanned = self._scan_if_licensed(search, video)
         except SourceError as failure:
             self._record_failure(video, failure)
             self._streak.note_failure(video, failure)
             return []
         self._streak.note_success()
+        if not scanned:
+            # It gets no row, which would hide it from a later search that takes any licence.
+            self.summary.skipped["not Creative Commons"] += 1
+            return []
 
         clips = self._store_proposals(search, hit, scanned)
         if clips:
@@ -131,6 +137,12 @@ class Searcher:
         else:
             self.summary.skipped["no usable shot"] += 1
         return clips
+
+    def _scan_if_licensed(self, search: Search, video: str) -> ScannedVideo | None:
+        """Scan a video, or return None if its page does not state the licence that is wanted."""
+        if search.creative_commons and not self._youtube.licence_of(video).is_creative_commons:
+            return None
+        return self._scanner.scan(video, search.labels)
 
     def _store_proposals(self, search: Search, hit: _Hit, scanned: ScannedVideo) -> list[Clip]:
         video = hit.result.video

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 UNKNOWN = "unknown"
+_PUBLIC_DOMAIN = "public-domain"
 
 _WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+|[?+©]")
 _CC_LINK = re.compile(
@@ -48,6 +49,11 @@ class Licence(NamedTuple):
         """Whether it is CC0 or one of the six Creative Commons licences."""
         return re.fullmatch(r"cc0|cc-by(-nc)?(-nd|-sa)?", self.name) is not None
 
+    @property
+    def is_well_known(self) -> bool:
+        """Whether it is one of Creative Commons, or the public domain."""
+        return self.is_creative_commons or self.name == _PUBLIC_DOMAIN
+
     def includes(self, other: Licence) -> bool:
         """Return whether `other` is this licence. With no version, this stands for all."""
         return self.name == other.name and self.version in ("", other.version)
@@ -77,7 +83,7 @@ def _well_known_name(words: list[str]) -> str | None:
     if set(words) == {"cc0"}:
         return "cc0"
     if words == ["public", "domain"]:
-        return "public-domain"
+        return _PUBLIC_DOMAIN
     # A text may give a licence twice, as a name and as a link. It must be the same one each time.
     statements = [set(each.split()) for each in re.split(r"\bcc\b", " ".join(words))]
     terms, *others = [each for each in statements if each] or [set()]

@@ -10,7 +10,7 @@ from vidi_tools.records.clips import Span
 from vidi_tools.records.row import Parsers, Row
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.times import parse_time
-from vidi_tools.records.videos import link_to, parse_video
+from vidi_tools.records.videos import is_local, parse_video
 
 END_TOLERANCE = 1.0  # A source may end this many seconds before its clip does.
 
@@ -66,7 +66,7 @@ class Source(Row):
         """The author, link and licence. The channel and the video's own address fill any gap."""
         return Credit(
             author=self.author or self.channel,
-            link=self.link or link_to(self.video, None) or "",
+            link=self.link or ("" if is_local(self.video) else self.video),
             licence=self.licence,
         )
 

@@ -38,13 +38,19 @@ def needs_recheck(row: Source) -> bool:
 
 
 def update_source_rows(edit: Edit, fields_by_video: Mapping[str, SourceFields]) -> None:
-    """Update or add the row of each video. One that was gone already keeps its first date."""
+    """Update or add the row of each video.
+
+    One that was gone already keeps its first date. A licence stays too, since a person may have
+    given or corrected it.
+    """
     rows = edit.table(Source)
     for video, fields in fields_by_video.items():
         row = rows.get(video) or Source(video=video)
         changes = fields.copy()
         if row.since and fields.get("gone"):
             changes["since"] = row.since
+        if row.licence:
+            changes["licence"] = row.licence
         if fields.get("gone") == "":
             changes["confirmed"] = ""
         edit.put(row.replace(**changes))

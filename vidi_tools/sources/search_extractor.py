@@ -26,6 +26,12 @@ class LocalisedSearchIE(YoutubeSearchIE):  # type: ignore[misc]  # yt-dlp has no
         return entry
 
 
+class CreativeCommonsSearchIE(LocalisedSearchIE):
+    """The same search, with YouTube's filter for videos under Creative Commons."""
+
+    _SEARCH_PARAMS = "EgQQATAB"
+
+
 def _clock_seconds(text: str) -> int | None:
     """Return the seconds in `[H:]M:SS`, whatever its digits and separators, or else None."""
     match [int(number) for number in _NUMBER.findall(text)]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.licences import Licence, parse_licence
 from vidi_tools.records.videos import YOUTUBE_ID, YOUTUBE_PREFIX, youtube_id
 from vidi_tools.sources.extraction import Extraction, extract_video, is_live
 from vidi_tools.sources.failures import SourceError
@@ -64,9 +65,18 @@ class YouTube(Provider):
             RemoteStream(self._client, extraction.preview_stream).save_whole(path)
         return extraction.metadata
 
-    def search(self, query: str, lang: str | None) -> list[SearchResult]:
-        """Return the videos on the first page of results, with YouTube's interface in `lang`."""
-        from vidi_tools.sources.search_extractor import LocalisedSearchIE
+    def licence_of(self, video: str) -> Licence:
+        """Return the licence that a video's own page states. This downloads no media."""
+        return parse_licence(self._extract(video).metadata.get("licence", ""))
+
+    def search(
+        self, query: str, lang: str | None, *, creative_commons: bool = False
+    ) -> list[SearchResult]:
+        """Return the videos on the first page of results, with YouTube's interface in `lang`.
+
+        `creative_commons` asks YouTube to filter them. Only `licence_of` can confirm that it did.
+        """
+        from vidi_tools.sources.search_extractor import CreativeCommonsSearchIE, LocalisedSearchIE
 
         arguments = {
             "lang": [_interface_language(lang)],
@@ -76,7 +86,7 @@ class YouTube(Provider):
         page = self._client.extract_info(
             f"ytsearch{_RESULTS_PER_SEARCH}:{query}",
             {"extract_flat": True, "extractor_args": {"youtube": arguments}},
-            extractor=LocalisedSearchIE,
+            extractor=CreativeCommonsSearchIE if creative_commons else LocalisedSearchIE,
             paced=True,
         )
         return [

@@ -1,4 +1,4 @@
-"""Choose clips by label, language, status, part of a split, or source.
+"""Choose clips by label, language, status, part of a split, source, or licence.
 
 Clips are chosen in two passes. An SQL condition first narrows a million rows down to the
 candidates, which may include a few too many. Python then applies the exact tests to those.
@@ -18,6 +18,7 @@ from vidi_tools.errors import InvalidError, UsageError
 from vidi_tools.records.arguments import one_or_many
 from vidi_tools.records.cells import choice_parser, find_part, parse_lang
 from vidi_tools.records.clips import STATUSES, Clip
+from vidi_tools.records.licences import Licence, parse_licence
 from vidi_tools.records.pairs import Pair
 from vidi_tools.records.splits import FrozenClip, Placement
 from vidi_tools.records.taxonomy import NEGATIVE, Taxonomy, normalise_name
@@ -25,7 +26,7 @@ from vidi_tools.records.videos import YOUTUBE_PREFIX, local_video, parse_video, 
 
 NO_PART = "none"  # what filters and counts call the clips that are in no part of a split
 _MAX_CLASSES_IN_MESSAGE = 50
-_SEQUENCE_FIELDS = ("labels", "langs", "statuses", "splits", "videos")
+_SEQUENCE_FIELDS = ("labels", "langs", "statuses", "splits", "videos", "licences")
 
 # Unlike a blank cell, a blank status in a filter does not mean `accepted`.
 _parse_status = choice_parser("status", STATUSES)
@@ -45,6 +46,8 @@ class Filter:
         splits: Parts of the split: `train`, `val`, `test`, `foldN`, or `none` for clips in no part.
         videos: YouTube ids, links, or the names of local files.
         split_name: The split that `splits` refers to.
+        licences: Licences of sources, such as `cc-by`, `CC BY-SA 4.0` or `unknown`. One with no
+            version matches every version, and none matches a licence with other terms.
     """
 
     labels: Sequence[str] = ()
@@ -53,6 +56,7 @@ class Filter:
     splits: Sequence[str] = ()
     videos: Sequence[str] = ()
     split_name: str = "default"
+    licences: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for name in _SEQUENCE_FIELDS:
@@ -62,7 +66,7 @@ class Filter:
     def select(self, corpus: Corpus, ids: Sequence[str] | None = None) -> list[Clip]:
         """Return the clips that match, in file order. With `ids`, only those clips are tested.
 
-        An unknown label, status, part or split is a `UsageError`.
+        An unknown label, status, part, split or licence is a `UsageError`.
         """
         wanted = _parse_filter(self, corpus)
         clips = _candidates(corpus, wanted, ids)
@@ -70,6 +74,8 @@ class Filter:
             clips = [clip for clip in clips if not wanted.classes.isdisjoint(clip.labels)]
         if wanted.short_names:
             clips = [clip for clip in clips if short_name(clip.video) in wanted.short_names]
+        if self.licences:
+            clips = _under_licences(corpus, clips, self.licences)
         if wanted.parts:
             part_of_clip = stored_parts(corpus, clips, self.split_name)
             clips = [clip for clip in clips if part_of_clip.get(clip.id, NO_PART) in wanted.parts]
@@ -144,6 +150,26 @@ def _parse_short_name(text: str) -> str:
             return text
         message = "is no video id or address. Give a local file by its name alone."
         raise UsageError(f"{text[:200]!r} {message}") from None
+
+
+def _under_licences(corpus: Corpus, clips: list[Clip], typed: Sequence[str]) -> list[Clip]:
+    """Return the clips whose source has one of the typed licences."""
+    licence_of = {video: parse_licence(row.licence) for video, row in corpus.sources().items()}
+    in_use = {parse_licence(""), *licence_of.values()}
+    matching = {licence for text in typed for licence in _licences_named(text, in_use)}
+    unknown = parse_licence("")
+    return [clip for clip in clips if licence_of.get(clip.video, unknown) in matching]
+
+
+def _licences_named(text: str, in_use: Set[Licence]) -> list[Licence]:
+    """Return those of a corpus's licences that a text names. A misspelt one is a `UsageError`."""
+    wanted = parse_licence(text)
+    matching = [licence for licence in in_use if wanted.includes(licence)]
+    # An empty text is more likely an unset variable than a wish for unknown licences.
+    if text.strip() and (matching or wanted.is_well_known):
+        return matching
+    names = ", ".join(sorted({licence.name for licence in in_use}))[:500]
+    raise UsageError(f"no source has the licence {text[:80]!r}. This corpus has: {names}.")
 
 
 def _candidates(corpus: Corpus, wanted: _Criteria, ids: Sequence[str] | None) -> list[Clip]:

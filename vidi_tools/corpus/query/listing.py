@@ -54,6 +54,9 @@ class ListedClip:
     quality: Quality | None = None
     defects: list[Defect] | None = None  # such as `black`, the chief one first
     reviewer: str | None = None  # who last judged the clip on the review page
+    # These credit the source, where its channel and its own address do not.
+    author: str | None = None
+    link: str | None = None
 
 
 def list_clips(corpus: Corpus, only: Filter | None = None) -> list[ListedClip]:
@@ -108,6 +111,8 @@ def _join(
                 title=source.title or None,
                 channel=source.channel or None,
                 licence=source.licence or None,
+                author=source.author or None,
+                link=source.link or None,
                 width=media.width,
                 height=media.height,
                 fps=media.fps,

@@ -30,6 +30,24 @@ _NAMES = {
     "status": ["status"],
 }
 NAMED_ROLES = tuple(_NAMES)
+# The names of the columns that credit a source. They do not help to recognise a header.
+_CREDIT_NAMES = {
+    "author": [
+        *("author", "authors", "author name", "creator", "photographer", "artist", "credit"),
+        *("attribution", "uploader", "owner", "owner name", "copyright holder", "rights holder"),
+    ],
+    "link": [
+        *("link", "source url", "source link", "page url", "webpage url", "landing url"),
+        *("foreign landing url", "original landing url", "original url", "origin url", "permalink"),
+        *("url", "source", "origin", "page"),
+    ],
+    "licence": [
+        *("licence", "license", "licence name", "license name", "license short name"),
+        *("licence type", "license type", "video licence", "video license", "image licence"),
+        *("image license", "licence url", "license url", "rights", "usage terms", "terms of use"),
+        *("lizenz", "licencia", "licenza", "lisans"),
+    ],
+}
 
 _ROLE_OF_WORD = {
     **dict.fromkeys(["start", "begin", "beginning", "from", "onset"], "start"),
@@ -75,7 +93,7 @@ def name_key(name: str) -> str:
 def columns_named_for(role: str, header: Sequence[str]) -> list[int]:
     """Return the indexes of the columns whose names settle a role, the surest first."""
     keys = [name_key(name.replace("(s)", "")) for name in header]  # as in `Label(s)`
-    wanted_keys = dict.fromkeys(map(name_key, _NAMES[role]))
+    wanted_keys = dict.fromkeys(map(name_key, _NAMES.get(role) or _CREDIT_NAMES[role]))
     return [index for wanted in wanted_keys for index, key in enumerate(keys) if key == wanted]
 
 

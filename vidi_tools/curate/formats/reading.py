@@ -20,6 +20,7 @@ from vidi_tools.corpus.store.decoding import (
 from vidi_tools.corpus.store.text_files import read_annotation_file
 from vidi_tools.curate.formats import via3
 from vidi_tools.curate.formats.class_folders import read_class_folders
+from vidi_tools.curate.formats.corpus_credits import with_corpus_credits
 from vidi_tools.curate.formats.entry import Entry, ReadItem, ReadOptions, Remark
 from vidi_tools.curate.formats.exports import read_export
 from vidi_tools.curate.formats.json_files import looks_like_json, read_json
@@ -71,7 +72,7 @@ def _read_folder(folder: Path, options: ReadOptions) -> list[ReadItem]:
         elif file.suffix.lower() in _OPTIONAL_SUFFIXES:
             items += _read_optional_file(file, options)
     if any(map(_shows_annotations, items)) or (items and options.columns):
-        return items
+        return with_corpus_credits(folder, items) if is_corpus else items
     media_items: list[ReadItem] = list(read_class_folders(folder, files, options.taxonomy))
     if any(isinstance(item, Entry) for item in media_items):
         # Beside media, a file that holds no annotations is a download's sidecar, not a fault.

@@ -19,7 +19,7 @@ from vidi_tools.curate.formats.column_names import NamedUnit
 # What a column can be to vidi. `keep` says that it is to be kept with the clip, but not read.
 ROLES = (
     *("video", "start", "end", "duration", "labels", "fps"),
-    *("group", "lang", "split", "status", "keep"),
+    *("group", "lang", "split", "status", "author", "link", "licence", "keep"),
 )
 REQUIRED_COLUMNS = ("video",)
 FOLDER = -1  # stands for a column's index where the labels are the names of the videos' folders

@@ -22,7 +22,7 @@ from vidi_tools.errors import InvalidError, UsageError
 from vidi_tools.records.cells import find_part
 
 FOLDER_NAME = "folder"  # what `--columns` calls the folder of a row's video
-_ROLE_OF_ALIAS = {"label": "labels", "event": "group"}
+_ROLE_OF_ALIAS = {"label": "labels", "event": "group", "license": "licence"}
 _ROLES_OF_MANY_COLUMNS = ("start", "end", "labels", "group", "keep")
 _SPLIT_WORDS = {"partition", "part", "set", "phase", "split"}
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from vidi_tools.corpus.splits.union_find import UnionFind
@@ -14,6 +14,7 @@ from vidi_tools.corpus.store.csv_sheets import (
 )
 from vidi_tools.corpus.store.decoding import TEXT_SAMPLE_BYTES, decode_unicode, describe_content
 from vidi_tools.curate.formats.column_names import name_key
+from vidi_tools.curate.formats.credit_columns import CreditReader
 from vidi_tools.curate.formats.doubts import find_doubts
 from vidi_tools.curate.formats.entry import Entry, ReadItem, ReadOptions, Remark, as_text
 from vidi_tools.curate.formats.table import (
@@ -38,7 +39,7 @@ from vidi_tools.records.videos import is_path
 _AUDIOSET_SEGMENT = re.compile(r"(?P<youtube_id>[\w-]{11})_(?P<start_ms>\d{1,9})")
 _CLIP_ID = re.compile(r"c[0-9a-f]{15}")
 # The columns of vidi's own tables that describe the corpus that wrote them, and not the clip.
-_DERIVED_COLUMNS = ("id", "version", "file", "failure", "title", "channel", "licence")
+_DERIVED_COLUMNS = ("id", "version", "file", "failure", "title", "channel")
 
 
 def read_csv(data: bytes, name: str, options: ReadOptions) -> Iterator[ReadItem]:
@@ -72,7 +73,8 @@ def read_table(table: Table, options: ReadOptions) -> Iterator[ReadItem]:
         first_items = list(reader.read(table.sheet.lines[: len(table.sample)]))
         yield question_error(table, doubts, layout, first_items, options)
         return
-    unread = [table.header[index] for index in layout.unused(table)]
+    credit_columns = reader.credits.columns.values()
+    unread = [table.header[index] for index in layout.unused(table) if index not in credit_columns]
     if unread and not layout.of("labels") and not options.labels:
         names = ", ".join(unread)[:200]
         yield Remark(f"{table.sheet.name} has no labels column. Kept, but not read: {names}")
@@ -94,7 +96,8 @@ class _RowReader:
         names = find_file_names(videos, video_column, options.finder.media_stems_near(table.path))
         self._path_of_name = {path: path for path in filter(is_path, videos)}
         self._path_of_name |= {name: f"./{name}" for name in names}
-        self._kept_columns = _kept_columns(table, layout)
+        self.credits = CreditReader(table, layout)
+        self._kept_columns = _kept_columns(table, layout, self.credits.columns.values())
         self._events = _events_by_cell(table, layout)
 
     def read(self, lines: Iterable[Line]) -> Iterator[ReadItem]:
@@ -123,6 +126,8 @@ class _RowReader:
                 )
                 if self._events:
                     entry.event = self._event_of(row)
+                if self.credits.columns:
+                    entry.credit = self.credits.credit(row)
                 if self._kept_columns:
                     entry.extra = {
                         name: row[index] for name, index in self._kept_columns if row[index]
@@ -149,12 +154,14 @@ def _is_written_by_vidi(table: Table) -> bool:
     return any(map(_CLIP_ID.fullmatch, table.sample_cells(table.header.index("id"))))
 
 
-def _kept_columns(table: Table, layout: Layout) -> list[tuple[str, int]]:
+def _kept_columns(
+    table: Table, layout: Layout, credit_columns: Collection[int]
+) -> list[tuple[str, int]]:
     """Return a distinct name, and the index, of each column that is kept with the clips."""
     sheet = replace(table.sheet, header=list(table.header))
     make_column_names_unique(sheet, known_columns=())
     derived = _DERIVED_COLUMNS if _is_written_by_vidi(table) else ()
-    indexes = sorted([*layout.unused(table), *layout.of("keep")])
+    indexes = sorted({*layout.unused(table), *layout.of("keep")}.difference(credit_columns))
     return [(sheet.header[index], index) for index in indexes if sheet.header[index] not in derived]
 
 
