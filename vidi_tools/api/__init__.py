@@ -92,6 +92,7 @@ if TYPE_CHECKING:
         new_class as new_class,
         rename_class as rename_class,
     )
+    from vidi_tools.curate.comparability import Comparability as Comparability
     from vidi_tools.curate.corrections.updating import (
         UpdateResult as UpdateResult,
         update_clips as update_clips,
@@ -158,6 +159,11 @@ if TYPE_CHECKING:
     from vidi_tools.sources.network import Network as Network
     from vidi_tools.split.sequences import SequenceSplit as SequenceSplit
     from vidi_tools.split.stage import SplitResult as SplitResult
+    from vidi_tools.split.verifying import (
+        Verification as Verification,
+        verify_split as verify_split,
+    )
+    from vidi_tools.split.versions import Release as Release
     from vidi_tools.suggest.stage import (
         DoubtedClip as DoubtedClip,
         Suggested as Suggested,
@@ -211,6 +217,7 @@ _EXPORTS = {
     "curate.ci": ["set_up_ci"],
     "curate.classes": ["merge_classes", "new_class", "rename_class"],
     "curate.corrections.updating": ["UpdateResult", "update_clips"],
+    "curate.comparability": ["Comparability"],
     "curate.diff": ["ClassCounts", "ClipVersions", "Diff", "HeldOutChange", "diff"],
     "curate.imported_split": ["ImportedSplit"],
     "curate.adding": ["add_clip"],
@@ -243,6 +250,8 @@ _EXPORTS = {
     "sources.network": ["Network"],
     "split.sequences": ["SequenceSplit"],
     "split.stage": ["SplitResult"],
+    "split.verifying": ["Verification", "verify_split"],
+    "split.versions": ["Release"],
     "suggest.stage": ["DoubtedClip", "Suggested", "TextMatch", "audit_labels", "find", "suggest"],
 }
 # The modules that cannot be imported without an extra.

@@ -39,10 +39,13 @@ def print_diff(changes: api.Diff, output_format: str = "text") -> None:
     _print_clips(printer, "Added", changes.added)
     _print_clips(printer, "Removed", changes.removed)
     _print_edited_clips(printer, changes)
+    is_comparable = all(verdict.is_comparable for verdict in changes.scores)
     if not printer.has_printed:
         click.echo("No change to spans, labels or verdicts.")
-    elif not any(change.part == "test" for change in changes.held_out):
+    elif is_comparable and not any(change.part == "test" for change in changes.held_out):
         click.echo("The test set is unchanged.")
+    for verdict in changes.scores:
+        _print_comparability(printer, verdict)
 
 
 class _TextPrinter:
@@ -112,6 +115,17 @@ def _print_held_out_changes(
             split = printer.escape(held_out.split)
             rows.append(printer.clip_row(held_out.clip, labels, split, held_out.change))
     printer.print_section(title, ["id", "clip", "labels", "split", "change"], rows)
+
+
+def _print_comparability(printer: _TextPrinter, verdict: api.Comparability) -> None:
+    can = "can" if verdict.is_comparable else "cannot"
+    ids = dict.fromkeys([verdict.old_test_id, verdict.new_test_id])
+    test_ids = f" (test id {', then '.join(each or 'none' for each in ids)})" if any(ids) else ""
+    click.echo(
+        f"\nScores on the split {printer.escape(verdict.split)} {can} be compared{test_ids}."
+    )
+    for line in [*verdict.obstacles, *verdict.remarks]:
+        click.echo(f"- {line}")
 
 
 def _print_class_changes(printer: _TextPrinter, changes: api.Diff) -> None:

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import click
@@ -19,6 +20,7 @@ from vidi_tools.cli.common import (
 from vidi_tools.cli.progress import ProgressBars
 
 _SUMMARY_KEY_WIDTH = 10  # characters
+_LEAST_PERCENT = 0.1  # that one decimal can show
 
 
 @click.command()
@@ -35,9 +37,17 @@ _SUMMARY_KEY_WIDTH = 10  # characters
 @click.option("--freeze", is_flag=True, help="Fix validation and test for publication.")
 @click.option("--reset", is_flag=True, help="Forget the split and its options, and start again.")
 @click.option("--no-compare", is_flag=True, help="Do not first look for copies among new clips.")
+@click.option(
+    "--verify",
+    type=click.Path(exists=True, path_type=Path),
+    help="Only check the split against a version's folder or its SHA256SUMS.",
+)
 @json_option
-def split(as_json: bool, no_compare: bool, **options: Any) -> None:
+def split(as_json: bool, no_compare: bool, verify: Path | None, **options: Any) -> None:
     """Split the accepted clips without leaks. A rerun places only what is new."""
+    if verify:
+        _verify(verify, as_json=as_json, **options)
+        return
     with ProgressBars() as bars:
         result = api.split(open_corpus(), compare=not no_compare, progress=bars, **options)
     if as_json:
@@ -51,6 +61,23 @@ def split(as_json: bool, no_compare: bool, **options: Any) -> None:
         raise click.exceptions.Exit(1)
 
 
+def _verify(release: Path, *, as_json: bool, name: str, **other_options: object) -> None:
+    if any(value is not None and value is not False for value in other_options.values()):
+        raise click.UsageError("--verify changes nothing, so it takes only --name and --json.")
+    verification = api.verify_split(open_corpus(), release, name)
+    if as_json:
+        click.echo(json.dumps(dataclasses.asdict(verification)))
+    else:
+        print_table(["part", "checksum"], verification.parts.items())
+    for leak in verification.leaks:
+        say(f"error: {leak}")
+    if not verification.is_verified:
+        say(
+            "error: this split is not that version. Check out its git revision, or see `vidi diff`."
+        )
+        raise click.exceptions.Exit(1)
+
+
 def _print_result(result: api.SplitResult) -> None:
     has_only_patches = result.sequences and not any(result.balance.clips.values())
     if not has_only_patches:
@@ -60,6 +87,8 @@ def _print_result(result: api.SplitResult) -> None:
     if result.sequences:
         for part, label_counts in result.sequences.parts.items():
             click.echo(f"sequences in {part}: {format_tally(label_counts) or 0}")
+    if release := result.release:
+        click.echo("version".ljust(_SUMMARY_KEY_WIDTH) + f"{release.version}, in {release.folder}")
 
 
 def _print_warnings(result: api.SplitResult, no_compare: bool) -> None:
@@ -81,6 +110,10 @@ def _print_warnings(result: api.SplitResult, no_compare: bool) -> None:
         say(f"warning: cannot decode {uncompared} to look for copies. See `vidi check --media`.")
     for target in result.unmet:
         say(f"not met: {target}")
+    if result.frozen and not result.release:
+        say("This frozen split has no version yet. Add --freeze to give it one.")
+    elif result.release and result.release.lacks_author:
+        say(f"Before you publish, name the authors in {result.release.folder}/CITATION.cff.")
 
 
 def _print_class_table(result: api.SplitResult) -> None:
@@ -164,8 +197,12 @@ def _describe_leak(result: api.SplitResult) -> str:
     if not balance.leaking_groups:
         verdict = "between clips and their events" if result.leaks else "none"
         return f"{verdict}, {evidence}"
+    videos = format_count(balance.leaking_groups, "video")
+    if not balance.leak:
+        return f"{videos} in more than one part, {evidence}"
     other_side = "another fold" if "folds" in result.settings else "training"
+    percent = f"{balance.leak:.1f}" if balance.leak >= _LEAST_PERCENT else f"under {_LEAST_PERCENT}"
     return (
-        f"{format_count(balance.leaking_groups, 'video')} in more than one part; "
-        f"{balance.leak:.1f}% of the held-out clips have their video in {other_side}, {evidence}"
+        f"{videos} in more than one part; "
+        f"{percent}% of the held-out clips have their video in {other_side}, {evidence}"
     )

@@ -6,7 +6,7 @@ listed apart, because they make earlier results incomparable.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.query.snapshot import Snapshot
 from vidi_tools.corpus.splits.parts import stored_parts
 from vidi_tools.corpus.store import git
+from vidi_tools.curate.comparability import Comparability, compare_splits
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.splits import Placement
@@ -67,6 +68,7 @@ class Diff:
     renamed: dict[str, str]  # the new name of each class that was renamed, or merged into another
     classes: dict[str, ClassCounts]  # only those whose number of accepted clips changed
     held_out: list[HeldOutChange]
+    scores: list[Comparability] = field(default_factory=list)  # one verdict for each split
 
 
 def diff(corpus: Corpus, old: str, new: str | None = None) -> Diff:
@@ -81,12 +83,13 @@ def diff(corpus: Corpus, old: str, new: str | None = None) -> Diff:
     renamed = _renamed_classes(before.taxonomy, after.taxonomy)
     # Under today's class names, a renamed class does not show as a change to each of its clips.
     old_clips = _rename_labels(_sorted_clips(before), renamed)
-    return _compare(
+    changes = _compare(
         _Revision(old_clips, before.parts),
         _Revision(_sorted_clips(after), after.parts),
         renamed=renamed,
         merged_ids=_ids_in_merged_classes(before, renamed),
     )
+    return replace(changes, scores=list(compare_splits(before, after, renamed)))
 
 
 def diff_of_edits(corpus: Corpus, edits: Sequence[ClipVersions]) -> Diff:

@@ -12,6 +12,7 @@ class RunScores:
 
     name: str  # of the run's folder
     tested_on: int | None  # the number of test clips, or of test sequences
+    test_id: str | None  # None for an older run, or one with no test clips
     top1: float | None
     top1_interval: list[float]  # its 95% confidence interval, or []
     top5: float | None
@@ -32,6 +33,7 @@ def _read_result(path: Path) -> RunScores:
     return RunScores(
         name=path.parent.name,
         tested_on=result.get("test_clips") or result.get("test_sequences"),
+        test_id=result.get("test_id"),
         top1=result.get("top1"),
         top1_interval=result.get("top1_interval", []),
         top5=result.get("top5"),

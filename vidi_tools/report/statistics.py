@@ -13,6 +13,8 @@ from vidi_tools.corpus.splits.balance import Balance, SplitItem, measure_balance
 from vidi_tools.corpus.splits.contents import Records, read_contents
 from vidi_tools.corpus.splits.evidence import Footage
 from vidi_tools.corpus.splits.groups import disagreeing_copies
+from vidi_tools.corpus.splits.identity import split_test_id
+from vidi_tools.corpus.splits.releases import find_version, held_out_lists
 from vidi_tools.corpus.splits.trust import Assessment, assess_split
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair
@@ -89,6 +91,8 @@ class SplitFigures(NamedTuple):
 
     balance: Balance
     assessment: Assessment
+    test_id: str | None
+    version: int | None  # None unless it holds out just what a stored version does
 
 
 @dataclass(frozen=True)
@@ -163,7 +167,14 @@ def measure_splits(corpus: Corpus, records: Records, footage: Footage) -> dict[s
             if clip.id in parts
         )
         balance = measure_balance(placed, shares | dict.fromkeys(unknown_parts, 0))
-        figures[name] = SplitFigures(balance, assessment)
+        with_parts = ((clip, parts[clip.id]) for clip in records.clips if clip.id in parts)
+        lists = held_out_lists(with_parts, records.patches, contents.units)
+        figures[name] = SplitFigures(
+            balance,
+            assessment,
+            test_id=split_test_id(records.clips, parts),
+            version=find_version(corpus.root, name, lists),
+        )
     return figures
 
 

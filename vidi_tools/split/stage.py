@@ -1,7 +1,7 @@
 """Make, extend or freeze a corpus's split, and report on the result."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.splits.balance import (
@@ -31,6 +31,7 @@ from vidi_tools.split.stored import (
     resolve_settings,
     write_placements,
 )
+from vidi_tools.split.versions import Release, find_release, write_version
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class SplitResult:
         balance: The figures for all clips that have a part.
         on_disk: The same figures for those of them that are on disk.
         sequences: The figures for the satellite patches, or None if none is labelled.
+        release: The version of a frozen split. It is None until `freeze` has given it one.
     """
 
     name: str
@@ -71,6 +73,7 @@ class SplitResult:
     balance: Balance
     on_disk: Balance
     sequences: SequenceSplit | None
+    release: Release | None = None
 
     @property
     def has_unmendable_leak(self) -> bool:
@@ -114,11 +117,13 @@ def update_split(
         write_placements(edit, stored, draft.units)
         if freeze:
             freeze_split(edit, draft)
+            write_version(corpus, edit, draft)
             # With `only_fetched`, the held-out clips that are not on disk have lost their parts.
             if settings.only_fetched:
                 assessment = assess_split(draft.contents(), footage)
     corpus.update_index(Placement, FrozenClip)  # now, so that the next command is quick
-    return _summarise(draft, assessment, footage, placed=placed, sequences=sequences)
+    result = _summarise(draft, assessment, footage, placed=placed, sequences=sequences)
+    return replace(result, release=find_release(corpus, draft)) if result.frozen else result
 
 
 def _summarise(

@@ -15,8 +15,13 @@ def identify_test_set(clips: Iterable[LabelledKey]) -> str:
 
     Papers cite it, so the text that is hashed must never change.
     """
+    return short_checksum(list_labelled_keys(clips))
+
+
+def list_labelled_keys(clips: Iterable[LabelledKey]) -> str:
+    """Return the text that `test_id` is a checksum of: one line for each clip, sorted."""
     lines = sorted(f"{media_key},{';'.join(sorted(labels))}\n" for media_key, labels in clips)
-    return short_checksum("".join(lines))
+    return "".join(lines)
 
 
 def split_test_id(clips: Iterable[Clip], parts: Mapping[str, str], part: str = TEST) -> str | None:

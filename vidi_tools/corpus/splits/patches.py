@@ -133,11 +133,17 @@ def held_out_patches(patches: Sequence[Patch], parts: Mapping[str, str]) -> list
 
 def sequences_checksum(patches: Sequence[Patch], parts: Mapping[str, str]) -> str:
     """Return a checksum of the held-out patches' dates, labels and parts, or "" without any."""
+    listed = list_held_out_patches(patches, parts)
+    return short_checksum(listed) if listed else ""
+
+
+def list_held_out_patches(patches: Sequence[Patch], parts: Mapping[str, str]) -> str:
+    """Return a line for each held-out patch, with its date, labels and part."""
     lines = sorted(
         f"{patch.id} {patch.date} {';'.join(patch.labels)} {parts[patch.id]}"
         for patch in held_out_patches(patches, parts)
     )
-    return short_checksum("\n".join(lines)) if lines else ""
+    return "\n".join(lines)
 
 
 def frozen_sequence_faults(

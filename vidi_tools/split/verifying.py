@@ -1,0 +1,66 @@
+"""Check a corpus's split against the checksums of a version that someone published."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from vidi_tools.corpus import Corpus
+from vidi_tools.corpus.splits import releases
+from vidi_tools.corpus.splits.contents import read_contents, read_records
+from vidi_tools.corpus.splits.parts import missing_split_error
+from vidi_tools.corpus.splits.settings import DEFAULT_SPLIT, has_split
+from vidi_tools.corpus.splits.trust import assess_split
+from vidi_tools.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Verification:
+    """How a split compares with a published version.
+
+    Attributes:
+        parts: For each held-out part of either, such as `test`: `same`, `differs`, `missing` from
+            the corpus, or `not in the version`.
+        leaks: Messages on the split's leaks, which checksums cannot show.
+    """
+
+    parts: dict[str, str]
+    leaks: list[str]
+
+    @property
+    def is_verified(self) -> bool:
+        """Whether the split holds out exactly what the version does, and does not leak."""
+        return set(self.parts.values()) == {"same"} and not self.leaks
+
+
+def verify_split(corpus: Corpus, release: Path | str, name: str = DEFAULT_SPLIT) -> Verification:
+    """Compare the held-out parts of a split, as they are now, with a version's checksums.
+
+    `release` is the version's folder, or its SHA256SUMS. The split need not be frozen here.
+    """
+    path = Path(release)
+    if path.is_dir():
+        path /= releases.CHECKSUMS_FILE
+    if not path.is_file():
+        example = releases.version_folder(name, 1)
+        raise UsageError(f"there is no {path}. Give a version's folder, such as {example}.")
+    published = releases.read_checksums(path)
+    if not has_split(corpus, name):
+        raise missing_split_error(name)
+    split = read_contents(corpus, name, read_records(corpus))
+    assessment = assess_split(split)
+    parts = assessment.parts
+    placed = ((clip, parts[clip.id]) for clip in split.records.clips if clip.id in parts)
+    lists = releases.held_out_lists(placed, split.records.patches, split.units)
+    present = releases.checksums_of(lists)
+    verdicts = {
+        Path(file).stem: _verdict(published.get(file), present.get(file))
+        for file in sorted(published.keys() | present.keys())
+    }
+    return Verification(verdicts, [leak.message for leak in assessment.leaks])
+
+
+def _verdict(published: str | None, present: str | None) -> str:
+    if not published:
+        return "not in the version"
+    if not present:
+        return "missing"
+    return "same" if published == present else "differs"
