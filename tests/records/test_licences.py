@@ -24,7 +24,7 @@ SPELLINGS = {
     Licence("cc0", "1.0"): ["CC0 1.0 Universal", "creativecommons.org/publicdomain/zero/1.0/"],
     Licence("public-domain"): ["Public Domain", "PD"],
     Licence("apache-2.0"): ["Apache-2.0", "Apache License 2.0"],
-    Licence("unknown"): ["", "none stated", "N/A", "Unknown", "-"],
+    Licence("unknown"): ["", "none stated in repo; terms not checked", "N/A", "Unknown", "-"],
 }
 
 

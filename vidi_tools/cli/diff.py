@@ -44,7 +44,9 @@ def print_diff(changes: api.Diff, output_format: str = "text") -> None:
         click.echo("No change to spans, labels or verdicts.")
     elif is_comparable and not any(change.part == "test" for change in changes.held_out):
         click.echo("The test set is unchanged.")
-    for verdict in changes.scores:
+    for index, verdict in enumerate(changes.scores):
+        if index:
+            click.echo()  # In Markdown, this ends the previous list.
         _print_comparability(printer, verdict)
 
 
@@ -121,9 +123,7 @@ def _print_comparability(printer: _TextPrinter, verdict: api.Comparability) -> N
     can = "can" if verdict.is_comparable else "cannot"
     ids = dict.fromkeys([verdict.old_test_id, verdict.new_test_id])
     test_ids = f" (test id {', then '.join(each or 'none' for each in ids)})" if any(ids) else ""
-    click.echo(
-        f"\nScores on the split {printer.escape(verdict.split)} {can} be compared{test_ids}."
-    )
+    click.echo(f"Scores on the split {printer.escape(verdict.split)} {can} be compared{test_ids}.")
     for line in [*verdict.obstacles, *verdict.remarks]:
         click.echo(f"- {line}")
 

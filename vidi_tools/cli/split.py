@@ -72,9 +72,8 @@ def _verify(release: Path, *, as_json: bool, name: str, **other_options: object)
     for leak in verification.leaks:
         say(f"error: {leak}")
     if not verification.is_verified:
-        say(
-            "error: this split is not that version. Check out its git revision, or see `vidi diff`."
-        )
+        if not verification.holds_out_the_same:
+            say("error: this split is another one. Check out the version's git revision.")
         raise click.exceptions.Exit(1)
 
 

@@ -57,7 +57,7 @@ class CreditMerger:
         for role in Credit._fields:
             was_given = ledger_name(role) in filled and not self._restore
             texts = [getattr(credit, role) for credit in self._credits[video]]
-            # Earlier releases kept these columns with the clips, where they may have been edited.
+            # An earlier import may have kept the column with the clips, where it was then edited.
             old_columns = _named_for(role, sorted(filled))
             if old_columns and any(texts) and not self._restore:
                 texts = [clip.extra.get(old_columns[0], "") for clip in clips]

@@ -32,7 +32,9 @@ _SHORT_FORMS = {
     }.items()
 }
 _CC_TERMS = ("by", "nc", "nd", "sa")  # in the order in which a licence's name has them
-_NO_STATEMENT = re.compile(r"|\?|unknown|unspecified|n a|na|none|no|(none|not) (stated|specified)")
+_NO_STATEMENT = re.compile(
+    r"|\?|n ?a|none|no|(unknown|unspecified|(none|not) (stated|specified)).*"
+)
 
 
 class Licence(NamedTuple):

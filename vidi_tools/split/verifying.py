@@ -26,9 +26,13 @@ class Verification:
     leaks: list[str]
 
     @property
+    def holds_out_the_same(self) -> bool:
+        return set(self.parts.values()) == {"same"}
+
+    @property
     def is_verified(self) -> bool:
         """Whether the split holds out exactly what the version does, and does not leak."""
-        return set(self.parts.values()) == {"same"} and not self.leaks
+        return self.holds_out_the_same and not self.leaks
 
 
 def verify_split(corpus: Corpus, release: Path | str, name: str = DEFAULT_SPLIT) -> Verification:
