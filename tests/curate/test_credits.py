@@ -6,7 +6,7 @@ from tests.conftest import new_corpus
 
 HEADER = "video,start,end,labels,Photographer,source_url,License"
 ROWS = [
-    "a.mp4,1,5.5,fog,=Ayşe,https://example.org/a,CC BY 4.0",
+    "a.mp4,1,5,fog,=Ayşe,https://example.org/a,CC BY 4.0",
     "b.mp4,1,5,fog,Bo,https://example.org/b,CC BY-NC 4.0",
     "c.mp4,1,5,fog,,,",
 ]
@@ -45,7 +45,7 @@ def test_importing_again_undoes_no_edit(credited):
     before = credited.texts()
     credited.load(*ROWS, header=HEADER)
     assert credited.texts() == before
-    credited.load(ROWS[0].replace("1,5.5", "7,9"), header=HEADER)
+    credited.load(ROWS[0].replace("1,5", "7,9"), header=HEADER)
     assert credits(credited)["a.mp4"][2] is None
     credited.load(*ROWS, header=HEADER, options=["--restore"])
     assert licensed(credited, "cc-by") == ["a.mp4", "a.mp4"]

@@ -67,6 +67,8 @@ def read_text_table(text: str, name: str, options: ReadOptions) -> Iterator[Read
 def read_table(table: Table, options: ReadOptions) -> Iterator[ReadItem]:
     """Yield an entry or an error for each row of a table, or else one question about all of it."""
     layout = find_layout(table, options)
+    if _is_written_by_vidi(table) and [table.header[i] for i in layout.of("start")] == ["start"]:
+        layout.times = layout.times or "seconds"  # A listing's `fps` is no sign of frames.
     doubts = find_doubts(table, layout, options)
     reader = _RowReader(table, layout, options)
     if doubts:
