@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from vidi_tools.corpus import Corpus, Edit
-from vidi_tools.corpus.query.published import holds_published_annotations
+from vidi_tools.corpus.query.published import count_published_clips
 from vidi_tools.corpus.splits import releases
 from vidi_tools.corpus.splits.identity import identify_test_set
 from vidi_tools.corpus.splits.settings import TEST
@@ -66,5 +66,5 @@ def _citation(corpus: Corpus, draft: SplitDraft, version: int) -> str:
         draft.name,
         version,
         test_id=identify_test_set(tested) if tested else None,
-        uses_vidi=holds_published_annotations(corpus),
+        uses_vidi=count_published_clips(draft.eligible_clips) > 0,
     )
