@@ -64,6 +64,55 @@ def tiny_siglip(folder):
     return folder
 
 
+VIDEO_FRAMES = 6
+_TUBELETS = SMALL | {"image_size": 32, "num_frames": VIDEO_FRAMES, "initializer_range": 0.1}
+_TEXT = SMALL | {"vocab_size": 4, "bos_token_id": 0, "eos_token_id": 0, "pad_token_id": 0}
+_XCLIP_FUSION = {f"mit_{name}": value for name, value in SMALL.items()}
+# For each kind of model: its class in transformers, and the settings of a tiny one.
+HUB_MODELS = {
+    "videomae": ("VideoMAEForVideoClassification", _TUBELETS | {"patch_size": 16}),
+    "vivit": ("VivitForVideoClassification", _TUBELETS | {"tubelet_size": [2, 16, 16]}),
+    "timesformer": ("TimesformerForVideoClassification", _TUBELETS | {"patch_size": 16}),
+    "vjepa2": (
+        "VJEPA2Model",
+        {
+            "crop_size": 32,
+            "frames_per_clip": VIDEO_FRAMES,
+            "hidden_size": 48,
+            "num_hidden_layers": 1,
+            "num_attention_heads": 2,
+            "num_pooler_layers": 1,
+            "pred_hidden_size": 24,
+            "pred_num_hidden_layers": 1,
+            "pred_num_attention_heads": 2,
+        },
+    ),
+    "vit": ("ViTForImageClassification", SMALL | PICTURES),
+    "convnext": (
+        "ConvNextForImageClassification",
+        {"image_size": 32, "num_stages": 2, "hidden_sizes": [8, 16], "depths": [1, 1]},
+    ),
+    "clip": ("CLIPModel", {"text_config": _TEXT, "vision_config": SMALL | PICTURES}),
+    "xclip": (
+        "XCLIPModel",
+        {
+            "text_config": _TEXT,
+            "vision_config": SMALL | PICTURES | _XCLIP_FUSION | {"num_frames": VIDEO_FRAMES},
+            "projection_dim": 32,
+            "prompt_layers": 1,
+        },
+    ),
+    "text": ("BertModel", SMALL | {"vocab_size": 4}),
+}
+
+
+def tiny_hub_model(kind, folder):
+    """Save one of `HUB_MODELS`, with no processor."""
+    class_name, settings = HUB_MODELS[kind]
+    model_class = getattr(transformers, class_name)
+    return save(model_class, model_class.config_class(**settings), folder)
+
+
 def tiny_detector(folder):
     """It takes everything for a person."""
     labels = {"id2label": {0: "person"}, "label2id": {"person": 0}}

@@ -7,7 +7,7 @@ run. No other code tests a baseline's name.
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -124,6 +124,17 @@ class ClipBaseline(Baseline[Example]):
         """Raise UsageError if the options, before defaults are filled in, do not suit it."""
         if not cls.default_weights and (options.weights or options.frames):
             raise UsageError(f"`{cls.name}` has no network, so it takes no --weights or --frames.")
+
+    @classmethod
+    def with_defaults(cls, options: BenchOptions, data: ClipData) -> BenchOptions:
+        """Return the options with the baseline's frames and weights where the user gave none."""
+        only_images = all(example.is_image for example in data.examples)
+        default_frames = cls.default_image_frames if only_images else cls.default_frames
+        return replace(
+            options,
+            frames=options.frames or default_frames,
+            weights=options.weights or ",".join(cls.default_weights),
+        )
 
     @classmethod
     def training_settings(cls, options: BenchOptions, data: ClipData) -> Settings:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import torch
 
-from vidi_tools.errors import UsageError
+from vidi_tools.errors import UsageError, VidiError
 
 
 def pick_device(name: str | None = None) -> torch.device:
@@ -18,13 +18,16 @@ def pick_device(name: str | None = None) -> torch.device:
         raise UsageError(f"{name!r} is not a device. Use cpu, cuda, cuda:1 or mps.") from None
     if device.type not in ("cpu", best.type):
         raise UsageError(f"torch finds no {device.type} device here. Use --device {best.type}.")
+    if device.type != "cpu" and (device.index or 0) >= (count := torch.accelerator.device_count()):
+        raise UsageError(f"there is no {device} here. The last is {device.type}:{count - 1}.")
     return device
 
 
 def has_bfloat16(device: torch.device) -> bool:
     """Return whether a device has instructions for bfloat16, and need not emulate them."""
     if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+        with torch.cuda.device(device):  # A machine's cards may differ.
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     if device.type != "cpu" or not torch.cpu.get_capabilities().get("avx512_bf16"):
         return False
     # A user can hold oneDNN to older instructions. Under these limits it would emulate bfloat16.
@@ -37,6 +40,18 @@ def autocast(device: torch.device) -> torch.autocast:
     """Return a context that computes in bfloat16 on a GPU that has it, and else changes nothing."""
     is_enabled = device.type == "cuda" and has_bfloat16(device)
     return torch.autocast(device.type, torch.bfloat16, enabled=is_enabled)
+
+
+@contextmanager
+def explaining_out_of_memory(device: torch.device) -> Iterator[None]:
+    """Turn a device's lack of memory, within the block, into a VidiError with a next step."""
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise VidiError(
+            f"the {device} device ran out of memory. Free some, or use a smaller model, fewer "
+            "frames or --device cpu."
+        ) from None
 
 
 @contextmanager

@@ -4,8 +4,10 @@ An input's result depends neither on the other inputs nor on the number of cores
 order that depends on the size of the batch and on their threads, so both are fixed.
 """
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,7 +17,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from vidi_tools.jobs import Lazy
-from vidi_tools.models.devices import pick_device, single_threaded_torch
+from vidi_tools.models.devices import explaining_out_of_memory, pick_device, single_threaded_torch
 from vidi_tools.models.precision import (
     Precision,
     choose_precision,
@@ -27,16 +29,22 @@ type Vectors = NDArray[np.float32]  # One row for each item.
 
 _CPU_BATCH_SIZE = 1  # The tokens of one picture keep a core busy.
 _ACCELERATOR_BATCH_SIZE = 8
+_ACCELERATOR_LOCK = threading.Lock()
 
 
 class FrozenNetwork:
     """A network that gives a vector for each input. Threads may share it, and Ray may copy it."""
 
-    def __init__(self, build: Callable[[], nn.Module], device: str | None) -> None:
-        """Choose the precision. Each process calls `build` once, when it has its first input."""
+    def __init__(
+        self, build: Callable[[], nn.Module], device: str | None, *, takes_clips: bool = False
+    ) -> None:
+        """Choose the precision. Each process calls `build` once, when it has its first input.
+
+        `takes_clips` says that an input is a whole clip, which is a batch by itself on any device.
+        """
         # It is chosen here and not on Ray's workers, since it names the caches that they fill.
         self.precision = choose_precision(pick_device(device))
-        self._loaded = Lazy(partial(_load, build, device, self.precision))
+        self._loaded = Lazy(partial(_load, build, device, self.precision, takes_clips))
 
     def __call__(self, inputs: Tensor) -> Vectors:
         """Return the vector of each row of `inputs`."""
@@ -61,26 +69,32 @@ class _LoadedNetwork:
     device: torch.device
     precision: Precision
     batch_size: int
+    # Threads take turns on an accelerator. Together they would multiply the memory that it needs,
+    # and MPS is not safe to call from several.
+    turn: AbstractContextManager[object]
 
     def run(self, batch: Tensor) -> Vectors:
         """Return the vectors of up to `batch_size` inputs."""
         padding = batch[:1].expand(self.batch_size - len(batch), *batch.shape[1:])
-        full_batch = torch.cat([batch, padding]).contiguous().to(self.device)
+        full_batch = torch.cat([batch, padding]).contiguous()
         is_bfloat16 = self.precision == "bfloat16"
         autocast = torch.autocast(self.device.type, torch.bfloat16, enabled=is_bfloat16)
-        with single_threaded_torch(), torch.inference_mode(), autocast:
-            vectors: Tensor = self.network(full_batch)
-        return vectors[: len(batch)].float().cpu().numpy()
+        with self.turn, explaining_out_of_memory(self.device):
+            with single_threaded_torch(), torch.inference_mode(), autocast:
+                vectors: Tensor = self.network(full_batch.to(self.device))
+            return vectors[: len(batch)].float().cpu().numpy()
 
 
 def _load(
-    build: Callable[[], nn.Module], device_name: str | None, precision: Precision
+    build: Callable[[], nn.Module], device_name: str | None, precision: Precision, takes_clips: bool
 ) -> _LoadedNetwork:
     device = pick_device(device_name)
     if precision not in offered_precisions(device):
         precision = "float32"  # A node of a mixed cluster gives what the others approximate.
-    network = build().eval().requires_grad_(False).to(device)
+    with explaining_out_of_memory(device):
+        network = build().eval().requires_grad_(False).to(device)
     if device.type != "cpu":
-        return _LoadedNetwork(network, device, precision, _ACCELERATOR_BATCH_SIZE)
+        batch_size = 1 if takes_clips else _ACCELERATOR_BATCH_SIZE
+        return _LoadedNetwork(network, device, precision, batch_size, _ACCELERATOR_LOCK)
     convert_linear_layers(network, precision)
-    return _LoadedNetwork(network, device, precision, _CPU_BATCH_SIZE)
+    return _LoadedNetwork(network, device, precision, _CPU_BATCH_SIZE, nullcontext())

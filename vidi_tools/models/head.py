@@ -23,6 +23,7 @@ VERSION = 2  # Raise it when the same embeddings and labels would give other sco
 L2_PENALTY = 0.3
 _BIAS_PENALTY_FACTOR = 3  # The bias is penalised this many times as much as the weights.
 _FEATURE_SCALE = 5  # Centred embeddings are multiplied by this while the correction is fitted.
+_MIN_SPREAD = 1e-4  # Differences between unit vectors that are smaller than this are rounding.
 _LOGIT_SCALE = 100.0  # This is about what SigLIP learnt.
 _NEGATIVE_BIAS = 0.3  # `none` gets a head start, since no list of ordinary scenes is complete.
 _FOLDS = 5
@@ -59,6 +60,17 @@ class ClassifierHead:
             centre=torch.zeros(feature_count),
             weight=torch.zeros(len(classes), feature_count),
             bias=torch.tensor([_NEGATIVE_BIAS if name == NEGATIVE else 0.0 for name in classes]),
+        )
+
+    @classmethod
+    def uninformed(cls, feature_count: int, class_count: int) -> Self:
+        """Return a head that finds all classes equally likely, for an encoder without texts."""
+        return cls(
+            prototypes=torch.zeros(class_count, feature_count),
+            owners=torch.arange(class_count),
+            centre=torch.zeros(feature_count),
+            weight=torch.zeros(class_count, feature_count),
+            bias=torch.zeros(class_count),
         )
 
     def logits(self, vectors: Tensor) -> Tensor:
@@ -110,7 +122,8 @@ class ClassifierHead:
         label_shares = labels / labels.sum(dim=1, keepdim=True)
         zero_shot_logits = self.logits(features)
         centre = features.mean(dim=0)
-        inputs = _FEATURE_SCALE * (features - centre)
+        scale = self._feature_scale(features - centre)
+        inputs = scale * (features - centre)
 
         weight = torch.zeros_like(self.weight, requires_grad=True)
         bias = torch.zeros_like(self.bias, requires_grad=True)
@@ -131,9 +144,20 @@ class ClassifierHead:
         return replace(
             self,
             centre=centre,
-            weight=_FEATURE_SCALE * weight.detach(),
+            weight=scale * weight.detach(),
             bias=self.bias + bias.detach(),
         )
+
+    def _feature_scale(self, centred: Tensor) -> float:
+        """Return the factor on (clips, features) centred embeddings while a correction is fitted.
+
+        Some encoders give all clips nearly one direction. The penalty would keep an uninformed head
+        from learning such small differences, so its embeddings are scaled to a common spread.
+        """
+        if self.prototypes.any():
+            return _FEATURE_SCALE
+        spread = float(centred.square().sum(dim=1).mean().sqrt())
+        return _FEATURE_SCALE / max(spread, _MIN_SPREAD)
 
 
 def _embed_prototypes(encoder: Siglip, prompt_groups: Sequence[Sequence[str]]) -> Tensor:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -35,7 +36,7 @@ class Weights:
     @cached_property
     def config(self) -> dict[str, Any]:
         """The content of the model's config.json."""
-        config = self._read_json("config.json")
+        config = self.read_json("config.json")
         if not config:
             raise UsageError(f"{self.name} has no config.json. Give a transformers model.")
         return config
@@ -43,7 +44,7 @@ class Weights:
     @property
     def normalisation(self) -> Normalisation:
         """How pixels were normalised when the model was trained."""
-        preprocessor = self._read_json(_PREPROCESSOR_FILE)
+        preprocessor = self.read_json(_PREPROCESSOR_FILE)
         return Normalisation(
             mean=preprocessor.get("image_mean", [0.5] * 3),
             std=preprocessor.get("image_std", [0.5] * 3),
@@ -52,7 +53,7 @@ class Weights:
     @property
     def image_size(self) -> int:
         """The side, in pixels, of the square pictures that the model takes."""
-        preprocessor = self._read_json(_PREPROCESSOR_FILE)
+        preprocessor = self.read_json(_PREPROCESSOR_FILE)
         size = (
             preprocessor.get("crop_size")
             or self.config.get("image_size")
@@ -62,11 +63,32 @@ class Weights:
             return size
         return int(min(size.values()))  # Such as {"height": 224, "width": 224}.
 
+    def read_config(self) -> Any:
+        """Return the configuration as transformers has it, with defaults for what is left out."""
+        import transformers
+
+        model_type = self.config.get("model_type")
+        if model_type not in transformers.CONFIG_MAPPING:
+            raise UsageError(
+                f"{self.name} is a {model_type or 'foreign'} model, which transformers does not "
+                "have. Give another model."
+            )
+        try:
+            return transformers.AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
+        except Exception as error:  # The library's errors have no common base.
+            raise VidiError(f"cannot load {self.name}: {first_line(error)}") from None
+
     def load(self, model_class: Any, **options: Any) -> Any:
         """Return the model as an instance of a transformers class, in evaluation mode.
 
         No code that comes with the model is run. `options` go to `from_pretrained`.
         """
+        model, unloaded_names = self.load_partly(model_class, **options)
+        self.refuse_unloaded(unloaded_names)
+        return model
+
+    def load_partly(self, model_class: Any, **options: Any) -> tuple[Any, set[str]]:
+        """Return the model as `load` does, and the names of the tensors that were left random."""
         import transformers
 
         transformers.logging.set_verbosity_error()
@@ -75,12 +97,15 @@ class Weights:
             model, loading_info = model_class.from_pretrained(
                 self.folder, output_loading_info=True, trust_remote_code=False, **options
             )
-        except (OSError, ValueError, RuntimeError) as error:
-            first_line = str(error).splitlines()[0]
-            raise VidiError(f"cannot load {self.name}: {first_line}") from None
-        if missing_keys := loading_info["missing_keys"]:
-            raise VidiError(f"{self.name} is another kind of model: it has no {min(missing_keys)}.")
-        return model.eval()
+        except Exception as error:  # The errors of the file readers have no common base.
+            raise VidiError(f"cannot load {self.name}: {first_line(error)}") from None
+        misshapen_names = {name for name, *_ in loading_info["mismatched_keys"]}
+        return model.eval(), {*loading_info["missing_keys"], *misshapen_names}
+
+    def refuse_unloaded(self, names: Collection[str]) -> None:
+        """Raise VidiError if any tensor is named, so that no random weights are used."""
+        if names:
+            raise VidiError(f"{self.name} is another kind of model: it has no {min(names)}.")
 
     @property
     def shared_cache_root(self) -> Path | None:
@@ -98,7 +123,7 @@ class Weights:
             return None
         return folder if os.access(folder, os.W_OK) else None
 
-    def _read_json(self, file_name: str) -> dict[str, Any]:
+    def read_json(self, file_name: str) -> dict[str, Any]:
         """Return the object in one of the model's JSON files, or {} if there is no such file."""
         path = self.folder / file_name
         try:
@@ -107,6 +132,12 @@ class Weights:
             return {}
         except ValueError, TypeError:
             raise VidiError(f"{path} is damaged. Get the model again.") from None
+
+
+def first_line(error: Exception) -> str:
+    """Return the first line of a library's error message, as a sentence."""
+    lines = str(error).strip().splitlines() or [type(error).__name__]
+    return f"{lines[0].rstrip('. ')}."
 
 
 def find_weights(name: str) -> Weights:

@@ -1,10 +1,12 @@
-"""A linear probe on a frozen SigLIP 2.
+"""A linear probe on a frozen image or video encoder, by default SigLIP 2.
 
-The head starts as the zero-shot classifier that the class descriptions give, and logistic
-regression then corrects it. An L2 penalty holds the correction back.
+With a SigLIP, the head starts as the zero-shot classifier that the class descriptions give, and
+logistic regression then corrects it. An L2 penalty holds the correction back. With any other
+encoder, the head starts at zero.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from vidi_tools import models
@@ -18,6 +20,7 @@ from vidi_tools.bench.interface import (
     Settings,
 )
 from vidi_tools.bench.options import TASK_OPTIONS, BenchOptions
+from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.fileio.atomic import atomic_file
 from vidi_tools.records.taxonomy import NEGATIVE
 
@@ -25,12 +28,14 @@ if TYPE_CHECKING:
     from vidi_tools.corpus import Corpus
     from vidi_tools.models.head import ClassifierHead
 
+_ENCODER_VERSION_NOTE = "encoder_version"  # Only a run on another encoder than a SigLIP has it.
+
 
 class Probe(ClipBaseline):
-    """A small head on each clip's SigLIP embedding, whose L2 penalty is chosen on validation."""
+    """A small head on each clip's embedding, whose L2 penalty is chosen on validation."""
 
     name = "probe"
-    summary = "Fit a small head on a frozen SigLIP 2. Quick on a laptop."
+    summary = "Fit a small head on a frozen SigLIP 2 or any encoder. Quick on a laptop."
     version = 1
     options = (*TASK_OPTIONS, "zero_shot")
     default_weights = (models.SIGLIP,)
@@ -39,10 +44,25 @@ class Probe(ClipBaseline):
     is_quick = True
 
     @classmethod
+    def with_defaults(cls, options: BenchOptions, data: ClipData) -> BenchOptions:
+        """Return the options with defaults. A video encoder gets its own number of frames."""
+        if _is_siglip(options):
+            return super().with_defaults(options, data)
+        from vidi_tools.models.hub import find_weights
+        from vidi_tools.models.preprocessing import choose_frame_count
+
+        if options.zero_shot:
+            raise UsageError(f"--zero-shot needs a SigLIP, such as {models.SIGLIP}.")
+        weights = find_weights(options.weights or "")
+        frames = choose_frame_count(weights, options.frames, models.SIGLIP_FRAMES)
+        return replace(options, frames=frames)
+
+    @classmethod
     def training_settings(cls, options: BenchOptions, data: ClipData) -> Settings:
         from vidi_tools.models import head
 
-        return {"head_version": head.VERSION, "l2_penalty": head.L2_PENALTY}
+        settings = {"head_version": head.VERSION, "l2_penalty": head.L2_PENALTY}
+        return settings | _encoder_version(options)
 
     @classmethod
     def feature_versions(cls) -> dict[str, int]:
@@ -60,30 +80,42 @@ class Probe(ClipBaseline):
         ]
 
     def __init__(self, context: RunContext) -> None:
+        from vidi_tools.models.encoder import ClipEncoder
         from vidi_tools.models.siglip import Siglip
 
         super().__init__(context)
         options = context.options
-        self._encoder = Siglip(context.corpus_root, options.weights or "", options.device)
+        arguments = (context.corpus_root, options.weights or "", options.device)
+        self._siglip = Siglip(*arguments) if _is_siglip(options) else None
+        self._encoder = self._siglip or ClipEncoder(*arguments)
 
     def fit(self, train: Sequence[Example], val: Sequence[Example]) -> Notes:
         from safetensors.torch import save_file
 
         from vidi_tools.bench.data.labels import softmax_ceilings
 
-        self._head = self._zero_shot_head(self.context.classes)
+        self._head = self._untrained_head(train)
         l2_penalty = None
         if not self.context.options.zero_shot:
             l2_penalty = self._correct_head(train, val)
         with atomic_file(self.context.weights_file) as staged:
             save_file(vars(self._head), staged)
-        return {"restraint": l2_penalty, SCORE_CEILINGS_NOTE: softmax_ceilings(self.targets(train))}
+        return {
+            "restraint": l2_penalty,
+            SCORE_CEILINGS_NOTE: softmax_ceilings(self.targets(train)),
+            **_encoder_version(self.context.options),
+        }
 
     def load(self, notes: Notes) -> None:
         from safetensors.torch import load_file
 
         from vidi_tools.models.head import ClassifierHead
 
+        if not _encoder_version(self.context.options).items() <= notes.items():
+            raise VidiError(
+                f"vidi computes embeddings in another way than when {self.context.folder.name} was "
+                "made. Train again."
+            )
         self._head = ClassifierHead(**load_file(self.context.weights_file))
 
     def scores(self, examples: Sequence[Example]) -> Array:
@@ -93,20 +125,26 @@ class Probe(ClipBaseline):
         """Return the scores, times the probability that the clip shows any incident at all.
 
         A head that was trained without negatives must choose an incident, so a zero-shot head over
-        the whole taxonomy judges that probability.
+        the whole taxonomy judges that probability. Only a SigLIP has one.
         """
-        if NEGATIVE in self.context.classes:
+        from vidi_tools.models.head import ClassifierHead
+
+        if NEGATIVE in self.context.classes or not self._siglip:
             return self.scores(examples)
         embeddings = self._embed(examples)
-        judge = self._zero_shot_head([*self.context.taxonomy.classes, NEGATIVE])
+        taxonomy = self.context.taxonomy
+        judge = ClassifierHead.zero_shot(self._siglip, taxonomy, [*taxonomy.classes, NEGATIVE])
         negative_scores: Array = judge.scores(embeddings)[:, -1:]
         scores: Array = self._head.scores(embeddings) * (1 - negative_scores)
         return scores
 
-    def _zero_shot_head(self, classes: Sequence[str]) -> ClassifierHead:
+    def _untrained_head(self, train: Sequence[Example]) -> ClassifierHead:
         from vidi_tools.models.head import ClassifierHead
 
-        return ClassifierHead.zero_shot(self._encoder, self.context.taxonomy, classes)
+        classes = self.context.classes
+        if self._siglip:
+            return ClassifierHead.zero_shot(self._siglip, self.context.taxonomy, classes)
+        return ClassifierHead.uninformed(self._embed(train[:1]).shape[1], len(classes))
 
     def _correct_head(self, train: Sequence[Example], val: Sequence[Example]) -> float:
         """Replace the head with one that is fitted on `train`, and return its L2 penalty."""
@@ -134,6 +172,20 @@ class Probe(ClipBaseline):
         files = [example.file for example in examples]
         frame_count = self.context.options.frames or 1
         return self._encoder.clips(files, frame_count, self.context.progress)
+
+
+def _is_siglip(options: BenchOptions) -> bool:
+    """Return whether the encoder is a SigLIP with its text tower."""
+    from vidi_tools.models.hub import find_weights
+
+    return not options.weights or find_weights(options.weights).config.get("model_type") == "siglip"
+
+
+def _encoder_version(options: BenchOptions) -> dict[str, int]:
+    """Return the version of another encoder's embeddings. `feature_versions` has SigLIP's."""
+    from vidi_tools.models import encoder
+
+    return {} if _is_siglip(options) else {_ENCODER_VERSION_NOTE: encoder.VERSION}
 
 
 def _ranking(scores: Array, targets: Array) -> tuple[float, float]:
