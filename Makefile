@@ -6,9 +6,9 @@ NEWEST_PYTHON := 3.15
 BIN := .venv/bin
 VENV := $(BIN)/python$(PYTHON_VERSION)
 # Every module in benchmarks/ but the helpers. `make bench BENCHMARKS=split` runs only one.
-BENCHMARKS ?= $(filter-out _% common edits dedup_peers distractors,$(basename $(notdir $(wildcard benchmarks/*.py))))
+BENCHMARKS ?= $(filter-out _% common edits dedup_peers distractors gpu,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
-.PHONY: install demo test test-wheel test-live lint bench schemas docs ffmpeg
+.PHONY: install demo test test-wheel test-live lint bench bench-gpu schemas docs ffmpeg
 
 install: .venv/core
 
@@ -50,6 +50,10 @@ bench: .venv/dev ffmpeg
 	$(BIN)/pip install -q --no-deps scenedetect platformdirs pdqhash
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit 1; done
 
+# Check training on a GPU and time it, within ten minutes. Without a GPU, it says so and fails.
+bench-gpu: .venv/models
+	$(BIN)/python -m benchmarks.gpu $(GPU_OPTIONS)
+
 # Regenerate schemas/ from the pydantic models.
 schemas: .venv/core
 	$(BIN)/python -m vidi_tools.api.schemas schemas
@@ -70,11 +74,15 @@ ffmpeg:
 $(VENV):
 	@python=$$(scripts/find-python $(PYTHON_VERSION)) && "$$python" -m venv --clear .venv
 
-# .venv/core and .venv/dev are stamp files, so pip runs again only when pyproject.toml changes.
+# These three are stamp files, so pip runs again only when pyproject.toml changes.
 .venv/core: pyproject.toml $(VENV)
 	$(BIN)/pip install -q -e .
 	@touch $@
 
+.venv/models: pyproject.toml $(VENV)
+	$(BIN)/pip install -q -e '.[models]'
+	@touch $@ .venv/core
+
 .venv/dev: pyproject.toml $(VENV)
 	$(BIN)/pip install -q -e '.[dev]'
-	@touch $@ .venv/core
+	@touch $@ .venv/core .venv/models

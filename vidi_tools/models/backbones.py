@@ -6,7 +6,7 @@ of that vector, and `places`, the number of positions in the feature map of one 
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import torch
 from safetensors.torch import load_file
@@ -14,8 +14,12 @@ from torch import Tensor, nn
 
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.models.hub import TORCH_WEIGHTS_FILE, Weights
+from vidi_tools.models.preprocessing import Preprocessing
 from vidi_tools.models.timesformer import TimeSformer
 from vidi_tools.models.timesformer_weights import load_pretrained
+
+if TYPE_CHECKING:
+    from vidi_tools.models.hub_backbone import HubBackbone
 
 # For each kind of backbone, the types of pretrained model that it can start from.
 _ACCEPTED_MODEL_TYPES = {
@@ -33,15 +37,20 @@ class Blueprint:
     Runs store it under the names of its fields.
     """
 
-    kind: str  # timesformer, vit or resnet
+    kind: str  # timesformer, vit, resnet, or transformers for any classifier of that library
     config: dict[str, Any]  # The pretrained model's configuration, in the terms of transformers.
     size: int  # The side of the input pictures, in pixels.
     mean: list[float]  # Of the R, G and B levels, on a scale of 0 to 1.
     spread: list[float]  # Their standard deviation.
+    crop_share: float = 1.0  # These three are as in `models.preprocessing`.
+    is_stretched: bool = False
+    is_bgr: bool = False
 
     @classmethod
-    def read(cls, kind: str, weights: Weights) -> Self:
+    def read(cls, kind: str, weights: Weights, frames: int = 1) -> Self:
         """Return the blueprint of a `kind` of backbone. Raise UsageError if `weights` is unfit."""
+        if kind == "transformers":
+            return cls._of_any_classifier(weights, frames)
         _check_model_type(kind, weights)
         config = _config_with_defaults(weights)
         if kind != "resnet":
@@ -49,12 +58,33 @@ class Blueprint:
         normalisation = weights.normalisation
         return cls(
             kind=kind,
-            # The pretrained model's own classes are not needed.
-            config={key: value for key, value in config.items() if "label" not in key},
+            config=_without_classes(config),
             size=config.get("image_size") or weights.image_size,
             mean=normalisation.mean,
             spread=normalisation.std,
         )
+
+    @classmethod
+    def _of_any_classifier(cls, weights: Weights, frames: int) -> Self:
+        from vidi_tools.models.hub_backbone import classifier_config
+
+        config = classifier_config(weights, frames)
+        preprocessing = Preprocessing.read(weights)
+        return cls(
+            kind="transformers",
+            config=_without_classes(config),
+            size=preprocessing.size,
+            mean=preprocessing.mean,
+            spread=preprocessing.std,
+            crop_share=preprocessing.framing.crop_share,
+            is_stretched=preprocessing.framing.is_stretched,
+            is_bgr=preprocessing.is_bgr,
+        )
+
+
+def _without_classes(config: dict[str, Any]) -> dict[str, Any]:
+    """Return a configuration without the pretrained model's own classes, which are not needed."""
+    return {key: value for key, value in config.items() if "label" not in key}
 
 
 def _check_model_type(kind: str, weights: Weights) -> None:
@@ -112,25 +142,37 @@ class Classifier(nn.Module):
         """Build the network. Without `weights`, the caller is to load a finished run's state."""
         super().__init__()
         self.backbone = _build_backbone(blueprint, frames, weights)
+        self._is_bgr = blueprint.is_bgr
         self.head = nn.Linear(self.backbone.width, classes)
         nn.init.normal_(self.head.weight, std=0.02)
         self.register_buffer("mean", torch.tensor(blueprint.mean)[:, None, None])
         self.register_buffer("spread", torch.tensor(blueprint.spread)[:, None, None])
 
     def forward(self, pixels: Tensor) -> Tensor:
-        """Return the logits, as (clips, classes)."""
-        logits: Tensor = self.head(self.features(pixels))
+        """Return the logits, as (clips, classes), in float32 even under autocast.
+
+        bfloat16 has so few digits that many clips' logits would tie.
+        """
+        features = self.features(pixels)
+        with torch.autocast(pixels.device.type, enabled=False):
+            logits: Tensor = self.head(features.float())
         return logits
 
     def features(self, pixels: Tensor) -> Tensor:
         """Return the backbone's features, as (clips, width)."""
+        if self._is_bgr:
+            pixels = pixels.flip(2)
         features: Tensor = self.backbone((pixels - self.mean) / self.spread)
         return features
 
 
 def _build_backbone(
     blueprint: Blueprint, frames: int, weights: Weights | None
-) -> ResNet | TimeSformer:
+) -> HubBackbone | ResNet | TimeSformer:
+    if blueprint.kind == "transformers":
+        from vidi_tools.models.hub_backbone import build_hub_backbone
+
+        return build_hub_backbone(blueprint.config, blueprint.size, frames, weights)
     if blueprint.kind == "resnet":
         return _build_resnet(blueprint, weights)
     has_temporal_attention = blueprint.kind == "timesformer"
@@ -148,7 +190,7 @@ def _build_resnet(blueprint: Blueprint, weights: Weights | None) -> ResNet:
     from transformers import ResNetConfig, ResNetModel
 
     if weights:
-        return ResNet(weights.load(ResNetModel))
+        return ResNet(weights.load(ResNetModel).float())
     return ResNet(ResNetModel(ResNetConfig.from_dict(blueprint.config)))
 
 

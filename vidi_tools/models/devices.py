@@ -1,4 +1,4 @@
-"""Choose the device that a network runs on, its precision, and its threads."""
+"""Choose the device that a network runs on, and its threads."""
 
 import os
 from collections.abc import Iterator
@@ -36,10 +36,12 @@ def has_bfloat16(device: torch.device) -> bool:
     return not is_emulated and bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
-def autocast(device: torch.device) -> torch.autocast:
-    """Return a context that computes in bfloat16 on a GPU that has it, and else changes nothing."""
-    is_enabled = device.type == "cuda" and has_bfloat16(device)
-    return torch.autocast(device.type, torch.bfloat16, enabled=is_enabled)
+def is_out_of_memory(error: BaseException) -> bool:
+    """Return whether an error, or the one that torch.compile wrapped in it, is a lack of memory."""
+    cause = getattr(error, "inner_exception", error)
+    # MPS raises a plain RuntimeError.
+    is_reported_in_words = isinstance(cause, RuntimeError) and "out of memory" in str(cause)
+    return isinstance(cause, torch.OutOfMemoryError) or is_reported_in_words
 
 
 @contextmanager
@@ -47,7 +49,9 @@ def explaining_out_of_memory(device: torch.device) -> Iterator[None]:
     """Turn a device's lack of memory, within the block, into a VidiError with a next step."""
     try:
         yield
-    except torch.OutOfMemoryError:
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
         raise VidiError(
             f"the {device} device ran out of memory. Free some, or use a smaller model, fewer "
             "frames or --device cpu."

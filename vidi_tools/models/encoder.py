@@ -17,10 +17,10 @@ from vidi_tools.corpus.local.cache import Cache
 from vidi_tools.errors import VidiError
 from vidi_tools.media.frames import sample_frames
 from vidi_tools.models.caching import KeyedFile, fill_cache
-from vidi_tools.models.devices import single_threaded_torch
+from vidi_tools.models.devices import is_out_of_memory, single_threaded_torch
 from vidi_tools.models.frozen import FrozenNetwork, Vectors, unit_vectors
 from vidi_tools.models.hub import Weights, find_weights, first_line
-from vidi_tools.models.pixels import crop_square, resize_pictures
+from vidi_tools.models.pixels import resize_pictures
 from vidi_tools.models.preprocessing import Preprocessing, config_for_clips, own_frame_count
 
 VERSION = 1  # of the embeddings; see `corpus.local.cache`
@@ -51,7 +51,7 @@ class ClipEncoder:
         cache = Cache.for_method(self._root, "clip-embeddings", VERSION, mark, frames)
 
         def embed(path: Path) -> Vectors:
-            shorter_side = round(self._preprocessing.size / (self._preprocessing.crop_share or 1))
+            shorter_side = round(self._preprocessing.size / self._preprocessing.framing.crop_share)
             pixels = self._pixels(sample_frames(path, lambda _: frames, shorter_side).pictures)
             if self._is_video_model:  # An image stands for every frame.
                 pixels = pixels.expand(frames, -1, -1, -1)[None]
@@ -72,7 +72,7 @@ class ClipEncoder:
     def _pixels(self, pictures: Sequence[NDArray[Any]]) -> Tensor:
         """Return RGB pictures as the model takes them: (pictures, 3, size, size)."""
         steps = self._preprocessing
-        crops = [crop_square(picture, steps.crop_share) for picture in pictures]
+        crops = [steps.framing.crop(picture) for picture in pictures]
         levels = resize_pictures(crops, width=steps.size, height=steps.size) / 255
         if steps.is_bgr:
             levels = levels.flip(-1)
@@ -99,9 +99,9 @@ class _PooledEncoder(nn.Module):
     def forward(self, pixels: Tensor) -> Tensor:
         try:
             return self._pool(self._encode(pixels))
-        except torch.OutOfMemoryError:
-            raise
         except Exception as error:  # Each kind of model fails in its own way.
+            if is_out_of_memory(error):
+                raise
             raise VidiError(
                 f"{self._name} is another kind of model: {first_line(error)} "
                 "Give an image or video encoder."

@@ -95,7 +95,11 @@ class Weights:
         transformers.logging.disable_progress_bar()
         try:
             model, loading_info = model_class.from_pretrained(
-                self.folder, output_loading_info=True, trust_remote_code=False, **options
+                self.folder,
+                output_loading_info=True,
+                trust_remote_code=False,
+                use_kernels=False,  # or transformers may download kernels for a GPU, and run them
+                **options,
             )
         except Exception as error:  # The errors of the file readers have no common base.
             raise VidiError(f"cannot load {self.name}: {first_line(error)}") from None

@@ -11,22 +11,6 @@ from numpy.typing import NDArray
 from vidi_tools.models.hub import Weights
 
 
-def crop_square(picture: NDArray[Any], share: float | None, position: float = 0.5) -> NDArray[Any]:
-    """Return a square whose side is `share` of a picture's shorter side, or with None all of it.
-
-    `position` moves the square along the longer side, from 0 at its start to 1 at its end.
-    """
-    if share is None:
-        return picture
-    height, width = picture.shape[:2]
-    shorter_side = min(height, width)
-    side = round(share * shorter_side)
-    margin = (shorter_side - side) // 2
-    top = margin + int(position * (height - shorter_side))
-    left = margin + int(position * (width - shorter_side))
-    return picture[top : top + side, left : left + side]
-
-
 def resize_pictures(pictures: Sequence[NDArray[Any]], width: int, height: int) -> torch.Tensor:
     """Stretch RGB pictures to one size, and return them as (pictures, height, width, 3) bytes."""
     resized = [

@@ -1,4 +1,4 @@
-"""Choose the numbers that a frozen network computes in, and convert its linear layers to them.
+"""Choose the numbers that a network computes in, and convert a frozen one's linear layers to them.
 
 Those layers are nearly all the work of a transformer. What lies between them stays in float32.
 """
@@ -41,6 +41,12 @@ def choose_precision(device: torch.device) -> Precision:
         f"{_VARIABLE} is {wanted!r}, which this {device.type} device does not offer. "
         f"Unset it, or use one of: {', '.join(offered)}."
     )
+
+
+def training_autocast(device: torch.device) -> torch.autocast:
+    """Return a context that computes in bfloat16 if that is the chosen precision, or in float32."""
+    is_bfloat16 = choose_precision(device) == "bfloat16"
+    return torch.autocast(device.type, torch.bfloat16, enabled=is_bfloat16)
 
 
 def convert_linear_layers(network: nn.Module, precision: Precision) -> None:

@@ -6,17 +6,34 @@ and training prepares its frames on the GPU.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidi_tools.errors import UsageError
 from vidi_tools.models.hub import Weights
 
 _DEFAULT_SIDE = 224
 _CONVNEXT_UNCROPPED_SIDE = 384  # From this size on, ConvNeXt's processor stretches the picture.
+_LEVIT_CROP_SHARE = 224 / 256  # Its processor enlarges the size that its file states.
 # These video models have no weights that are tied to the number of frames.
 _TYPES_WITH_FREE_FRAME_COUNT = ("timesformer", "videomae", "vjepa2")
+
+
+class Framing(NamedTuple):
+    """The part of a picture that a model sees, which is then scaled to a square."""
+
+    crop_share: float = 1.0  # its side, as a share of the picture's shorter side
+    is_stretched: bool = False  # If so, it has that share of both sides, and the picture's shape.
+
+    def crop(self, picture: NDArray[Any], position: float = 0.5) -> NDArray[Any]:
+        """Return that part. `position` moves it along the longer side, from 0 at its start to 1."""
+        sides = np.array(picture.shape[:2])
+        uncropped = sides if self.is_stretched else sides.min().repeat(2)
+        height, width = cropped = (self.crop_share * uncropped).round().astype(int)
+        top, left = (position * (sides - uncropped)).astype(int) + (uncropped - cropped) // 2
+        return picture[top : top + height, left : left + width]
 
 
 @dataclass(frozen=True)
@@ -24,9 +41,7 @@ class Preprocessing:
     """What a model's processor does to a picture."""
 
     size: int  # the side of the square that the model takes, in pixels
-    # The side of the central square that it sees, as a share of the picture's shorter side.
-    # None means that the whole picture is stretched to a square.
-    crop_share: float | None
+    framing: Framing
     mean: list[float]  # of the model's three channels, on a scale of 0 to 1
     std: list[float]
     is_bgr: bool  # whether blue is the model's first channel
@@ -35,10 +50,10 @@ class Preprocessing:
     def read(cls, weights: Weights) -> Self:
         """Return a model's preprocessing. With no processor, levels are scaled from -1 to 1."""
         processor = _processor_settings(weights) or {"image_mean": 0.5, "image_std": 0.5}
-        size, crop_share = _framing(processor, vision_config(weights))
+        size, framing = _size_and_framing(processor, vision_config(weights))
         mean, std = _normalisation(processor)
         is_bgr = processor.get("do_flip_channel_order", processor.get("do_flip_channels", False))
-        return cls(size, crop_share, mean, std, is_bgr)
+        return cls(size, framing, mean, std, is_bgr)
 
 
 def vision_config(weights: Weights) -> Any:
@@ -91,20 +106,28 @@ def _processor_settings(weights: Weights) -> dict[str, Any]:
     )
 
 
-def _framing(processor: Mapping[str, Any], config: Any) -> tuple[int, float | None]:
-    """Return the `size` and the `crop_share` of a processor."""
+def _is_of_family(processor: Mapping[str, Any], family: str) -> bool:
+    """Return whether a processor's class belongs to a family of models, such as `Levit`."""
+    name: str = processor.get("image_processor_type") or processor.get("feature_extractor_type", "")
+    return name.startswith(family)
+
+
+def _size_and_framing(processor: Mapping[str, Any], config: Any) -> tuple[int, Framing]:
     trained_size = getattr(config, "crop_size", None) or getattr(config, "image_size", None)
     size = processor.get("size") or trained_size or _DEFAULT_SIDE
     side = _shorter_side(size)
+    crop_side = _shorter_side(processor.get("crop_size") or size)
+    if _is_of_family(processor, "Levit"):
+        return crop_side, Framing(_LEVIT_CROP_SHARE * crop_side / side)
     if crop_share := processor.get("crop_pct"):
-        if crop_size := processor.get("crop_size"):
-            return _shorter_side(crop_size), crop_share
-        return side, crop_share if side < _CONVNEXT_UNCROPPED_SIDE else None
-    if processor.get("do_center_crop", "crop_size" in processor):
-        crop_side = _shorter_side(processor.get("crop_size") or size)
-        return crop_side, min(crop_side / side, 1.0)
-    keeps_aspect_ratio = isinstance(size, dict) and size.get("shortest_edge")
-    return side, 1.0 if keeps_aspect_ratio else None
+        is_uncropped = "crop_size" not in processor and side >= _CONVNEXT_UNCROPPED_SIDE
+        return crop_side, Framing(is_stretched=True) if is_uncropped else Framing(crop_share)
+    crops = processor.get("do_center_crop", "crop_size" in processor)
+    # Older files give a bare number, which is the shorter side if a crop follows.
+    is_stretched = not size.get("shortest_edge") if isinstance(size, dict) else not crops
+    if crops:
+        return crop_side, Framing(min(crop_side / side, 1.0), is_stretched)
+    return side, Framing(is_stretched=is_stretched)
 
 
 def _shorter_side(size: Any) -> int:
@@ -117,7 +140,7 @@ def _normalisation(processor: Mapping[str, Any]) -> tuple[list[float], list[floa
     """Return the one mean and standard deviation that do all of a processor's arithmetic."""
     mean = np.zeros(3)
     std = np.ones(3)
-    if processor.get("do_normalize", True):
+    if processor.get("do_normalize", True) and not _is_of_family(processor, "MobileViT"):
         mean += processor.get("image_mean") or 0
         std *= processor.get("image_std") or 1
     if processor.get("include_top"):  # EfficientNet divides twice.

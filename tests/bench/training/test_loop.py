@@ -9,7 +9,8 @@ from vidi_tools.bench.training.loop import Trainer
 from vidi_tools.bench.training.recipe import Recipe
 
 
-def test_a_batch_in_pieces_learns_the_same_and_halves_until_it_fits(tmp_path):
+def test_a_batch_in_pieces_learns_the_same_and_halves_until_it_fits(tmp_path, monkeypatch):
+    monkeypatch.setenv("VIDI_PRECISION", "float32")  # bfloat16 rounds each piece's gradients.
     folder, targets = networks.tiny_vit(tmp_path), torch.eye(2).repeat(4, 1)
     # Plain colours, so that random crops change nothing.
     pixels = torch.randint(256, (8, 1, 1, 1, 3), dtype=torch.uint8).expand(-1, -1, 32, 32, -1)

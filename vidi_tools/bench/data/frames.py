@@ -1,7 +1,7 @@
 """A torch dataset that samples and crops clips' frames from the frame cache."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -13,6 +13,7 @@ from vidi_tools.bench.data.examples import Example
 from vidi_tools.bench.data.frame_cache import MAX_STORED_FRAMES, CachedClip
 from vidi_tools.bench.options import Sampling
 from vidi_tools.corpus.local.cache import Cache
+from vidi_tools.models.preprocessing import Framing
 
 # The stretch that TimeSformer's frames come from: 8 frames, 32 apart, at 30 frames a second.
 SAMPLING_WINDOW_SECONDS = 8 * 32 / 30
@@ -57,6 +58,7 @@ class FrameDataset(Dataset[tuple[torch.Tensor, torch.Tensor]]):
     frame_count: int
     sampling: Sampling = "spread"
     test_crops: int = 1
+    framing: Framing = field(default_factory=Framing)  # of a fixed crop
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -74,6 +76,8 @@ class FrameDataset(Dataset[tuple[torch.Tensor, torch.Tensor]]):
 
     def _random_crop(self, frames: Sequence[Array], rng: np.random.Generator) -> list[Array]:
         """Return the same random square of each frame."""
+        if self.framing.is_stretched:
+            frames = [_scale_to_square(frame, min(frame.shape[:2])) for frame in frames]
         height, width = frames[0].shape[:2]
         size = self.crop_size
         top = rng.integers(height - size + 1)
@@ -81,16 +85,14 @@ class FrameDataset(Dataset[tuple[torch.Tensor, torch.Tensor]]):
         return [frame[top : top + size, left : left + size] for frame in frames]
 
     def _fixed_crops(self, frames: Sequence[Array]) -> list[Array]:
-        """Return the largest squares, spread evenly along the longer side and scaled to size."""
-        height, width = frames[0].shape[:2]
-        side = min(height, width)
-        size = (self.crop_size, self.crop_size)
+        """Return squares that are spread evenly along the longer side, and scaled to size."""
         positions = np.linspace(0, 1, self.test_crops) if self.test_crops > 1 else [0.5]
-        crops = []
-        for position in positions:
-            top = int(position * (height - side))
-            left = int(position * (width - side))
-            for frame in frames:
-                square = frame[top : top + side, left : left + side]
-                crops.append(cv2.resize(square, size, interpolation=cv2.INTER_AREA))
-        return crops
+        return [
+            _scale_to_square(self.framing.crop(frame, position), self.crop_size)
+            for position in positions
+            for frame in frames
+        ]
+
+
+def _scale_to_square(frame: Array, side: int) -> Array:
+    return cv2.resize(frame, (side, side), interpolation=cv2.INTER_AREA)

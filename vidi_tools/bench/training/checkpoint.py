@@ -35,7 +35,7 @@ def save_checkpoint(
 ) -> None:
     content = {
         "step": state.step,
-        "sum": state.loss_sum,
+        "sum": float(state.loss_sum),
         "history": state.history,
         "best": state.best_weights,
         "network": network.state_dict(),
@@ -53,7 +53,7 @@ def load_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer) -> Tra
     optimiser.load_state_dict(content["optimiser"])
     return TrainingState(
         step=content["step"],
-        loss_sum=content["sum"],
+        loss_sum=float(content["sum"]),  # A number can be added to a tensor on any device.
         history=content["history"],
         best_weights=content["best"] or {},
     )

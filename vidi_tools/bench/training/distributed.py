@@ -78,8 +78,12 @@ def _torch_distributed() -> Any:
     if not torch.distributed.is_initialized():
         backend = "gloo"
         if torch.cuda.is_available():
-            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
-            backend = "cpu:gloo,cuda:nccl"
+            gpu_count = torch.cuda.device_count()
+            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % gpu_count)
+            # NCCL refuses two processes on one GPU, and Windows lacks it. Gloo serves GPUs too.
+            shares_gpus = int(os.environ["LOCAL_WORLD_SIZE"]) > gpu_count
+            if torch.distributed.is_nccl_available() and not shares_gpus:
+                backend = "cpu:gloo,cuda:nccl"
         torch.distributed.init_process_group(backend, timeout=_TIMEOUT)
         atexit.register(torch.distributed.destroy_process_group)
     return torch.distributed

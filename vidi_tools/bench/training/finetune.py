@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from vidi_tools.bench.training.network import ClipNetwork
 
 # Raise it when the sampling, the networks, the schedules or the loop would give another result.
-_VERSION = 1
+_VERSION = 2
 _MIN_STEPS_PER_EPOCH = 16  # A small training set reaches this with smaller batches.
 _MIN_BATCH = 4
 
@@ -37,7 +37,8 @@ class FineTunedBaseline(ClipBaseline):
     supports_torchrun = True
     stores_all_weights = True
 
-    architecture: ClassVar[Literal["timesformer", "vit", "resnet"]]  # see `models.backbones`
+    # The kind of `models.backbones.Blueprint`.
+    architecture: ClassVar[Literal["timesformer", "vit", "resnet", "transformers"]]
     video_recipe: ClassVar[Recipe]
     image_recipe: ClassVar[Recipe]  # for a training set that has only images
     test_crops: ClassVar[int] = 1  # the number of crops over which a test clip is averaged
@@ -65,6 +66,10 @@ class FineTunedBaseline(ClipBaseline):
 
         super().__init__(context)
         self._device = pick_device(context.options.device)
+        if self._device.index is not None and distributed.world_size() > 1:
+            raise UsageError(
+                f"torchrun picks a device for each process. Use --device {self._device.type}."
+            )
 
     def fit(self, train: Sequence[Example], val: Sequence[Example]) -> Notes:
         from vidi_tools.bench.data.labels import softmax_ceilings
@@ -73,7 +78,7 @@ class FineTunedBaseline(ClipBaseline):
         from vidi_tools.models.hub import find_weights
 
         pretrained = find_weights(self.context.options.weights or "")
-        blueprint = Blueprint.read(self.architecture, pretrained)
+        blueprint = Blueprint.read(self.architecture, pretrained, self.context.options.frames or 1)
         recipe = self._choose_recipe(self.context.options, train, has_validation=bool(val))
         self.network = ClipNetwork(self.context, blueprint, recipe, self._device, pretrained)
         history = self.network.train(train, val)

@@ -2,12 +2,9 @@
 
 Every random choice is seeded from the run's seed and the position in training. A run that is killed
 and goes on from its checkpoint therefore ends with the same weights as one that was not.
-
-Importing this module needs only torch and numpy, so that its benchmark runs on any GPU machine.
 """
 
 import math
-import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -25,15 +22,18 @@ from vidi_tools.bench.training.checkpoint import (
     load_checkpoint,
     save_checkpoint,
 )
+from vidi_tools.bench.training.compilation import OptionallyCompiled
 from vidi_tools.bench.training.recipe import Recipe
 from vidi_tools.errors import VidiError
 from vidi_tools.jobs import Progress
-from vidi_tools.models.devices import autocast
+from vidi_tools.models.devices import is_out_of_memory
+from vidi_tools.models.precision import training_autocast
 
 if TYPE_CHECKING:
     from vidi_tools.bench.data.frames import FrameDataset
 
 _CHECKPOINT_SECONDS = 600  # the longest time between two checkpoints within an epoch
+_COMPILED_DEVICES = ("cuda",)
 
 
 class ValidationScore(NamedTuple):
@@ -57,11 +57,10 @@ class Trainer:
         self.recipe = recipe
         self.device = device
         self.micro_batch_size = micro_batch_size
-        on_cuda = device.type == "cuda"
-        self.optimiser = recipe.make_optimiser(network.parameters(), on_cuda)
-        self._forward: Callable[[Tensor], Tensor] = network
-        if on_cuda and os.name != "nt":
-            self._forward = torch.compile(network)
+        is_fused = device.type in ("cpu", "cuda")
+        self.optimiser = recipe.make_optimiser(network.parameters(), is_fused)
+        self.forward = OptionallyCompiled(network, compiles=device.type in _COMPILED_DEVICES)
+        self._autocast = training_autocast(device)
 
     def fit(
         self,
@@ -97,9 +96,9 @@ class Trainer:
                 state.loss_sum += self.step(pixels, targets)
                 state.step += 1
                 progress.advance()
-                if state.step == first_step + 1 and self.device.type != "cuda":
+                if state.step == first_step + 1:
                     seconds_per_step = time.monotonic() - started_at
-                    progress.say(_slow_device_notice(seconds_per_step * steps_left))
+                    self._give_notices(progress, expected_seconds=seconds_per_step * steps_left)
                 # An epoch's last step is saved below, once the epoch has been validated.
                 is_mid_epoch = state.step % steps_per_epoch != 0
                 if is_mid_epoch and time.monotonic() > saved_at + _CHECKPOINT_SECONDS:
@@ -126,14 +125,18 @@ class Trainer:
         if is_distributed:
             # With one seed, drop path would skip the same layers in every process.
             torch.manual_seed(int(draws[0, 0] * 2**24))
-        draws = draws.to(self.device, non_blocking=True)
+        # On MPS, a copy that does not block may read its source after that has been freed.
+        draws = draws.to(self.device, non_blocking=self.device.type == "cuda")
 
         while True:
             try:
                 loss = self._accumulate_gradients(pixels, targets, draws, batch_size)
                 break
-            except torch.OutOfMemoryError:
-                self._halve_micro_batch()
+            except Exception as error:
+                if is_out_of_memory(error):
+                    self._halve_micro_batch()
+                elif not self.forward.fall_back_after(error):
+                    raise
         if is_distributed:
             self._synchronise(loss)
         if self.recipe.longest_gradient:
@@ -150,12 +153,19 @@ class Trainer:
         for start in range(0, len(targets), self.micro_batch_size):
             micro_batch = slice(start, start + self.micro_batch_size)
             inputs = augment(pixels[micro_batch], draws[micro_batch], self.recipe)
-            with autocast(self.device):
-                logits = self._forward(inputs)
-            loss = self.recipe.summed_loss(logits.float(), targets[micro_batch]) / batch_size
+            with self._autocast:
+                logits = self.forward(inputs)
+            loss = self.recipe.summed_loss(logits, targets[micro_batch]) / batch_size
             loss.backward()  # type: ignore[no-untyped-call]
             total_loss += loss.detach()
         return total_loss
+
+    def _give_notices(self, progress: Progress, expected_seconds: float) -> None:
+        """Say why training will be slow, if the first step has shown that it will."""
+        if self.forward.failure:
+            progress.say(f"Training without torch.compile, which failed: {self.forward.failure}")
+        if self.device.type != "cuda":
+            progress.say(_slow_device_notice(expected_seconds))
 
     def _halve_micro_batch(self) -> None:
         if self.micro_batch_size == 1:

@@ -21,10 +21,13 @@ from vidi_tools.bench.training.batches import load_batches
 from vidi_tools.bench.training.checkpoint import EpochRecord
 from vidi_tools.bench.training.loop import Trainer, ValidationScore
 from vidi_tools.bench.training.recipe import Recipe
+from vidi_tools.errors import VidiError
 from vidi_tools.fileio.atomic import atomic_file
 from vidi_tools.models.backbones import Blueprint, Classifier
-from vidi_tools.models.devices import autocast
+from vidi_tools.models.devices import explaining_out_of_memory, is_out_of_memory
 from vidi_tools.models.hub import Weights
+from vidi_tools.models.precision import training_autocast
+from vidi_tools.models.preprocessing import Framing
 
 # Off CUDA, the most tokens times their width in one forward pass. That takes about 3 GB.
 _MAX_CPU_ACTIVATIONS = 3200 * 768
@@ -51,6 +54,7 @@ class ClipNetwork:
         self._recipe = recipe
         self.device = device
         self.input_size = blueprint.size  # the side of a frame, in pixels
+        self._framing = Framing(blueprint.crop_share, blueprint.is_stretched)
         self.frame_count = context.options.frames or 1
         if pretrained:
             torch.manual_seed(context.options.seed)  # for the layers that are new
@@ -63,31 +67,49 @@ class ClipNetwork:
         # The head starts at each class's prior, so that the first steps do not wreck the backbone.
         priors = (train_set.targets.sum(axis=0) + 1) / (len(train) + 2)
         self.module.head.bias.data = torch.from_numpy(priors).float().logit()
-        trainer = Trainer(self.module, self._recipe, self.device, self._micro_batch_size())
-        return trainer.fit(
-            train_set,
-            partial(self._validate, val_set),
-            seed=self._context.options.seed,
-            checkpoint=self._context.folder / CHECKPOINT_FILE,
-            progress=self._context.progress,
-        )
+        with explaining_out_of_memory(self.device):
+            trainer = Trainer(self.module, self._recipe, self.device, self._micro_batch_size())
+            history = trainer.fit(
+                train_set,
+                partial(self._validate, val_set),
+                seed=self._context.options.seed,
+                checkpoint=self._context.folder / CHECKPOINT_FILE,
+                progress=self._context.progress,
+            )
+        self.module.zero_grad()  # This frees their memory for testing.
+        return history
 
     def save(self) -> None:
         """Write the weights into the run's folder."""
         if not distributed.is_main_process():
             return
-        tensors = {name: tensor.contiguous() for name, tensor in self.module.state_dict().items()}
+        # They are copied, because safetensors refuses tensors that share their memory.
+        tensors = {
+            name: tensor.to("cpu", copy=True).contiguous()
+            for name, tensor in self.module.state_dict().items()
+        }
         path = self._context.weights_file
         with atomic_file(path, path.with_suffix(".part")) as staged:
             save_file(tensors, staged)
 
     def load(self) -> None:
         """Read the weights from the run's folder."""
-        self.module.load_state_dict(load_file(self._context.weights_file))
-        self.module.to(self.device)
+        try:
+            self.module.load_state_dict(load_file(self._context.weights_file))
+        except RuntimeError:
+            raise VidiError(
+                f"the weights of {self._context.folder.name} do not fit the network that today's "
+                "transformers builds. Install the version in its run.json, or delete the run and "
+                "train again."
+            ) from None
+        with explaining_out_of_memory(self.device):
+            self.module.to(self.device)
 
     def scores(self, examples: Sequence[Example], test_crops: int) -> Array:
-        """Return probabilities (examples, classes), from the mean logits of each clip's crops."""
+        """Return probabilities (examples, classes), from the mean logits of each clip's crops.
+
+        They are computed in float32, so that a result does not depend on the device's precision.
+        """
         logits = self._infer(self.module, self._dataset(examples, test_crops)).double()
         probabilities = logits.softmax(dim=1) if self._recipe.loss == "ce" else logits.sigmoid()
         return probabilities.numpy()
@@ -99,7 +121,8 @@ class ClipNetwork:
     def _validate(self, val_set: FrameDataset) -> ValidationScore:
         if len(val_set) == 0:
             return ValidationScore(top1=0.0, loss=0.0)  # All epochs tie, so the last one is kept.
-        logits = self._infer(self.module, val_set)
+        with training_autocast(self.device):
+            logits = self._infer(self.module, val_set)
         hits = top_k_hits(logits.numpy(), val_set.targets, k=1)
         loss = self._recipe.summed_loss(logits, torch.from_numpy(val_set.targets).float())
         return ValidationScore(top1=float(100 * hits.mean()), loss=float(loss) / len(val_set))
@@ -123,6 +146,7 @@ class ClipNetwork:
             frame_count=self.frame_count,
             sampling=context.options.sampling,
             test_crops=test_crops,
+            framing=self._framing,
         )
 
     def _micro_batch_size(self) -> int:
@@ -146,11 +170,11 @@ class ClipNetwork:
         batch_indices = [indices[start : start + size] for start in range(0, len(indices), size)]
 
         own_rows: list[Tensor] = []
-        with torch.inference_mode(), autocast(self.device):
+        with torch.no_grad(), explaining_out_of_memory(self.device):
             for pixels, _ in load_batches(dataset, batch_indices, self.device):
                 # Each crop goes through the network as a clip of its own.
                 crops = pixels.view(-1, self.frame_count, *pixels.shape[2:])
-                outputs = forward(to_network_input(crops)).float()
+                outputs = _forward_in_pieces(forward, crops)
                 outputs_by_clip = torch.unflatten(outputs, 0, (len(pixels), -1))
                 own_rows.extend(outputs_by_clip.mean(dim=1).cpu().unbind())
 
@@ -158,3 +182,13 @@ class ClipNetwork:
         for shard_rows in distributed.all_gather(dict(zip(own_numbers, own_rows, strict=True))):
             row_of_clip.update(shard_rows)
         return torch.stack([row_of_clip[number] for number in range(len(dataset))])
+
+
+def _forward_in_pieces(forward: Callable[[Tensor], Tensor], clips: Tensor) -> Tensor:
+    """Return `forward` of clips of bytes, which are halved for as long as they do not fit."""
+    try:
+        return forward(to_network_input(clips))
+    except RuntimeError as error:
+        if len(clips) == 1 or not is_out_of_memory(error):
+            raise
+    return torch.cat([_forward_in_pieces(forward, half) for half in clips.chunk(2)])

@@ -25,7 +25,7 @@ class Recipe:
     with no lower validation loss.
     """
 
-    optimiser: Literal["sgd", "adam"]
+    optimiser: Literal["sgd", "adam", "adamw"]
     loss: Literal["bce", "ce"]  # binary cross-entropy for each class, or softmax cross-entropy
     rate: float  # the learning rate at the start
     schedule: Literal["steps", "lambda", "plateau", "constant"]
@@ -50,17 +50,19 @@ class Recipe:
         total = functional.binary_cross_entropy_with_logits(logits, targets, reduction="sum")
         return self.loss_scale * total
 
-    def make_optimiser(self, parameters: Iterable[Tensor], on_cuda: bool) -> Optimizer:
-        """Return the recipe's optimiser. On CUDA it uses fused kernels."""
+    def make_optimiser(self, parameters: Iterable[Tensor], is_fused: bool) -> Optimizer:
+        """Return the recipe's optimiser. A fused one passes over each parameter only once."""
         from torch import optim
 
         settings: dict[str, Any] = {
             "lr": self.rate,
             "weight_decay": self.weight_decay,
-            "fused": on_cuda or None,
+            "fused": is_fused or None,
         }
         if self.optimiser == "adam":
             return optim.Adam(parameters, **settings)
+        if self.optimiser == "adamw":
+            return optim.AdamW(parameters, **settings)
         return optim.SGD(parameters, momentum=self.momentum, nesterov=True, **settings)
 
     def learning_rate_factor(self, epoch: int, val_losses: Sequence[float]) -> float:
