@@ -37,6 +37,17 @@ print(cluster.address, flush=True)
 sys.stdin.read()
 cluster.shutdown()
 """
+# Importing torch is most of what a process costs, so one process runs several vidi commands.
+_SEVERAL_COMMANDS = """
+import json, runpy, sys
+for arguments in sys.argv[1:]:
+    sys.argv[1:] = json.loads(arguments)
+    try:
+        runpy.run_module("vidi_tools", run_name="__main__")
+    except SystemExit as end:
+        if end.code:
+            raise
+"""
 
 
 @pytest.fixture(scope="module")
@@ -166,29 +177,36 @@ def test_a_cluster_that_is_down_is_refused_at_once(vidi):
         assert "cannot join" in run.communicate(timeout=30)[1] and run.returncode == 2
 
 
-@pytest.mark.parametrize("model", ["vit", "devnet"])
-def test_torchrun_scores_each_clip_once_and_as_one_process_does(colours, bench, weights, model):
+def test_torchrun_scores_each_clip_once_and_as_one_process_does(colours, weights, monkeypatch):
+    monkeypatch.setenv("VIDI_PRECISION", "float32")  # bfloat16 rounds each process's gradients.
+    monkeypatch.setattr("vidi_tools.bench.evaluation.plots.save_result_plots", lambda *_: None)
     colours("label", "reject", colours.clips("--split", "test")[0]["id"])  # 17 do not divide by two
-    options = "--epochs", 3, "--batch", 5, *["--rate", 0.003] * (model == "devnet")
-    alone = bench(colours, model, *options)
-    expected = Run(Path(alone["run"])).predictions("test")
-    shutil.rmtree(alone["run"])
+    options = "--json", "--epochs", "3", "--batch", "5"
+    commands = [
+        ["bench", "vit", "--weights", str(weights["vit"]), *options],
+        ["bench", "devnet", "--weights", str(weights["devnet"]), "--rate", "0.003", *options],
+    ]
+    lone_results = [colours.json(*command)[0] for command in commands]
+    lone_predictions = [Run(Path(each["run"])).predictions("test") for each in lone_results]
+    shutil.rmtree(colours.root / "runs")
+
     with socket.create_server(("127.0.0.1", 0)) as free:
         place = "--master-addr", "127.0.0.1", "--master-port", free.getsockname()[1]
     torchrun = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2, *place
-    command = *torchrun, "-m", "vidi_tools", "-C", colours.root, "bench", model, "--json", *options
+    program = "--no-python", sys.executable, "-c", _SEVERAL_COMMANDS
+    arguments = [json.dumps(["-C", str(colours.root), *command]) for command in commands]
     done = subprocess.run(
-        list(map(str, [*command, "--weights", weights[model]])),
+        list(map(str, [*torchrun, *program, *arguments])),
         env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
         capture_output=True,
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    together = json.loads(done.stdout)
-    found = Run(Path(together["run"])).predictions("test")
-    assert found.ids == expected.ids and together["test_clips"] == len(set(found.ids)) == 17
-    assert [together[key] for key in ("top1", "top5", "map")] == [
-        alone[k] for k in ("top1", "top5", "map")
-    ]
-    # Batch normalisation sees each process's share, so only the ViT gives the same sums.
-    assert model != "vit" or found.scores == pytest.approx(expected.scores, abs=1e-3)
+
+    results = map(json.loads, done.stdout.splitlines())
+    for together, alone, expected in zip(results, lone_results, lone_predictions, strict=True):
+        found = Run(Path(together["run"])).predictions("test")
+        assert found.ids == expected.ids and together["test_clips"] == len(set(found.ids)) == 17
+        assert all(together[key] == alone[key] for key in ("top1", "top5", "map"))
+        # Batch normalisation sees each process's share, so only the ViT gives the same sums.
+        assert alone["model"] != "vit" or found.scores == pytest.approx(expected.scores, abs=1e-3)

@@ -9,6 +9,7 @@ import pytest
 
 from tests.bench.replacing import replace_footage
 from vidi_tools import api
+from vidi_tools.api.comparing import compare_new_footage
 from vidi_tools.bench.runs.folder import Run
 from vidi_tools.bench.runs.trained import TrainedRun
 from vidi_tools.corpus.local.cache import Cache
@@ -20,6 +21,22 @@ from vidi_tools.models.caching import KeyedFile, fill_cache
 def no_plots(monkeypatch):
     """Drawing would take most of these tests' time."""
     monkeypatch.setattr("vidi_tools.bench.evaluation.plots.save_result_plots", lambda *_: None)
+
+
+@pytest.fixture(scope="module")
+def fingerprinted_corpus(coloured_corpus, tmp_path_factory):
+    """The coloured corpus with its fingerprints cached. A replaced file is compared with all."""
+    corpus = coloured_corpus.copy(tmp_path_factory.mktemp("fingerprinted") / "corpus")
+    changed = corpus.copy(corpus.root.with_name("changed"))
+    replace_footage(first_clip(changed, "test")["file"], "wildfire")
+    compare_new_footage(api.Corpus.open(changed.root), None)
+    shutil.copytree(changed.root / ".vidi/cache", corpus.root / ".vidi/cache", dirs_exist_ok=True)
+    return corpus
+
+
+@pytest.fixture
+def colours(fingerprinted_corpus, tmp_path):
+    return fingerprinted_corpus.copy(tmp_path / "corpus")
 
 
 def first_clip(vidi, part):
@@ -73,7 +90,8 @@ def test_a_dataset_gives_the_new_file_s_pixels(colours):
 
 
 @pytest.mark.parametrize("is_recorded", [True, False])
-def test_stored_scores_do_not_stand_for_a_replaced_file(colours, bench, is_recorded):
+def test_stored_scores_do_not_stand_for_a_replaced_file(colours, bench, monkeypatch, is_recorded):
+    monkeypatch.setattr("vidi_tools.models.siglip.VERSION", 1)  # as in the first release
     before = bench(colours, "probe")["run"]
     if not is_recorded:
         forget_contents(before)
@@ -131,11 +149,11 @@ def test_new_titles_make_a_new_text_run_and_void_its_stored_scores(colours, benc
 
 def test_a_new_version_of_the_features_is_computed_and_voids_old_runs(colours, bench, monkeypatch):
     before = bench(colours, "probe")["run"]
-    monkeypatch.setattr("vidi_tools.models.siglip.VERSION", 2)
+    monkeypatch.setattr("vidi_tools.models.siglip.VERSION", 1000)
     assert "Train again" in colours("bench", "eval", before, code=1).stderr
     after = Path(bench(colours, "probe")["run"])
-    assert json.loads((after / "run.json").read_text())["features"] == {"embeddings": 2}
-    assert len(list(colours.root.glob(".vidi/cache/embeddings-v2-*/*.npy"))) == 60
+    assert json.loads((after / "run.json").read_text())["features"] == {"embeddings": 1000}
+    assert len(list(colours.root.glob(".vidi/cache/embeddings-v1000-*/*.npy"))) == 60
 
 
 def test_a_file_that_changes_while_the_cache_is_filled_is_not_stored(tmp_path):
