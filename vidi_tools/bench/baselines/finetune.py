@@ -20,7 +20,7 @@ class Finetune(FineTunedBaseline):
     video_recipe = Recipe(
         optimiser="adamw",
         loss="bce",
-        rate=1e-4,
+        rate=5e-5,  # the default of transformers' own trainer
         schedule="lambda",
         longest_gradient=1,
         weight_decay=0.05,
@@ -39,8 +39,10 @@ class Finetune(FineTunedBaseline):
     def with_defaults(cls, options: BenchOptions, data: ClipData) -> BenchOptions:
         """Return the options with a video model's own number of frames, or else with one."""
         from vidi_tools.models.hub import find_weights
+        from vidi_tools.models.hub_backbone import classifier_config
         from vidi_tools.models.preprocessing import choose_frame_count
 
         weights = find_weights(options.weights or "")
         frames = choose_frame_count(weights, options.frames, image_model_default=1)
+        classifier_config(weights, frames)  # This refuses a model before its run is begun.
         return replace(options, frames=frames)
