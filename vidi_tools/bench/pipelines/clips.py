@@ -1,7 +1,6 @@
 """Train a baseline on the clips of a split, test it, and store the run."""
 
 from contextlib import nullcontext
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from vidi_tools import extras
@@ -43,7 +42,7 @@ def bench(corpus: Corpus, options: BenchOptions, progress: Progress | None = Non
 
     data = baseline.load_data(corpus, options, progress)
     _check_options(baseline, options)
-    options = _with_defaults(baseline, options, data)
+    options = baseline.with_defaults(options, data)
     _check_data(baseline, options, data)
     weights = _find_weights(baseline, options, progress)
     record = build_record(corpus, baseline, options, data, weights)
@@ -90,19 +89,6 @@ def _check_options(baseline: type[ClipBaseline], options: BenchOptions) -> None:
     baseline.check_options(options)
     if distributed.world_size() > 1 and not baseline.supports_torchrun:
         raise UsageError(f"`{baseline.name}` learns in one process. Run it without torchrun.")
-
-
-def _with_defaults(
-    baseline: type[ClipBaseline], options: BenchOptions, data: ClipData
-) -> BenchOptions:
-    """Return the options with the baseline's frames and weights where the user gave none."""
-    only_images = all(example.is_image for example in data.examples)
-    default_frames = baseline.default_image_frames if only_images else baseline.default_frames
-    return replace(
-        options,
-        frames=options.frames or default_frames,
-        weights=options.weights or ",".join(baseline.default_weights),
-    )
 
 
 def _check_data(baseline: type[ClipBaseline], options: BenchOptions, data: ClipData) -> None:
