@@ -7,7 +7,7 @@ the logits. The L2 penalty pulls that correction to zero, so a few labels change
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, override
 
 import numpy as np
 import torch
@@ -82,12 +82,16 @@ class ClassifierHead:
         """Return the logits of (clips, features) embeddings, as (clips, classes)."""
         prototype_logits = _LOGIT_SCALE * vectors @ self.prototypes.T
         logits_by_class = [
-            prototype_logits[:, self.owners == number].logsumexp(dim=1)
+            self._pool(prototype_logits[:, self.owners == number])
             for number in range(len(self.bias))
         ]
         class_logits = torch.stack(logits_by_class, dim=1)
         correction = (vectors - self.centre) @ self.weight.T
         return class_logits + correction + self.bias
+
+    def _pool(self, prototype_logits: Tensor) -> Tensor:
+        """Return a class's logits from those of its prototypes, given as (clips, prototypes)."""
+        return prototype_logits.logsumexp(dim=1)
 
     def scores(self, vectors: Vectors) -> Vectors:
         """Return class probabilities as (clips, classes). Each row adds up to 1."""
@@ -163,6 +167,14 @@ class ClassifierHead:
             return _FEATURE_SCALE
         spread = float(centred.square().sum(dim=1).mean().sqrt())
         return _FEATURE_SCALE / max(spread, _MIN_SPREAD)
+
+
+class NearestPrototypeHead(ClassifierHead):
+    """Version 1 of the head, which stored runs hold: only a class's nearest prototype counts."""
+
+    @override
+    def _pool(self, prototype_logits: Tensor) -> Tensor:
+        return prototype_logits.amax(dim=1)
 
 
 def _embed_prototypes(encoder: Siglip, prompt_groups: Sequence[Sequence[str]]) -> Tensor:

@@ -27,7 +27,7 @@ from vidi_tools.models.hub import find_weights
 from vidi_tools.models.pixels import resize_pictures
 from vidi_tools.models.siglip_towers import ImageTower, TextTower, picture_side
 
-VERSION = 2  # of the embeddings of clips and texts; see `corpus.local.cache`
+VERSION = 1  # of the embeddings of clips and texts; see `corpus.local.cache`
 _TEXT_TOKENS = 64  # The model was trained with every text padded to this length.
 _TEXTS_PER_SAVE = 32
 
@@ -35,8 +35,14 @@ _TEXTS_PER_SAVE = 32
 class Siglip:
     """SigLIP's image and text encoders. Each is loaded only if something is not in the cache."""
 
-    def __init__(self, root: Path, weights: str, device: str | None = None) -> None:
-        """Find the model `weights`. Its caches are those of the corpus folder `root`."""
+    def __init__(
+        self, root: Path, weights: str, device: str | None = None, *, erases_text: bool = True
+    ) -> None:
+        """Find the model `weights`. Its caches are those of the corpus folder `root`.
+
+        With `erases_text`, it does not see the captions in a picture, which it would read.
+        """
+        self._erases_text = erases_text
         self.weights = find_weights(weights)
         self._root = root
         self._side = picture_side(self.weights)
@@ -46,15 +52,17 @@ class Siglip:
         self._weights_mark = f"{Path(weights).name} {self.weights.revision[:12]} {precision}"
 
     def embed_pictures(self, pictures: Sequence[NDArray[Any]]) -> Vectors:
-        """Return the embedding of each RGB picture, of any size, with its text erased."""
-        resized = resize_pictures(pictures, width=self._side, height=self._side).numpy()
-        squares = torch.from_numpy(np.stack([erase_text(square) for square in resized]))
+        """Return the embedding of each RGB picture. The pictures may have any size."""
+        squares = resize_pictures(pictures, width=self._side, height=self._side)
+        if self._erases_text:
+            squares = torch.from_numpy(np.stack([erase_text(each) for each in squares.numpy()]))
         pixels = squares.permute(0, 3, 1, 2) / 127.5 - 1  # Channels first, from -1 to 1.
         return unit_vectors(self._image_tower(pixels))
 
     def frame_cache(self, frames: int) -> Cache:
         """Return the cache of the embeddings of `frames` evenly spaced frames of each file."""
-        return Cache.for_method(self._root, "embeddings", VERSION, self._weights_mark, frames)
+        text = "no text" if self._erases_text else "text"
+        return Cache.for_method(self._root, "embeddings", VERSION, self._weights_mark, text, frames)
 
     def clips(self, files: Sequence[KeyedFile], frames: int, progress: jobs.Progress) -> Vectors:
         """Return the embedding of each file: the mean of those of `frames` evenly spaced frames."""

@@ -32,7 +32,7 @@ def folder_name(baseline, example=EXAMPLE, ordinary=(), device="cpu"):
 def test_the_same_inputs_keep_their_folder():
     """The probe hashes the `repr` of the taxonomy's entries, so their type must not change it."""
     moved = replace(EXAMPLE, path=Path("elsewhere"), text="a title that it does not read")
-    assert folder_name(Probe) == folder_name(Probe, moved, device="cuda") == "probe-03d8491e"
+    assert folder_name(Probe) == folder_name(Probe, moved, device="cuda") == "probe-db0c5d81"
 
 
 def test_content_language_and_the_texts_of_none_change_the_folder():

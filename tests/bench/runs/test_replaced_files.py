@@ -15,6 +15,7 @@ from vidi_tools.bench.runs.trained import TrainedRun
 from vidi_tools.corpus.local.cache import Cache
 from vidi_tools.corpus.local.content import content_key
 from vidi_tools.models.caching import KeyedFile, fill_cache
+from vidi_tools.models.head import ClassifierHead
 
 
 @pytest.fixture(autouse=True)
@@ -164,3 +165,17 @@ def test_a_file_that_changes_while_the_cache_is_filled_is_not_stored(tmp_path):
     with pytest.raises(api.VidiError, match="changed while"):
         fill_cache(cache, files, lambda path: list(path.read_bytes()), api.Progress(), "reading")
     assert not cache.stored_keys()
+
+
+def test_a_probe_with_the_first_head_scores_as_it_did(colours, bench, monkeypatch):
+    clip_file = colours.clips()[0]["file"]
+    with monkeypatch.context() as first_release:
+        first_release.setattr(ClassifierHead, "_pool", lambda self, logits: logits.amax(dim=1))
+        run = Run(Path(bench(colours, "probe")["run"]))
+        expected = colours.json("predict", run.folder, clip_file, "--json")
+    forget_contents(run.folder)
+    notes = run.read_json("notes")
+    del notes["head_version"]
+    run.write_json("notes", notes)
+    monkeypatch.setattr("vidi_tools.models.siglip.erase_text", None)
+    assert colours.json("predict", run.folder, clip_file, "--json") == expected

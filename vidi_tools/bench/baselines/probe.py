@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from vidi_tools.corpus import Corpus
     from vidi_tools.models.head import ClassifierHead
 
+_HEAD_VERSION_NOTE = "head_version"  # A run of version 1 has none.
 _ENCODER_VERSION_NOTE = "encoder_version"  # Only a run on another encoder than a SigLIP has it.
 
 
@@ -85,14 +86,15 @@ class Probe(ClipBaseline):
 
         super().__init__(context)
         options = context.options
-        arguments = (context.corpus_root, options.weights or "", options.device)
-        self._siglip = Siglip(*arguments) if _is_siglip(options) else None
-        self._encoder = self._siglip or ClipEncoder(*arguments)
+        self._encoder_arguments = (context.corpus_root, options.weights or "", options.device)
+        self._siglip = Siglip(*self._encoder_arguments) if _is_siglip(options) else None
+        self._encoder = self._siglip or ClipEncoder(*self._encoder_arguments)
 
     def fit(self, train: Sequence[Example], val: Sequence[Example]) -> Notes:
         from safetensors.torch import save_file
 
         from vidi_tools.bench.data.labels import softmax_ceilings
+        from vidi_tools.models import head
 
         self._head = self._untrained_head(train)
         l2_penalty = None
@@ -102,6 +104,7 @@ class Probe(ClipBaseline):
             save_file(vars(self._head), staged)
         return {
             "restraint": l2_penalty,
+            _HEAD_VERSION_NOTE: head.VERSION,
             SCORE_CEILINGS_NOTE: softmax_ceilings(self.targets(train)),
             **_encoder_version(self.context.options),
         }
@@ -109,14 +112,20 @@ class Probe(ClipBaseline):
     def load(self, notes: Notes) -> None:
         from safetensors.torch import load_file
 
-        from vidi_tools.models.head import ClassifierHead
+        from vidi_tools.models.head import ClassifierHead, NearestPrototypeHead
+        from vidi_tools.models.siglip import Siglip
 
         if not _encoder_version(self.context.options).items() <= notes.items():
             raise VidiError(
                 f"vidi computes embeddings in another way than when {self.context.folder.name} was "
                 "made. Train again."
             )
-        self._head = ClassifierHead(**load_file(self.context.weights_file))
+        tensors = load_file(self.context.weights_file)
+        if _HEAD_VERSION_NOTE in notes:
+            self._head = ClassifierHead(**tensors)
+        else:  # It must go on seeing pictures as those that it was fitted to.
+            self._head = NearestPrototypeHead(**tensors)
+            self._encoder = Siglip(*self._encoder_arguments, erases_text=False)
 
     def scores(self, examples: Sequence[Example]) -> Array:
         return self._head.scores(self._embed(examples))
