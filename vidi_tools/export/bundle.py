@@ -62,6 +62,17 @@ class Bundle:
         """Every label that an annotator may give: the classes of the taxonomy, and `none`."""
         return [*sorted(self.corpus.taxonomy.classes), NEGATIVE]
 
+    @property
+    def exported_clips(self) -> list[Clip]:
+        """The clips that the export lists, with or without their media, once a format has run."""
+        listed = (None, LISTED_WITHOUT_MEDIA)
+        return [clip for clip in self.split.clips if self.missing.get(clip.id) in listed]
+
+    @property
+    def videos(self) -> set[str]:
+        """The sources of the exported clips."""
+        return {clip.video for clip in self.exported_clips}
+
     def part_of(self, clip: Clip) -> str | None:
         """Return a clip's part, or None if the split leaves it out. With no split, all is train."""
         return self.split.parts.get(clip.id) if self.split.parts else TRAIN

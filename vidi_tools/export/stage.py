@@ -7,6 +7,7 @@ from typing import Literal
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import files_on_disk
+from vidi_tools.corpus.local.exports import remembering_export
 from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.corpus.splits.loading import NO_CLIPS, LoadedSplit, load_split
 from vidi_tools.corpus.splits.parts import missing_split_error, stored_parts
@@ -113,7 +114,8 @@ def write_export(
     if bundle.missing:
         lines = [f"{item_id} {reason}\n" for item_id, reason in bundle.missing.items()]
         bundle.files[MISSING_FILE] = "".join(lines).encode()
-    write_folder(folder, bundle.files, progress)
+    with remembering_export(corpus.root, folder, bundle.videos):
+        write_folder(folder, bundle.files, progress)
     return ExportResult(count=bundle.count, lacking=bundle.missing, notes=bundle.notes)
 
 
