@@ -1,1 +1,1 @@
-"""File handling that every layer may use: atomic writes, and the boxes of an MP4."""
+"""File handling that every layer may use: atomic writes, and the structure of media files."""
