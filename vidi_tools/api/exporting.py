@@ -19,12 +19,15 @@ def export(
     split: str = "default",
     progress: Progress | None = None,
     statuses: Sequence[Status] = (),
+    link: bool = False,
 ) -> ExportResult:
     """Write the accepted clips, or the satellite sequences, to `folder` in one of the formats.
 
-    With `media`, the media files are hard-linked, or else copied. An earlier export in the folder
-    is replaced. The clips on disk that are new are compared first. A split is refused if its frozen
-    part has changed, or if it leaks and was not made by clip.
+    With `media`, the media files are copied, without their location and device data. With `link`,
+    those that have no such data are hard-linked instead, and editing one then edits the corpus's.
+
+    An earlier export in the folder is replaced. The clips on disk that are new are compared first.
+    A split is refused if its frozen part has changed, or if it leaks and was not made by clip.
 
     The formats `table`, `labelstudio` and `cvat` are for labelling. They hold the proposed clips
     too, or else those with `statuses`, and no split is refused for them.
@@ -34,6 +37,7 @@ def export(
         format,
         folder,
         media=media,
+        link=link,
         split=split,
         statuses=statuses,
         compare_footage=partial(compare_new_footage, corpus, progress),

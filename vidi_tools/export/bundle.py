@@ -2,23 +2,23 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import BinaryIO, TypedDict
+from functools import cached_property
+from typing import TypedDict
 from xml.etree import ElementTree
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import clip_file_name
 from vidi_tools.corpus.splits.loading import LoadedSplit
 from vidi_tools.corpus.splits.settings import TRAIN
+from vidi_tools.corpus.store.database import keys_or_all
+from vidi_tools.export.contents import FileContent, MediaFile
+from vidi_tools.export.identity import Identity
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.sources import Source
 from vidi_tools.records.taxonomy import NEGATIVE
 from vidi_tools.records.videos import youtube_id
-
-type FileWriter = Callable[[BinaryIO], None]
-# The bytes of an exported file, a media file to link, or a function that writes a large file.
-type FileContent = bytes | Path | FileWriter
 
 # Reasons for which something is missing from an export. Each follows an id in a sentence.
 HAS_NO_PART = "has no part in the split"
@@ -40,12 +40,13 @@ class ClipRecord(TypedDict):
 
 @dataclass
 class Bundle:
-    """An export in the making. A format reads the first four fields, and fills the others."""
+    """An export in the making. A format reads the first five fields, and fills the others."""
 
     corpus: Corpus
     split_name: str
     split: LoadedSplit  # the clips to export, with their parts and files
     with_media: bool
+    identity: Identity
 
     files: dict[str, FileContent] = field(default_factory=dict)  # by path within the export
     notes: list[str] = field(default_factory=list)  # for the user
@@ -72,6 +73,18 @@ class Bundle:
     def videos(self) -> set[str]:
         """The sources of the exported clips."""
         return {clip.video for clip in self.exported_clips}
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        """What is known of each source of the exported clips, sorted, once a format has run."""
+        videos = sorted(self.videos)
+        rows = self.corpus.sources(keys_or_all(videos))
+        return [rows.get(video) or Source(video=video) for video in videos]
+
+    @property
+    def missing_test_clips(self) -> int:
+        """The number of the test set's clips that the export lacks, once a format has run."""
+        return len(self.identity.test_clips - {clip.id for clip in self.exported_clips})
 
     def part_of(self, clip: Clip) -> str | None:
         """Return a clip's part, or None if the split leaves it out. With no split, all is train."""
@@ -123,7 +136,9 @@ class Bundle:
         """Add the clips' files to a folder under the corpus's names, if the export has media."""
         if self.with_media:
             for clip in clips:
-                self.files[f"{folder}/{clip_file_name(clip)}"] = self.split.files[clip.id]
+                self.files[f"{folder}/{clip_file_name(clip)}"] = MediaFile(
+                    self.split.files[clip.id]
+                )
 
 
 def is_image(clip: Clip) -> bool:

@@ -1,4 +1,4 @@
-"""The manifest of an export folder, which tells the files that vidi wrote there from the user's.
+"""The manifest of an export folder, which says what it holds and tells vidi's files from others.
 
 It maps each file's path to checksums. A file is vidi's only while it matches one of them, so an
 edit makes it the user's. During an export a file has two: that of its old content and of its new.
@@ -7,66 +7,81 @@ edit makes it the user's. During an export a file has two: that of its old conte
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 
 from vidi_tools.corpus.store.text_files import read_json
-from vidi_tools.fileio.atomic import write_atomically
-
-MANIFEST_FILE = ".vidi-export"
+from vidi_tools.errors import VidiError
+from vidi_tools.fileio.atomic import atomic_file
+from vidi_tools.records.export_names import MANIFEST_FILE, STAGING_FOLDER
 
 _CHECKSUM_DIGITS = 16
-# Media are too large to hash whole, so they are known by their size and a sample from each end.
+# These are too large to hash whole, so they are known by their size and a sample from each end.
+_SAMPLED_SUFFIXES = (".mp4", ".tar")
 _SAMPLED_PREFIX = "media "
 _SAMPLE_BYTES = 4096
 
 
 class Manifest:
-    """The files that exports wrote in one folder. Changes reach the disk only through `save`."""
+    """The files that exports wrote in one folder."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._path = folder / MANIFEST_FILE
-        self._checksums: dict[str, list[str]] = read_json(self._path) if self._path.exists() else {}
+        self._checksums = _read_checksums(self._path) if self._path.exists() else {}
+        self._is_inside = cache(lambda parent: parent.resolve().is_relative_to(folder))
 
     def __iter__(self) -> Iterator[str]:
-        """Yield the path of each listed file, relative to the folder."""
-        return iter(self._checksums)
+        """Yield the path of each listed file that would lie inside the folder, relative to it."""
+        return (name for name in self._checksums if self._is_inside((self._folder / name).parent))
 
-    def owns(self, name: str) -> bool:
-        """Return whether a file is inside the folder and is as an export left it."""
-        path = self._folder / name
-        is_inside = path.parent.resolve().is_relative_to(self._folder.resolve())
-        if not is_inside or not path.is_file():
-            return False
-        return any(_matches(path, checksum) for checksum in self._checksums.get(name, []))
+    def intact_files(self) -> dict[str, str]:
+        """Return the checksum of each listed file that is still as an export left it."""
+        intact = {}
+        for name in self:
+            path = self._folder / name
+            for checksum in self._checksums[name] if path.is_file() else []:
+                if _checksum(path, is_sampled=checksum.startswith(_SAMPLED_PREFIX)) == checksum:
+                    intact[name] = checksum
+        return intact
 
-    def add(self, name: str, checksum: str) -> None:
-        """Accept one more content for a file, beside those that are accepted already."""
-        self._checksums.setdefault(name, []).append(checksum)
+    def begin(self, checksums: Mapping[str, str]) -> None:
+        """Accept new contents beside the old, so that a killed export can be run again."""
+        for name, checksum in checksums.items():
+            self._checksums[name] = list({checksum, *self._checksums.get(name, [])})
+        self._save({"is_complete": False})
 
-    def reset(self, checksums: Mapping[str, str]) -> None:
-        """Accept only these files, each with only this checksum."""
+    def finish(self, checksums: Mapping[str, str], facts: Mapping[str, object]) -> None:
+        """Accept only these contents, and record some facts about the export."""
         self._checksums = {name: [checksum] for name, checksum in checksums.items()}
+        self._save({"is_complete": True, **facts})
 
-    def save(self) -> None:
-        write_atomically(self._path, json.dumps(self._checksums, sort_keys=True).encode())
+    def _save(self, facts: Mapping[str, object]) -> None:
+        with atomic_file(self._path, self._folder / STAGING_FOLDER / MANIFEST_FILE) as staged:
+            document = {**facts, "files": dict(sorted(self._checksums.items()))}
+            staged.write_bytes(json.dumps(document).encode())
 
 
-def full_checksum(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:_CHECKSUM_DIGITS]
+def file_checksum(path: Path) -> str:
+    """Return the checksum under which a manifest lists a file."""
+    return _checksum(path, is_sampled=path.suffix in _SAMPLED_SUFFIXES)
 
 
-def sampled_checksum(path: Path) -> str:
-    """Return a checksum of a large file's size and of its first and last 4 KiB."""
-    size = path.stat().st_size
+def _checksum(path: Path, *, is_sampled: bool) -> str:
     with path.open("rb") as file:
+        if not is_sampled:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:_CHECKSUM_DIGITS]
+        size = path.stat().st_size
         head = file.read(_SAMPLE_BYTES)
         file.seek(max(size - _SAMPLE_BYTES, 0))
-        tail = file.read()
-    return _SAMPLED_PREFIX + full_checksum(b"%d %b %b" % (size, head, tail))
+        sample = b"%d %b %b" % (size, head, file.read())
+    return _SAMPLED_PREFIX + hashlib.sha256(sample).hexdigest()[:_CHECKSUM_DIGITS]
 
 
-def _matches(path: Path, checksum: str) -> bool:
-    if checksum.startswith(_SAMPLED_PREFIX):
-        return sampled_checksum(path) == checksum
-    return full_checksum(path.read_bytes()) == checksum
+def _read_checksums(path: Path) -> dict[str, list[str]]:
+    document = read_json(path)
+    # The first release's manifest held the files alone.
+    files = document.get("files", document) if isinstance(document, dict) else None
+    if not isinstance(files, dict) or not all(isinstance(each, list) for each in files.values()):
+        raise VidiError(f"{path} is damaged. Give another folder.")
+    return {name: list(map(str, checksums)) for name, checksums in files.items()}

@@ -14,6 +14,7 @@ from vidi_tools.corpus.splits.parts import missing_split_error, stored_parts
 from vidi_tools.corpus.splits.settings import DEFAULT_SPLIT, has_split
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.export.bundle import Bundle
+from vidi_tools.export.companions import add_credits, add_gitignores
 from vidi_tools.export.formats import (
     cvat,
     fiftyone,
@@ -26,11 +27,12 @@ from vidi_tools.export.formats import (
     vidi,
     webdataset,
 )
-from vidi_tools.export.writing import write_folder
+from vidi_tools.export.identity import Identity, identify
+from vidi_tools.export.writing import FolderWriter, locked_folder
 from vidi_tools.jobs import Progress
 from vidi_tools.records.clips import Status
+from vidi_tools.records.export_names import MISSING_FILE
 
-MISSING_FILE = "missing.txt"  # lists what an export lacks, and why
 _TASK_STATUSES: tuple[Status, ...] = ("proposed", "accepted")
 
 
@@ -64,6 +66,7 @@ class ExportResult:
     count: int  # of the clips, or for `stac` the sequences
     lacking: dict[str, str]  # by id, the reason why a clip or sequence, or its media, is missing
     notes: list[str]  # what the user should know about this export
+    test_id: str | None = None  # of the split's whole test part, if it has one
 
 
 def write_export(
@@ -72,6 +75,7 @@ def write_export(
     folder: Path | str,
     *,
     media: bool,
+    link: bool,
     split: str,
     statuses: Sequence[Status],
     compare_footage: Callable[[], None],
@@ -87,9 +91,13 @@ def write_export(
     folder = Path(folder).resolve()
     if folder == corpus.root or folder.is_relative_to(corpus.root / "annotations"):
         raise UsageError("an export needs a folder of its own, outside annotations/.")
+    if link and not media:
+        raise UsageError("--no-media leaves nothing to link. Leave out --link.")
 
     if FORMATS[format].is_for_labelling:
         clip_split = _clips_to_label(corpus, split, statuses or _TASK_STATUSES)
+        accepted = Filter(statuses="accepted").select(corpus)
+        identity = identify(accepted, stored_parts(corpus, accepted, split))
     elif statuses:
         raise UsageError(f"{format} holds accepted clips only. Leave out --status.")
     elif FORMATS[format].unit == "clip":
@@ -97,9 +105,11 @@ def write_export(
         if is_split:
             compare_footage()
         clip_split = load_split(corpus, split, needs_split=False, was_just_compared=is_split)
+        identity = identify(clip_split.clips, clip_split.parts)
     else:
         clip_split = NO_CLIPS
-    bundle = Bundle(corpus, split_name=split, split=clip_split, with_media=media)
+        identity = Identity()
+    bundle = Bundle(corpus, split_name=split, split=clip_split, with_media=media, identity=identity)
     FORMATS[format].add_files(bundle)
 
     if not bundle.count:
@@ -114,9 +124,29 @@ def write_export(
     if bundle.missing:
         lines = [f"{item_id} {reason}\n" for item_id, reason in bundle.missing.items()]
         bundle.files[MISSING_FILE] = "".join(lines).encode()
-    with remembering_export(corpus.root, folder, bundle.videos):
-        write_folder(folder, bundle.files, progress)
-    return ExportResult(count=bundle.count, lacking=bundle.missing, notes=bundle.notes)
+    if bundle.missing_test_clips and not statuses:
+        bundle.notes.append(
+            f"This export lacks {bundle.missing_test_clips:,} of the {len(identity.test_clips):,} "
+            f"clips of the test set {identity.test_id}."
+        )
+    if media:
+        add_credits(bundle)
+        add_gitignores(bundle)
+    _write(bundle, format, folder, link=link, progress=progress)
+    return ExportResult(bundle.count, bundle.missing, bundle.notes, identity.test_id)
+
+
+def _write(bundle: Bundle, format: str, folder: Path, *, link: bool, progress: Progress) -> None:
+    facts = {
+        "format": format,
+        "split": bundle.split_name,
+        "test_id": bundle.identity.test_id,
+        "missing_test_clips": bundle.missing_test_clips,
+    }
+    with locked_folder(folder, progress):
+        writer = FolderWriter(folder, bundle.files, link=link)
+        with remembering_export(bundle.corpus.root, folder, bundle.videos):
+            writer.write(facts, progress)
 
 
 def _clips_to_label(corpus: Corpus, split: str, statuses: Sequence[Status]) -> LoadedSplit:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER
+from vidi_tools.fileio.locks import waiting_lock
 from vidi_tools.jobs import Progress
 
 _LOCK_FILE = ".vidi/fetch.lock"
@@ -20,28 +21,12 @@ def locked_scratch_folder(root: Path, progress: Progress) -> Iterator[Path]:
     """
     scratch = root / CLIPS_FOLDER / _SCRATCH_FOLDER
     scratch.parent.mkdir(exist_ok=True)
-    with _fetch_lock(root / _LOCK_FILE, progress):
+    message = "Another fetch is running in this corpus. Waiting for it to end."
+    # Two runs together would make requests twice as fast.
+    with waiting_lock(root / _LOCK_FILE, on_wait=lambda: progress.say(message)):
         try:
             shutil.rmtree(scratch, ignore_errors=True)  # A killed run leaves its files behind.
             scratch.mkdir(exist_ok=True)
             yield scratch
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-
-
-@contextmanager
-def _fetch_lock(path: Path, progress: Progress) -> Iterator[None]:
-    """Hold the lock that keeps two runs apart. Together they would make requests twice as fast."""
-    import filelock
-
-    path.parent.mkdir(exist_ok=True)
-    lock = filelock.FileLock(path)
-    try:
-        lock.acquire(timeout=0)
-    except filelock.Timeout:
-        progress.say("Another fetch is running in this corpus. Waiting for it to end.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()

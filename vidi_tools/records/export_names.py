@@ -1,10 +1,17 @@
-"""The names of the media files and class folders in the `kinetics` and `vidi` exports.
+"""The names of the files in an export, which both its writer and its readers must know.
 
-A file is named ID_START_END in whole seconds, as by Kinetics' download scripts. Where that does not
-tell which clip the file holds, the clip's media key follows.
+The `kinetics` and `vidi` formats name a media file ID_START_END in whole seconds, as Kinetics'
+download scripts do. Where that does not tell which clip the file holds, its media key follows.
 """
 
 import re
+
+MANIFEST_FILE = ".vidi-export"
+STAGING_FOLDER = ".vidi-export.part"  # holds an export's files until all are written
+MISSING_FILE = "missing.txt"  # lists what an export lacks, and why
+# Not a CSV, since readers of the `kinetics` format take each CSV for a part of the split.
+CREDITS_FILE = "credits.tsv"
+CREDITS_COLUMNS = ("source", "title", "author", "link", "licence")
 
 _MAX_NAME_CHARACTERS = 60
 _UNSAFE_CHARACTER = re.compile(r"[^\w ]|^ | $")

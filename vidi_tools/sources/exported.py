@@ -21,7 +21,9 @@ from vidi_tools.errors import InvalidError
 from vidi_tools.records.cells import derive_id, parse_text
 from vidi_tools.records.export_names import (
     EXPORTED_STEM,
+    MANIFEST_FILE,
     MEDIA_KEY,
+    MISSING_FILE,
     has_fractional_time,
     safe_file_name,
     whole_second_stem,
@@ -29,8 +31,6 @@ from vidi_tools.records.export_names import (
 from vidi_tools.records.times import parse_time
 from vidi_tools.records.videos import MEDIA_SUFFIXES, parse_video, youtube_id
 
-_MANIFEST_FILE = ".vidi-export"
-_MISSING_FILE = "missing.txt"
 _SHARD_NAME = re.compile(r".+-\d{6}\.tar")
 _MAX_RECORD_BYTES = 2**20
 
@@ -123,8 +123,8 @@ class _ClipLists:
     """The CSV lists of a folder, if it is a `kinetics` or a `vidi` export."""
 
     def __init__(self, folder: Path) -> None:
-        self._has_manifest = (folder / _MANIFEST_FILE).exists()
-        self._ids_without_media = _first_words(folder / _MISSING_FILE)
+        self._has_manifest = (folder / MANIFEST_FILE).exists()
+        self._ids_without_media = _first_words(folder / MISSING_FILE)
         # By the name of a class's folder, and the stem of a file in it.
         self._clips: dict[tuple[str, str], set[_ListedClip]] = defaultdict(set)
         for path in (*folder.glob("*.csv"), *folder.glob("data/*.csv")):

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from vidi_tools.corpus.store.text_files import read_json
 from vidi_tools.fileio.atomic import write_atomically
+from vidi_tools.records.export_names import STAGING_FOLDER
 
 _RECORDS_FOLDER = ".vidi/exports"
 _HASH_DIGITS = 16
@@ -49,7 +50,12 @@ def exports_holding(root: Path, videos: Iterable[str]) -> list[Path]:
     wanted = set(map(_hash, videos))
     records = map(_load, (root / _RECORDS_FOLDER).glob("*.json"))
     folders = (Path(record.folder) for record in records if wanted.intersection(record.sources))
-    return sorted(folder for folder in folders if any(folder.glob("[!.]*")))
+    return sorted(filter(_has_files, folders))
+
+
+def _has_files(folder: Path) -> bool:
+    """Return whether a folder has any visible file, or the hidden ones of a killed export."""
+    return any(folder.glob("[!.]*")) or (folder / STAGING_FOLDER).exists()
 
 
 def _hash(text: str) -> str:

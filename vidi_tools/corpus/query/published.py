@@ -1,8 +1,13 @@
-"""Tell whether a corpus is VIDI, so that only such a corpus is compared with the paper."""
+"""Tell whether a corpus is VIDI, and which of its clips VIDI's authors annotated."""
+
+from collections.abc import Iterable
+from pathlib import Path
 
 from vidi_tools.corpus.store.corpus import Corpus
 from vidi_tools.records.clips import Clip
 
+# The id of each clip that `vidi import --published` adds, one a line. An id is a hash of a span.
+_PUBLISHED_IDS_FILE = Path(__file__).with_name("published_ids.txt")
 # The lowest ids of the published clips. An id is a hash of the span, so they are a random sample.
 PUBLISHED_ID_SAMPLE = (
     *("c0001a5f1c5ed3ab", "c000eac735c44a0e", "c00380785ce3c7c6", "c003807e1467fda2"),
@@ -20,3 +25,12 @@ def holds_published_annotations(corpus: Corpus) -> bool:
     sample = corpus.rows(Clip, PUBLISHED_ID_SAMPLE)
     accepted = sum(clip.status == "accepted" for clip in sample)
     return accepted > len(PUBLISHED_ID_SAMPLE) / 2
+
+
+def count_published_clips(clips: Iterable[Clip]) -> int:
+    """Return how many of the clips have, or had before a retiming, the span of a published one.
+
+    It does not matter how they were imported. Another span of the same video does not count.
+    """
+    published = set(_PUBLISHED_IDS_FILE.read_text(encoding="ascii").split())
+    return sum(clip.id in published or clip.media_key in published for clip in clips)

@@ -62,9 +62,12 @@ class Dataset(BaseModel):
 
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
-    name: str = "Incident clips"
-    description: str = "Labelled clips of videos, built with vidi."
-    license: str = "unknown"
+    name: str = "Labelled clips"
+    description: str = "A dataset built with vidi."
+    license: str = Field(
+        default="unknown",
+        description="The licence of the team's own annotations. Each source has its own.",
+    )
     url: str = "./"
     creator: str = "unknown"
     published: str = Field(

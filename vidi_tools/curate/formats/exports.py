@@ -19,9 +19,11 @@ from vidi_tools.corpus.store.text_files import read_annotation_file
 from vidi_tools.curate.formats.entry import Entry, ReadItem, ReadOptions, as_text
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.cells import find_part, parse_text
+from vidi_tools.records.export_names import CREDITS_COLUMNS, CREDITS_FILE, MANIFEST_FILE
+from vidi_tools.records.sources import Credit
 from vidi_tools.records.tasks import TABLE_COLUMNS, TABLE_FILE
+from vidi_tools.records.videos import YOUTUBE_PREFIX
 
-_MANIFEST_FILE = ".vidi-export"
 _RECORD_KEYS = {"id", "source", "youtube_id", "start", "end", "labels", "lang", "group"}
 _MAX_RECORD_BYTES = 2**20
 _TABLE_HEADER = ",".join(TABLE_COLUMNS).encode()
@@ -39,16 +41,51 @@ class _GroupedEntry(NamedTuple):
 def read_export(folder: Path, options: ReadOptions) -> list[ReadItem] | None:
     """Return the items of an export, or of one part of it, or None if the folder is neither."""
     try:
+        _refuse_unfinished(folder)
         if record_files := [file for file in _files_of_parts(folder) if _holds_records(file)]:
-            return _read_record_files(record_files)
+            return _with_credits(folder, _read_record_files(record_files))
         if csv_files := _csv_files(folder):
-            return [item for file in csv_files for item in _read_csv(file)]
+            return _with_credits(folder, [item for file in csv_files for item in _read_csv(file)])
     except InvalidError as error:
         return [error]
-    if (folder / _MANIFEST_FILE).exists() and (folder / "sequences.jsonl").exists():
+    if (folder / MANIFEST_FILE).exists() and (folder / "sequences.jsonl").exists():
         message = "this export holds satellite sequences, not clips. Use `vidi satellite fetch`."
         return [InvalidError("unreadable", message, str(folder))]
     return None
+
+
+def _refuse_unfinished(folder: Path) -> None:
+    if _first_line(folder / MANIFEST_FILE).startswith(b'{"is_complete": false'):
+        message = "this export was stopped before its end. Run `vidi export` again."
+        raise InvalidError("unreadable", message, str(folder))
+
+
+def _with_credits(folder: Path, items: list[ReadItem]) -> list[ReadItem]:
+    """Give each entry the credit that the export, or the one that this is a part of, lists."""
+    is_part = find_part(folder.absolute().name) and not (folder / CREDITS_FILE).exists()
+    path = (folder.absolute().parent if is_part else folder) / CREDITS_FILE
+    if not is_credits_file(path):
+        return items
+    name = str(path)
+    sheet = read_sheet(read_annotation_file(path, name), name, CREDITS_COLUMNS, CREDITS_COLUMNS)
+    credits = {}
+    for line in sheet.lines:
+        cells = {column: parse_text(text) for column, text in sheet.cells(*line).items()}
+        link = "" if cells["link"] == cells["source"] else cells["link"]
+        credits[cells["source"]] = Credit(cells["author"], link, cells["licence"])
+    for item in items:
+        if isinstance(item, Entry):
+            # The lists of `kinetics` and `vidi` give a YouTube video by its id alone.
+            credit = credits.get(item.video) or credits.get(YOUTUBE_PREFIX + item.video)
+            item.credit = credit if credit and any(credit) else None
+    return items
+
+
+def is_credits_file(path: Path) -> bool:
+    """Return whether a file is an export's table of credits, which holds no annotations."""
+    if path.name != CREDITS_FILE:
+        return False
+    return "\t".join(CREDITS_COLUMNS).encode() in _first_line(path).replace(b'"', b"")
 
 
 def _part_of(file: Path) -> str | None:
@@ -138,7 +175,7 @@ def _csv_files(folder: Path) -> list[Path]:
     if _TABLE_HEADER in _first_line(folder / TABLE_FILE):
         return [folder / TABLE_FILE]
     # Other datasets have lists with this header too, and the general reader takes those.
-    if not (folder / _MANIFEST_FILE).exists():
+    if not (folder / MANIFEST_FILE).exists():
         return []
     lists = sorted([*folder.glob("*.csv"), *folder.glob("data/*.csv")])
     are_as_exported = all(_first_line(file).startswith(_LIST_HEADER) for file in lists)

@@ -1,10 +1,15 @@
 """Describe an export in Croissant 1.0, the JSON-LD metadata format of MLCommons for datasets."""
 
 import json
+import mimetypes
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from vidi_tools.corpus.store.team_settings import Dataset
+from vidi_tools.export.bundle import Bundle
+from vidi_tools.export.contents import MediaFile
+from vidi_tools.export.formats.provenance import VIDI_PAPER, VIDI_URL, Provenance
+from vidi_tools.records.export_names import CREDITS_FILE
 
 type _Node = dict[str, object]  # a JSON-LD object
 
@@ -44,43 +49,60 @@ _CONTEXT = {
     "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
     **{term: f"cr:{term}" for term in _TERMS},
 }
-_VIDEO_FILE_SET: _Node = {
-    "@type": "cr:FileSet",
-    "@id": "videos",
-    "encodingFormat": "video/mp4",
-    "includes": "*/*.mp4",
-}
 
 
 def croissant_json(
-    dataset: Dataset, index_files: Sequence[IndexFile], *, date_published: str, with_media: bool
+    bundle: Bundle,
+    dataset: Dataset,
+    provenance: Provenance,
+    index_files: Sequence[IndexFile],
+    *,
+    date_published: str,
 ) -> bytes:
     """Return the content of croissant.json, which has one record set for each part."""
-    distribution = [_file_object(index_file) for index_file in index_files]
-    if with_media:
-        distribution.append(_VIDEO_FILE_SET)
-    document = {
+    distribution = [_file_object(index_file, provenance) for index_file in index_files]
+    media = (content for content in bundle.files.values() if isinstance(content, MediaFile))
+    suffixes = sorted({file.path.suffix for file in media})
+    distribution += [_media_file_set(suffix, provenance) for suffix in suffixes]
+    document: _Node = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         "name": dataset.name,
         "description": dataset.description,
-        "license": dataset.license,
+        "license": provenance.overall_licence,
         "url": dataset.url,
         "creator": {"@type": "sc:Organization", "name": dataset.creator},
         "datePublished": date_published,
         "distribution": distribution,
         "recordSet": [_record_set(index_file) for index_file in index_files],
     }
+    if test_id := bundle.identity.test_id:
+        document["identifier"] = {"@type": "sc:PropertyValue", "name": "test_id", "value": test_id}
+    if provenance.published_clips:
+        document["isBasedOn"] = {"@type": "sc:CreativeWork", "name": VIDI_PAPER, "url": VIDI_URL}
     return json.dumps(document, indent=1).encode()
 
 
-def _file_object(index_file: IndexFile) -> _Node:
+def _media_file_set(suffix: str, provenance: Provenance) -> _Node:
+    """Return the node of the media files of one kind."""
+    return {
+        "@type": "cr:FileSet",
+        "@id": "videos" if suffix == ".mp4" else f"{suffix.removeprefix('.')}-images",
+        "description": f"{CREDITS_FILE} has the author, link and licence of each source.",
+        "license": sorted(provenance.media_licences),
+        "encodingFormat": mimetypes.guess_file_type(f"media{suffix}")[0],
+        "includes": f"*/*{suffix}",
+    }
+
+
+def _file_object(index_file: IndexFile, provenance: Provenance) -> _Node:
     return {
         "@type": "cr:FileObject",
         "@id": index_file.path,
         "contentUrl": index_file.path,
         "encodingFormat": "application/jsonlines",
+        "license": provenance.annotation_licences,
         "sha256": index_file.sha256,
     }
 

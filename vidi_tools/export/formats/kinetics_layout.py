@@ -4,6 +4,7 @@ Both give a clip one row, and one file, for each of its labels.
 """
 
 from vidi_tools.export.bundle import LISTED_WITHOUT_MEDIA, Bundle
+from vidi_tools.export.contents import MediaFile
 from vidi_tools.records.cells import escape_formula
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.export_names import has_fractional_time, safe_file_name, whole_second_stem
@@ -28,7 +29,8 @@ def add_media_by_label(bundle: Bundle, clip: Clip, folder: str) -> None:
         bundle.missing[clip.id] = LISTED_WITHOUT_MEDIA
         return
     for label in clip.labels:
-        bundle.files[f"{folder}/{safe_file_name(label)}/{_file_stem(clip)}{file.suffix}"] = file
+        name = f"{folder}/{safe_file_name(label)}/{_file_stem(clip)}{file.suffix}"
+        bundle.files[name] = MediaFile(file)
 
 
 def _file_stem(clip: Clip) -> str:

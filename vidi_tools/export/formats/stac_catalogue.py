@@ -13,6 +13,7 @@ from pystac import RelType
 from vidi_tools.corpus.local.scenes import MASK_FILE, SEQUENCES_FOLDER, Scene, patch_folder
 from vidi_tools.corpus.store.text_files import read_json
 from vidi_tools.export.bundle import Bundle, json_line
+from vidi_tools.export.contents import MediaFile
 from vidi_tools.records.patches import Patch
 
 _CATALOGUE_FILE = "catalog.json"
@@ -38,10 +39,10 @@ def add_sequence(bundle: Bundle, patch: Patch, scenes: Sequence[Scene], part: st
         item.properties |= annotations
         collection.add_link(pystac.Link(RelType.ITEM, f"./{item_path.name}"))
         bundle.files[f"{patch.id}/{item_path.name}"] = _dump(item)
-        bundle.files[f"{patch.id}/{scene.path.name}"] = scene.path
+        bundle.files[f"{patch.id}/{scene.path.name}"] = MediaFile(scene.path, keeps_metadata=True)
 
     bundle.files[f"{patch.id}/{_COLLECTION_FILE}"] = _dump(collection)
-    bundle.files[f"{patch.id}/{MASK_FILE}"] = folder / MASK_FILE
+    bundle.files[f"{patch.id}/{MASK_FILE}"] = MediaFile(folder / MASK_FILE, keeps_metadata=True)
 
 
 def add_root(bundle: Bundle, patches: Iterable[Patch]) -> None:

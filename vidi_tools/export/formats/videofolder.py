@@ -6,11 +6,13 @@ from pathlib import Path
 
 from vidi_tools.corpus.store import layout
 from vidi_tools.corpus.store.git import git
-from vidi_tools.corpus.store.team_settings import Dataset, Settings
+from vidi_tools.corpus.store.team_settings import Settings
 from vidi_tools.corpus.store.text_files import read_toml
 from vidi_tools.export.bundle import Bundle
 from vidi_tools.export.formats.croissant import IndexFile, croissant_json
 from vidi_tools.export.formats.dataset_card import dataset_card
+from vidi_tools.export.formats.provenance import find_provenance
+from vidi_tools.records.licences import UNKNOWN
 
 _HUGGING_FACE_PART_NAMES = {"val": "validation"}
 
@@ -38,14 +40,18 @@ def add_files(bundle: Bundle) -> None:
     root = bundle.corpus.root
     settings = read_toml(Settings, root, layout.SETTINGS) or Settings()
     dataset = settings.dataset
-    if dataset.license == Dataset().license:
-        bundle.notes.append("The card names no licence. Set it under [dataset] in vidi.toml.")
-    bundle.files["README.md"] = dataset_card(bundle, dataset, clips_by_part).encode()
+    provenance = find_provenance(bundle, dataset.license)
+    if provenance.own_clips and provenance.own_licence == UNKNOWN:
+        bundle.notes.append(
+            "The card names no licence for the annotations. Set it under [dataset] in vidi.toml."
+        )
+    bundle.files["README.md"] = dataset_card(bundle, dataset, provenance, clips_by_part).encode()
     bundle.files["croissant.json"] = croissant_json(
+        bundle,
         dataset,
+        provenance,
         index_files,
         date_published=dataset.published or _last_change_day(root),
-        with_media=bundle.with_media,
     )
 
 

@@ -5,9 +5,11 @@ import io
 import tarfile
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import BinaryIO
 
 from vidi_tools.export.bundle import Bundle, json_line
+from vidi_tools.fileio.stripping import stripped_content
 from vidi_tools.records.clips import Clip
 
 # A shard is closed once it reaches either limit.
@@ -43,12 +45,22 @@ def _write_shard(bundle: Bundle, clips: Sequence[Clip], target: BinaryIO) -> Non
     """Write a tar of ID.json for each clip, each followed by its media if the export has media."""
     with tarfile.TarFile(fileobj=target, mode="w", copybufsize=_COPY_BUFFER_BYTES) as archive:
         for clip in clips:
-            record = json_line(bundle.clip_record(clip))
-            archive.addfile(_tar_header(f"{clip.id}.json", len(record)), io.BytesIO(record))
+            _add_bytes(archive, f"{clip.id}.json", json_line(bundle.clip_record(clip)))
             if bundle.with_media:
                 path = bundle.split.files[clip.id]
-                with path.open("rb") as media:
-                    archive.addfile(_tar_header(clip.id + path.suffix, path.stat().st_size), media)
+                _add_media(archive, clip.id + path.suffix, path)
+
+
+def _add_media(archive: tarfile.TarFile, name: str, path: Path) -> None:
+    if stripped := stripped_content(path):
+        _add_bytes(archive, name, stripped)
+        return
+    with path.open("rb") as media:
+        archive.addfile(_tar_header(name, path.stat().st_size), media)
+
+
+def _add_bytes(archive: tarfile.TarFile, name: str, data: bytes) -> None:
+    archive.addfile(_tar_header(name, len(data)), io.BytesIO(data))
 
 
 def _tar_header(name: str, size: int) -> tarfile.TarInfo:

@@ -22,7 +22,10 @@ def stripped_content(path: Path) -> bytes | None:
     """Return a clip's MP4 file or image without its metadata, or None if it has none to lose."""
     try:
         if path.suffix == ".mp4":
-            with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mp4:
+            with (
+                path.open("rb") as file,
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mp4,
+            ):
                 return strip_mp4(mp4)
         image = path.read_bytes()
         stripped = _strip_image(image)

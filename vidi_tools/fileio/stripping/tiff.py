@@ -100,7 +100,9 @@ class _Stripper:
     def _integers(self, entry: _Entry, values: bytes) -> tuple[int, ...]:
         if entry.value_type not in (3, 4, 16):
             raise LayoutError("an offset is no integer")
-        return struct.unpack(f"{self._order}{entry.length}{_VALUE_FORMATS[entry.value_type]}", values)
+        return struct.unpack(
+            f"{self._order}{entry.length}{_VALUE_FORMATS[entry.value_type]}", values
+        )
 
     def _copy(self, offset: int, length: int) -> None:
         self._stripped[offset : offset + length] = self._data[offset : offset + length]
