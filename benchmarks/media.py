@@ -71,15 +71,17 @@ def benchmark_exports(corpus_folder, output):
     """Print the cost of each export, beside that of the shell's way to copy the same files."""
     clips = corpus_folder / CLIPS_FOLDER
     floor_commands = {
-        "videofolder": ["cp", "-rl", clips, output / "copy"],
+        "videofolder": ["cp", "-r", clips, output / "copy"],
+        "videofolder --link": ["cp", "-rl", clips, output / "copy"],
         "webdataset": ["tar", "--hard-dereference", "-cf", output / "copy.tar", clips],
     }
     for layout, (program, *arguments) in floor_commands.items():
-        cost = measure_vidi(corpus_folder, "export", layout, output)
-        run("sync")  # The floor must wait for its own writes alone.
-        floor_cost = run("sh", "-c", '"$@" && sync', "-", program, *arguments)
+        cost = measure_vidi(corpus_folder, "export", *layout.split(), output)
+        run("sync")  # Neither command waits for the disk, nor for the other's writes.
+        floor_cost = run(program, *arguments)
         print_comparison(f"export {layout}", cost, program, floor_cost)
         shutil.rmtree(output)
+        run("sync")
 
 
 def main():

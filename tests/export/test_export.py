@@ -9,6 +9,7 @@ import pytest
 
 from tests import scenes
 from tests.conftest import new_corpus
+from vidi_tools.export.manifest import file_checksum
 from vidi_tools.export.stage import FORMATS
 
 IDS = ["-aaaaaaaaaa", *(f"video{n:06}" for n in range(7))]
@@ -119,8 +120,8 @@ def test_lists_import_back_and_no_label_is_a_formula(vidi, out, tmp_path, format
     assert "'=cmd" in {row["label"] for row in rows} and IDS[0] in {
         row["youtube_id"] for row in rows
     }
-    linked = next(out.glob(f"*/train accident/{IDS[0]}_000000_000002.mp4"))
-    assert linked.samefile(vidi.clips()[0]["file"])
+    copied = next(out.glob(f"*/train accident/{IDS[0]}_000000_000002.mp4"))
+    assert copied.read_bytes() == Path(vidi.clips()[0]["file"]).read_bytes()
 
 
 def test_the_published_annotations_and_local_images_import_back(vidi, out, tmp_path, shared):
@@ -180,7 +181,8 @@ def test_foreign_and_edited_files_are_never_touched(vidi, out, tmp_path):
     (out / "classes.txt").write_text("edited")
     vidi("export", "mmaction", out, code=2)
     (tmp_path / "precious").write_text("outside")
-    owned = json.loads((out / ".vidi-export").read_text()) | {"../precious": ["media"]}
+    owned = json.loads((out / ".vidi-export").read_text())
+    owned["files"]["../precious"] = [file_checksum(tmp_path / "precious")]
     (out / ".vidi-export").write_text(json.dumps(owned))
     vidi("export", "kinetics", out)
     assert [
@@ -194,8 +196,9 @@ def test_media_that_a_user_replaced_are_kept(vidi, out, format, kind):
     (mine := next(out.rglob(kind))).unlink()
     mine.write_text("mine")
     vidi("export", format, out, code=2)
-    vidi("export", "kinetics", out, "--no-media")
-    assert list(out.rglob(kind)) == [mine] and mine.read_text() == "mine"
+    gives_a_part = format == "webdataset"
+    vidi("export", "kinetics", out, "--no-media", code=2 if gives_a_part else 0)
+    assert mine.read_text() == "mine" and (gives_a_part or list(out.rglob(kind)) == [mine])
 
 
 def test_the_dropped_copy_of_a_frozen_clip_is_not_handed_on(vidi, out):

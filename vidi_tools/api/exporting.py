@@ -20,11 +20,13 @@ def export(
     progress: Progress | None = None,
     statuses: Sequence[Status] = (),
     link: bool = False,
+    licences: Sequence[str] = (),
 ) -> ExportResult:
     """Write the accepted clips, or the satellite sequences, to `folder` in one of the formats.
 
     With `media`, the media files are copied, without their location and device data. With `link`,
     those that have no such data are hard-linked instead, and editing one then edits the corpus's.
+    With `licences`, such as `cc-by`, only the clips of sources under one of them are exported.
 
     An earlier export in the folder is replaced. The clips on disk that are new are compared first.
     A split is refused if its frozen part has changed, or if it leaks and was not made by clip.
@@ -38,6 +40,7 @@ def export(
         folder,
         media=media,
         link=link,
+        licences=licences,
         split=split,
         statuses=statuses,
         compare_footage=partial(compare_new_footage, corpus, progress),

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from vidi_tools import api
-from vidi_tools.cli.common import format_count, open_corpus, say
+from vidi_tools.cli.common import format_count, licence_option, open_corpus, say
 from vidi_tools.cli.progress import ProgressBars
 from vidi_tools.export.stage import FORMATS
 from vidi_tools.records.clips import STATUSES, Status
@@ -28,8 +28,15 @@ from vidi_tools.records.export_names import MISSING_FILE
     type=click.Choice(STATUSES, case_sensitive=False),
     help="For table, labelstudio and cvat: only this status. By default, all but rejected.",
 )
+@licence_option
 def export(
-    format: str, folder: Path, no_media: bool, link: bool, split: str, statuses: tuple[Status, ...]
+    format: str,
+    folder: Path,
+    no_media: bool,
+    link: bool,
+    split: str,
+    statuses: tuple[Status, ...],
+    licences: tuple[str, ...],
 ) -> None:
     """Write the accepted clips in a layout that other tools read, or tasks to label."""
     with ProgressBars() as bars:
@@ -42,6 +49,7 @@ def export(
             progress=bars,
             statuses=statuses,
             link=link,
+            licences=licences,
         )
     click.echo(f"{format_count(result.count, FORMATS[format].unit)} in {folder}")
     if result.test_id:

@@ -6,7 +6,7 @@ edit makes it the user's. During an export a file has two: that of its old conte
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -48,12 +48,15 @@ class Manifest:
     def begin(self, checksums: Mapping[str, str]) -> None:
         """Accept new contents beside the old, so that a killed export can be run again."""
         for name, checksum in checksums.items():
-            self._checksums[name] = list({checksum, *self._checksums.get(name, [])})
+            self._checksums[name] = sorted({checksum, *self._checksums.get(name, [])})
         self._save({"is_complete": False})
 
-    def finish(self, checksums: Mapping[str, str], facts: Mapping[str, object]) -> None:
-        """Accept only these contents, and record some facts about the export."""
-        self._checksums = {name: [checksum] for name, checksum in checksums.items()}
+    def finish(
+        self, checksums: Mapping[str, str], edited: Iterable[str], facts: Mapping[str, object]
+    ) -> None:
+        """Accept only these contents, keep the `edited` files on record, and add some facts."""
+        self._checksums = {name: self._checksums[name] for name in edited}
+        self._checksums |= {name: [checksum] for name, checksum in checksums.items()}
         self._save({"is_complete": True, **facts})
 
     def _save(self, facts: Mapping[str, object]) -> None:

@@ -16,22 +16,27 @@ _MAX_NAMES_IN_MESSAGE = 5
 
 
 def refuse_obstacles(
-    folder: Path, *, new: Collection[str], listed: Iterable[str], intact: Collection[str]
+    folder: Path, *, new: Collection[str], intact: Collection[str], edited: Iterable[str]
 ) -> None:
-    """Raise `UsageError` unless the `new` files can take the place of the `intact` ones.
+    """Raise `UsageError` unless the `new` files can take the place of an earlier export's.
 
-    Those are the files `listed` in the manifest that nobody has edited. An edited file may not be
-    deleted, and may not stay either, because its clips can now belong to another part.
+    Its `edited` files are never deleted. One that gives clips a part may not stay either, because
+    they can now belong to another.
     """
-    in_the_way = {
-        name for name in {*new, *listed} if name not in intact and os.path.lexists(folder / name)
-    }
+    in_the_way = {name for name in new if name not in intact and os.path.lexists(folder / name)}
+    in_the_way.update(filter(_gives_parts, edited))
     subfolders = {parent for name in {*map(os.path.dirname, new)} for parent in _lineage(name)}
     in_the_way |= {name for name in subfolders if _is_no_plain_folder(folder / name)}
     if in_the_way:
         raise _refusal(folder, in_the_way, "is not as an export left it")
     if misplaced := set(_misplaced_files(folder, new, intact)):
         raise _refusal(folder, misplaced, "is named after clips that do not belong in that part")
+
+
+def _gives_parts(name: str) -> bool:
+    """Return whether a file is in a part's folder, is named after a part, or is a list of clips."""
+    top_stem = name.partition("/")[0].partition(".")[0]
+    return bool(find_part(top_stem)) or name.endswith(".csv")
 
 
 def _lineage(subfolder: str) -> list[str]:

@@ -33,6 +33,7 @@ from vidi_tools.jobs import Progress
 from vidi_tools.records.clips import Status
 from vidi_tools.records.export_names import MISSING_FILE
 
+_OTHER_LICENCE = "is not under a licence that was asked for"
 _TASK_STATUSES: tuple[Status, ...] = ("proposed", "accepted")
 
 
@@ -78,6 +79,7 @@ def write_export(
     link: bool,
     split: str,
     statuses: Sequence[Status],
+    licences: Sequence[str],
     compare_footage: Callable[[], None],
     progress: Progress,
 ) -> ExportResult:
@@ -91,6 +93,8 @@ def write_export(
     folder = Path(folder).resolve()
     if folder == corpus.root or folder.is_relative_to(corpus.root / "annotations"):
         raise UsageError("an export needs a folder of its own, outside annotations/.")
+    if licences and FORMATS[format].unit != "clip":
+        raise UsageError(f"{format} holds no clips to choose by licence. Leave out --licence.")
     if link and not media:
         raise UsageError("--no-media leaves nothing to link. Leave out --link.")
 
@@ -110,6 +114,8 @@ def write_export(
         clip_split = NO_CLIPS
         identity = Identity()
     bundle = Bundle(corpus, split_name=split, split=clip_split, with_media=media, identity=identity)
+    if licences:
+        _keep_licensed(bundle, licences)
     FORMATS[format].add_files(bundle)
 
     if not bundle.count:
@@ -136,6 +142,17 @@ def write_export(
     return ExportResult(bundle.count, bundle.missing, bundle.notes, identity.test_id)
 
 
+def _keep_licensed(bundle: Bundle, licences: Sequence[str]) -> None:
+    """Leave out of a bundle the clips whose source has none of these licences."""
+    licensed = {clip.id for clip in Filter(licences=licences).select(bundle.corpus)}
+    clips = [clip for clip in bundle.split.clips if clip.id in licensed]
+    if not clips:
+        raise VidiError("no clip to export has such a licence. See `vidi list --json`.")
+    others = (clip for clip in bundle.split.clips if clip.id not in licensed)
+    bundle.missing |= {clip.id: _OTHER_LICENCE for clip in others}
+    bundle.split = replace(bundle.split, clips=clips)
+
+
 def _write(bundle: Bundle, format: str, folder: Path, *, link: bool, progress: Progress) -> None:
     facts = {
         "format": format,
@@ -145,7 +162,8 @@ def _write(bundle: Bundle, format: str, folder: Path, *, link: bool, progress: P
     }
     with locked_folder(folder, progress):
         writer = FolderWriter(folder, bundle.files, link=link)
-        with remembering_export(bundle.corpus.root, folder, bundle.videos):
+        root = bundle.corpus.root
+        with remembering_export(root, folder, bundle.videos, leaves_files=bool(writer.edited)):
             writer.write(facts, progress)
 
 

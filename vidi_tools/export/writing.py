@@ -43,6 +43,7 @@ class FolderWriter:
     """The writing of `files`, by their paths within a locked folder, over an earlier export.
 
     Making one changes nothing, and raises `UsageError` if a file of the user's is in the way.
+    `edited` names the earlier export's files that the user has changed, which will stay.
     """
 
     def __init__(self, folder: Path, files: Mapping[str, FileContent], *, link: bool) -> None:
@@ -52,7 +53,9 @@ class FolderWriter:
         self._link = link
         self._manifest = Manifest(folder)
         self._earlier = self._manifest.intact_files()
-        refuse_obstacles(folder, new=files, listed=self._manifest, intact=self._earlier)
+        changed = (name for name in self._manifest if name not in self._earlier)
+        self.edited = [name for name in changed if os.path.lexists(folder / name)]
+        refuse_obstacles(folder, new=files, intact=self._earlier, edited=self.edited)
 
     def write(self, facts: Mapping[str, object], progress: Progress) -> None:
         """Write the files, delete the rest of the earlier export, and record `facts` about it."""
@@ -72,7 +75,7 @@ class FolderWriter:
             unchanged = self._files.keys() - staged.keys()
             self._delete(self._earlier.keys() - unchanged)
             self._move_in(staged)
-            self._manifest.finish(checksums, facts)
+            self._manifest.finish(checksums, self.edited, facts)
 
     @contextmanager
     def _empty_staging_folder(self) -> Iterator[None]:

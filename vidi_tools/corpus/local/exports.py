@@ -28,17 +28,20 @@ class _Record(NamedTuple):
 
 
 @contextmanager
-def remembering_export(root: Path, folder: Path, videos: Iterable[str]) -> Iterator[None]:
+def remembering_export(
+    root: Path, folder: Path, videos: Iterable[str], *, leaves_files: bool = False
+) -> Iterator[None]:
     """Record that the block replaces the export in `folder` with one of these sources.
 
-    Until the block succeeds, the folder counts as holding the earlier export's sources too.
+    Until the block succeeds, the folder counts as holding the earlier export's sources too. It
+    still does afterwards if the block `leaves_files` of that export.
     """
     path = root / _RECORDS_FOLDER / f"{_hash(str(folder))}.json"
     earlier = _load(path).sources if path.exists() else []
     sources = set(map(_hash, set(videos)))
     _save(path, _Record(str(folder), sorted(sources.union(earlier))))
     yield
-    if not sources.issuperset(earlier):
+    if not leaves_files and not sources.issuperset(earlier):
         _save(path, _Record(str(folder), sorted(sources)))
 
 

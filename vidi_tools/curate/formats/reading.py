@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 from vidi_tools.corpus.store import layout
@@ -22,7 +22,7 @@ from vidi_tools.curate.formats import via3
 from vidi_tools.curate.formats.class_folders import read_class_folders
 from vidi_tools.curate.formats.corpus_credits import with_corpus_credits
 from vidi_tools.curate.formats.entry import Entry, ReadItem, ReadOptions, Remark
-from vidi_tools.curate.formats.exports import read_export
+from vidi_tools.curate.formats.exports import is_credits_file, read_export
 from vidi_tools.curate.formats.json_files import looks_like_json, read_json
 from vidi_tools.curate.formats.table import REQUIRED_COLUMNS
 from vidi_tools.curate.formats.table_question import Question
@@ -66,7 +66,7 @@ def _read_folder(folder: Path, options: ReadOptions) -> list[ReadItem]:
     is_corpus = (folder / layout.TAXONOMY).exists()
     files = files_under(folder / "annotations/clips" if is_corpus else folder)
     items: list[ReadItem] = []
-    for file in files:
+    for file in filterfalse(is_credits_file, files):
         if file.suffix.lower() in _ANNOTATION_SUFFIXES:
             items += _read_file(file, options)
         elif file.suffix.lower() in _OPTIONAL_SUFFIXES:

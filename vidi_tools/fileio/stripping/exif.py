@@ -2,6 +2,7 @@
 
 import re
 import struct
+import warnings
 from contextlib import suppress
 
 EXIF_PREFIX = b"Exif\0\0"
@@ -15,6 +16,9 @@ _COLOUR_SPACE = 0xA001
 _UNCALIBRATED = 0xFFFF
 _ADOBE_RGB_INDEX = "R03"
 _XMP_ORIENTATION = re.compile(rb"tiff:Orientation(?:=[\"']|>)(\d)")
+
+# Pillow warns of each damaged tag, and those are dropped in any case.
+warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")
 
 
 def reduced_exif(exif: bytes, xmp: bytes) -> bytes:

@@ -7,7 +7,7 @@ carry its position. A file that was put in clips/ by other means can have anythi
 import mmap
 import struct
 from collections.abc import Iterator
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise, starmap
 from typing import NamedTuple
 
 from vidi_tools.fileio.mp4 import Box, LayoutError, find_boxes, read_boxes
@@ -136,7 +136,7 @@ def _samples(data: mmap.mmap, track: Box) -> Iterator[range]:
         edges = list(accumulate(islice(sizes, samples_per_chunk), initial=offset))
         if edges[-1] > len(data):
             raise LayoutError("a sample lies beyond the file")
-        yield from map(range, edges, edges[1:])
+        yield from starmap(range, pairwise(edges))
 
 
 def _numbers(data: bytes, code: str) -> tuple[int, ...]:
