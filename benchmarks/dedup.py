@@ -163,9 +163,9 @@ def moments(folder: Path, options: argparse.Namespace) -> None:
         print_row(name, len(scene_of) // 2 - len(apart), false, ", ".join(sorted(apart)))
 
 
-def speed(folder: Path, options: argparse.Namespace) -> None:
-    """The whole command on every core, on real clips of 8 s at 720p."""
-    corpus = api.init(folder / "speed")
+def hd_corpus(folder: Path) -> api.Corpus:
+    """Make a corpus of real clips of 8 s at 720p, and fetch them."""
+    corpus = api.init(folder)
     for source in (path for name in HD_VIDEOS for path in (DATA / "footage").rglob(name)):
         with av.open(str(source)) as container:
             is_hd = container.streams.video[0].cctx.height == 720
@@ -173,6 +173,12 @@ def speed(folder: Path, options: argparse.Namespace) -> None:
         for start in range(0, seconds - 8, 2) if is_hd else ():
             api.add_clip(corpus, source, start, start + 8, ["none"])
     api.fetch(corpus)
+    return corpus
+
+
+def speed(folder: Path, options: argparse.Namespace) -> None:
+    """The whole command on every core, on real clips of 8 s at 720p."""
+    corpus = hd_corpus(folder / "speed")
     files = [clip.file for clip in api.list_clips(corpus)]
     ours = measure_vidi(corpus.root, "dedup").wall
     began = time.perf_counter()

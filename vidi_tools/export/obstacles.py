@@ -11,7 +11,9 @@ from vidi_tools.records.cells import find_part
 from vidi_tools.records.export_names import MEDIA_KEY
 
 # What a path keeps of a clip's or a shard's name when the file is converted or given a suffix.
-_EXPORTED_NAME = re.compile(rf"{MEDIA_KEY}|[\w-]{{11}}_\d{{6}}_\d{{6}}|-\d{{6}}\.tar")
+_EXPORTED_NAME = re.compile(
+    rf"(?<![0-9a-f]){MEDIA_KEY}(?![0-9a-f])|[\w-]{{11}}_\d{{6}}_\d{{6}}|-\d{{6}}\.tar"
+)
 _MAX_NAMES_IN_MESSAGE = 5
 
 

@@ -19,7 +19,7 @@ _STOP_BYTE = b"\x80"
 def stripped_messages(
     data: mmap.mmap, frame: range, length_bytes: int
 ) -> Iterator[tuple[int, bytes]]:
-    """Yield the offset and the stripped body of each SEI unit in a frame, at the same length."""
+    """Yield the offset and the new body, of the same length, of a frame's SEI units that change."""
     position = frame.start
     while position + length_bytes < frame.stop:
         unit = position + length_bytes
@@ -28,7 +28,9 @@ def stripped_messages(
             return
         position = unit + int.from_bytes(data[position:unit])
         if kind == _SEI_UNIT:
-            yield unit + 1, _without_user_data(data[unit + 1 : min(position, frame.stop)])
+            body = data[unit + 1 : min(position, frame.stop)]
+            if (stripped := _without_user_data(body)) != body:
+                yield unit + 1, stripped
 
 
 def _without_user_data(body: bytes) -> bytes:

@@ -5,12 +5,11 @@ carry its position. A file that was put in clips/ by other means can have anythi
 """
 
 import mmap
-import struct
-from collections.abc import Iterator
-from itertools import accumulate, islice, pairwise, starmap
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from vidi_tools.fileio.mp4 import Box, LayoutError, find_boxes, read_boxes
+from vidi_tools.fileio.mp4_samples import SAMPLE_TABLE_PATH, SampleTable
 from vidi_tools.fileio.stripping.h264 import stripped_messages
 
 # The boxes that playing needs, by the type of their parent.
@@ -27,7 +26,6 @@ _COMPRESSOR_NAME = slice(58, 90)  # in the body of a video's `stsd`
 _PLAIN_NAMES = (b"VideoHandler\0", b"SoundHandler\0")
 _FFMPEG_COMPRESSOR = b"Lavc"
 _FFMPEG_TAG = b"\xa9too"
-_SAMPLE_TABLE = "mdia/minf/stbl"
 
 
 class _Patch(NamedTuple):
@@ -90,7 +88,8 @@ def _track_patches(data: mmap.mmap, track: Box) -> Iterator[_Patch]:
     if kind not in _MEDIA_HANDLERS:  # Action cameras and drones log their route in such a track.
         if find_boxes(data, "moof"):
             raise LayoutError("a track of data is in fragments")
-        yield from (_Patch(sample.start, bytes(len(sample))) for sample in _samples(data, track))
+        for sample in SampleTable(data, track).samples():
+            yield _Patch(sample.start, bytes(len(sample)))
         yield from _blank(track)
         return
 
@@ -103,41 +102,22 @@ def _track_patches(data: mmap.mmap, track: Box) -> Iterator[_Patch]:
 
 
 def _video_patches(data: mmap.mmap, track: Box) -> Iterator[_Patch]:
-    [box] = find_boxes(data, f"{_SAMPLE_TABLE}/stsd", track)
+    [box] = find_boxes(data, f"{SAMPLE_TABLE_PATH}/stsd", track)
     description = data[box.body : box.stop]
     compressor = description[_COMPRESSOR_NAME]
     if not compressor.startswith(_FFMPEG_COMPRESSOR, 1):
         yield _Patch(box.body + _COMPRESSOR_NAME.start, bytes(len(compressor)))
 
     _, is_h264, configuration = description.partition(b"avcC")
-    if is_h264:
-        length_bytes = (configuration[4] & 0x03) + 1
-        for sample in _samples(data, track):
-            yield from map(_Patch._make, stripped_messages(data, sample, length_bytes))
+    if not is_h264:
+        return
+    length_bytes = (configuration[4] & 0x03) + 1
 
+    def patches_of(frames: Iterable[range]) -> Iterator[_Patch]:
+        for frame in frames:
+            yield from map(_Patch._make, stripped_messages(data, frame, length_bytes))
 
-def _samples(data: mmap.mmap, track: Box) -> Iterator[range]:
-    """Yield the offsets of the bytes of each sample, such as a frame, that a track lists."""
-    [table] = find_boxes(data, _SAMPLE_TABLE, track)
-    # Each of these begins with four bytes of version and flags.
-    bodies = {b.kind: data[b.body + 4 : b.stop] for b in read_boxes(data, table.body, table.stop)}
-    common_size, count = struct.unpack_from(">II", bodies[b"stsz"])
-    if common_size * count > len(data):
-        raise LayoutError("the samples are larger than the file")
-    sizes = iter([common_size] * count if common_size else _numbers(bodies[b"stsz"][8:], "I"))
-    is_large = b"co64" in bodies
-    chunks = _numbers(bodies[b"co64" if is_large else b"stco"][4:], "Q" if is_large else "I")
-    runs = _numbers(bodies[b"stsc"][4:], "I")
-    samples_from_chunk = dict(zip(runs[::3], runs[1::3], strict=True))
-
-    samples_per_chunk = 0
-    for number, offset in enumerate(chunks, 1):
-        samples_per_chunk = samples_from_chunk.get(number, samples_per_chunk)
-        edges = list(accumulate(islice(sizes, samples_per_chunk), initial=offset))
-        if edges[-1] > len(data):
-            raise LayoutError("a sample lies beyond the file")
-        yield from starmap(range, pairwise(edges))
-
-
-def _numbers(data: bytes, code: str) -> tuple[int, ...]:
-    return struct.unpack(f">{len(data) // struct.calcsize(code)}{code}", data)
+    # A camera that writes messages repeats them at each key frame, so most files need few reads.
+    table = SampleTable(data, track)
+    if any(patches_of(table.key_samples())):
+        yield from patches_of(table.samples())
