@@ -101,3 +101,20 @@ def test_an_export_names_its_test_set_and_what_it_lacks_of_it(vidi, out, tmp_pat
         vidi("export", format, out)
         manifest = json.loads((out / ".vidi-export").read_text())
         assert (manifest["test_id"], manifest["missing_test_clips"]) == (test_id, 0)
+
+
+def test_the_export_of_a_frozen_split_has_its_version_and_citation(vidi, out, tmp_path):
+    import mlcroissant
+
+    vidi("split", "--freeze")
+    _, text, _ = export_card(vidi, out)
+    citation = vidi.root / "annotations/releases/default/v1/CITATION.cff"
+    assert "version 1" in text and (out / "CITATION.cff").read_bytes() == citation.read_bytes()
+    assert mlcroissant.Dataset(out / "croissant.json").metadata.version == "1.0.0"
+    assert json.loads((out / ".vidi-export").read_text())["version"] == 1
+    other = new_corpus(tmp_path / "other")
+    other("import", out)
+    other("split", "--verify", out / "release")
+    (vidi.root / "annotations/frozen/default.csv").unlink()
+    vidi("split", "--reset")
+    assert "version" not in export_card(vidi, out)[1] and not (out / "CITATION.cff").exists()

@@ -119,7 +119,8 @@ def test_a_table_s_edits_are_shown_as_diff_does_and_applied_once(vidi, out, save
     preview = update(vidi, path, dry_run=True).stdout
     assert vidi.texts() == before and "2 clips would change" in preview
     shown = update(vidi, path).stdout
-    assert shown == vidi("diff", "HEAD").stdout + "6 rows: 2 clips changed\n"
+    changes, _ = vidi("diff", "HEAD").stdout.split("Scores on the split default cannot be compared")
+    assert shown == changes + "6 rows: 2 clips changed\n"
     assert shown == preview.replace("would change", "changed")
     assert clip_at(vidi, 2)["labels"] == ["tornado"] and clip_at(vidi, 2.5)["end"] == 4.25
     after = vidi.texts()

@@ -51,6 +51,7 @@ class Bundle:
     files: dict[str, FileContent] = field(default_factory=dict)  # by path within the export
     notes: list[str] = field(default_factory=list)  # for the user
     missing: dict[str, str] = field(default_factory=dict)  # the reason, by clip or patch id
+    version: int | None = None  # of a frozen split
     count: int = 0  # of the clips or sequences exported
 
     @property
@@ -136,9 +137,8 @@ class Bundle:
         """Add the clips' files to a folder under the corpus's names, if the export has media."""
         if self.with_media:
             for clip in clips:
-                self.files[f"{folder}/{clip_file_name(clip)}"] = MediaFile(
-                    self.split.files[clip.id]
-                )
+                media = MediaFile(self.split.files[clip.id])
+                self.files[f"{folder}/{clip_file_name(clip)}"] = media
 
 
 def is_image(clip: Clip) -> bool:

@@ -28,6 +28,7 @@ from vidi_tools.export.formats import (
     webdataset,
 )
 from vidi_tools.export.identity import Identity, identify
+from vidi_tools.export.release import add_release
 from vidi_tools.export.writing import FolderWriter, locked_folder
 from vidi_tools.jobs import Progress
 from vidi_tools.records.clips import Status
@@ -116,6 +117,8 @@ def write_export(
     bundle = Bundle(corpus, split_name=split, split=clip_split, with_media=media, identity=identity)
     if licences:
         _keep_licensed(bundle, licences)
+    if not FORMATS[format].is_for_labelling:
+        add_release(bundle)
     FORMATS[format].add_files(bundle)
 
     if not bundle.count:
@@ -139,7 +142,7 @@ def write_export(
         add_credits(bundle)
         add_gitignores(bundle)
     _write(bundle, format, folder, link=link, progress=progress)
-    return ExportResult(bundle.count, bundle.missing, bundle.notes, identity.test_id)
+    return ExportResult(bundle.count, bundle.missing, bundle.notes, bundle.identity.test_id)
 
 
 def _keep_licensed(bundle: Bundle, licences: Sequence[str]) -> None:
@@ -157,6 +160,7 @@ def _write(bundle: Bundle, format: str, folder: Path, *, link: bool, progress: P
     facts = {
         "format": format,
         "split": bundle.split_name,
+        "version": bundle.version,
         "test_id": bundle.identity.test_id,
         "missing_test_clips": bundle.missing_test_clips,
     }

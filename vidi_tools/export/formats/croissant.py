@@ -77,6 +77,8 @@ def croissant_json(
         "distribution": distribution,
         "recordSet": [_record_set(index_file) for index_file in index_files],
     }
+    if bundle.version:
+        document["version"] = bundle.version
     if test_id := bundle.identity.test_id:
         document["identifier"] = {"@type": "sc:PropertyValue", "name": "test_id", "value": test_id}
     if provenance.published_clips:

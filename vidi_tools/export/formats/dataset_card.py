@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from vidi_tools.corpus.splits.loading import LoadedSplit
+from vidi_tools.corpus.splits.releases import CITATION_FILE
 from vidi_tools.corpus.store.team_settings import Dataset
 from vidi_tools.export.bundle import Bundle, duration_seconds, is_image
 from vidi_tools.export.formats.provenance import VIDI_PAPER, VIDI_URL, Provenance
@@ -90,12 +91,17 @@ def _definition(clips: Sequence[Clip]) -> str:
 
 
 def _test_set(bundle: Bundle) -> Iterator[str]:
+    if bundle.version:
+        how_to_cite = (
+            f" `{CITATION_FILE}` says how to cite it." if CITATION_FILE in bundle.files else ""
+        )
+        yield f"The split is frozen, and this is its version {bundle.version}.{how_to_cite}"
     identity = bundle.identity
     if not identity.test_id:
         return
     yield (
-        f"Its `test_id` is `{identity.test_id}`, a checksum of the sources, spans and labels of "
-        f"its {len(identity.test_clips):,} clips. Give it with any score."
+        f"The `test_id` is `{identity.test_id}`, a checksum of the sources, spans and labels of "
+        f"the {len(identity.test_clips):,} test clips. Give it with any score."
     )
     if missing := bundle.missing_test_clips:
         yield f"**This export lacks {missing:,} of them**, so it is not the whole test set."

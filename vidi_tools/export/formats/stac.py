@@ -2,8 +2,11 @@
 
 from vidi_tools import extras
 from vidi_tools.corpus.local.scenes import scenes_of
+from vidi_tools.corpus.splits.identity import identify_test_set
 from vidi_tools.corpus.splits.sequences import stored_patch_parts
+from vidi_tools.corpus.splits.settings import TEST
 from vidi_tools.export.bundle import LISTED_WITHOUT_MEDIA, Bundle, json_lines
+from vidi_tools.export.identity import Identity
 from vidi_tools.records.patches import Patch
 
 
@@ -15,6 +18,8 @@ def add_files(bundle: Bundle) -> None:
     parts = stored_patch_parts(bundle.corpus, bundle.split_name)
     patches = sorted(bundle.corpus.rows(Patch), key=lambda patch: patch.id)
     bundle.count = len(patches)
+    if tested := [(patch.id, patch.labels) for patch in patches if parts.get(patch.id) == TEST]:
+        bundle.identity = Identity(identify_test_set(tested))
     bundle.files["sequences.jsonl"] = json_lines(
         patch.values() | {"split": parts.get(patch.id), "bounds": patch.bounds} for patch in patches
     )
