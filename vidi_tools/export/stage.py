@@ -7,12 +7,14 @@ from typing import Literal
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import files_on_disk
+from vidi_tools.corpus.local.exports import remembering_export
 from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.corpus.splits.loading import NO_CLIPS, LoadedSplit, load_split
 from vidi_tools.corpus.splits.parts import missing_split_error, stored_parts
 from vidi_tools.corpus.splits.settings import DEFAULT_SPLIT, has_split
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.export.bundle import Bundle
+from vidi_tools.export.companions import add_credits, add_gitignores
 from vidi_tools.export.formats import (
     cvat,
     fiftyone,
@@ -25,11 +27,14 @@ from vidi_tools.export.formats import (
     vidi,
     webdataset,
 )
-from vidi_tools.export.writing import write_folder
+from vidi_tools.export.identity import Identity, identify
+from vidi_tools.export.release import add_release
+from vidi_tools.export.writing import FolderWriter, locked_folder
 from vidi_tools.jobs import Progress
 from vidi_tools.records.clips import Status
+from vidi_tools.records.export_names import MISSING_FILE
 
-MISSING_FILE = "missing.txt"  # lists what an export lacks, and why
+_OTHER_LICENCE = "is not under a licence that was asked for"
 _TASK_STATUSES: tuple[Status, ...] = ("proposed", "accepted")
 
 
@@ -63,6 +68,7 @@ class ExportResult:
     count: int  # of the clips, or for `stac` the sequences
     lacking: dict[str, str]  # by id, the reason why a clip or sequence, or its media, is missing
     notes: list[str]  # what the user should know about this export
+    test_id: str | None = None  # of the split's whole test part, if it has one
 
 
 def write_export(
@@ -71,8 +77,10 @@ def write_export(
     folder: Path | str,
     *,
     media: bool,
+    link: bool,
     split: str,
     statuses: Sequence[Status],
+    licences: Sequence[str],
     compare_footage: Callable[[], None],
     progress: Progress,
 ) -> ExportResult:
@@ -86,9 +94,15 @@ def write_export(
     folder = Path(folder).resolve()
     if folder == corpus.root or folder.is_relative_to(corpus.root / "annotations"):
         raise UsageError("an export needs a folder of its own, outside annotations/.")
+    if licences and FORMATS[format].unit != "clip":
+        raise UsageError(f"{format} holds no clips to choose by licence. Leave out --licence.")
+    if link and not media:
+        raise UsageError("--no-media leaves nothing to link. Leave out --link.")
 
     if FORMATS[format].is_for_labelling:
         clip_split = _clips_to_label(corpus, split, statuses or _TASK_STATUSES)
+        accepted = Filter(statuses="accepted").select(corpus)
+        identity = identify(accepted, stored_parts(corpus, accepted, split))
     elif statuses:
         raise UsageError(f"{format} holds accepted clips only. Leave out --status.")
     elif FORMATS[format].unit == "clip":
@@ -96,9 +110,15 @@ def write_export(
         if is_split:
             compare_footage()
         clip_split = load_split(corpus, split, needs_split=False, was_just_compared=is_split)
+        identity = identify(clip_split.clips, clip_split.parts)
     else:
         clip_split = NO_CLIPS
-    bundle = Bundle(corpus, split_name=split, split=clip_split, with_media=media)
+        identity = Identity()
+    bundle = Bundle(corpus, split_name=split, split=clip_split, with_media=media, identity=identity)
+    if licences:
+        _keep_licensed(bundle, licences)
+    if not FORMATS[format].is_for_labelling:
+        add_release(bundle)
     FORMATS[format].add_files(bundle)
 
     if not bundle.count:
@@ -113,8 +133,42 @@ def write_export(
     if bundle.missing:
         lines = [f"{item_id} {reason}\n" for item_id, reason in bundle.missing.items()]
         bundle.files[MISSING_FILE] = "".join(lines).encode()
-    write_folder(folder, bundle.files, progress)
-    return ExportResult(count=bundle.count, lacking=bundle.missing, notes=bundle.notes)
+    if bundle.missing_test_clips and not statuses:
+        bundle.notes.append(
+            f"This export lacks {bundle.missing_test_clips:,} of the {len(identity.test_clips):,} "
+            f"clips of the test set {identity.test_id}."
+        )
+    if media:
+        add_credits(bundle)
+        add_gitignores(bundle)
+    _write(bundle, format, folder, link=link, progress=progress)
+    return ExportResult(bundle.count, bundle.missing, bundle.notes, bundle.identity.test_id)
+
+
+def _keep_licensed(bundle: Bundle, licences: Sequence[str]) -> None:
+    """Leave out of a bundle the clips whose source has none of these licences."""
+    licensed = {clip.id for clip in Filter(licences=licences).select(bundle.corpus)}
+    clips = [clip for clip in bundle.split.clips if clip.id in licensed]
+    if not clips:
+        raise VidiError("no clip to export has such a licence. See `vidi list --json`.")
+    others = (clip for clip in bundle.split.clips if clip.id not in licensed)
+    bundle.missing |= {clip.id: _OTHER_LICENCE for clip in others}
+    bundle.split = replace(bundle.split, clips=clips)
+
+
+def _write(bundle: Bundle, format: str, folder: Path, *, link: bool, progress: Progress) -> None:
+    facts = {
+        "format": format,
+        "split": bundle.split_name,
+        "version": bundle.version,
+        "test_id": bundle.identity.test_id,
+        "missing_test_clips": bundle.missing_test_clips,
+    }
+    with locked_folder(folder, progress):
+        writer = FolderWriter(folder, bundle.files, link=link)
+        root = bundle.corpus.root
+        with remembering_export(root, folder, bundle.videos, leaves_files=bool(writer.edited)):
+            writer.write(facts, progress)
 
 
 def _clips_to_label(corpus: Corpus, split: str, statuses: Sequence[Status]) -> LoadedSplit:
