@@ -9,10 +9,8 @@ import yaml
 
 from tests.conftest import new_corpus
 from tests.export.photos import photo
-from vidi_tools import api
-from vidi_tools.corpus.query.published import count_published_clips
+from vidi_tools.records.clips import Clip
 
-PUBLISHED_ROW = "0BqnfE_95C0,0,10,fog,fr"
 AUTHOR = '=HYPERLINK("x");Çağ'
 
 
@@ -60,22 +58,17 @@ def test_the_team_s_licence_covers_its_annotations_alone(vidi, out):
         assert export_card(vidi, out, *options)[0]["license"] == "cc-by-4.0"
 
 
-def test_one_published_row_is_credited_and_is_not_relicensed(tmp_path, out):
+def test_one_published_row_is_credited_and_is_not_relicensed(tmp_path, out, monkeypatch):
+    published = Clip.of("https://youtu.be/video000001", 0, 10)
+    monkeypatch.setattr("vidi_tools.corpus.query.published.published_ids", lambda: [published.id])
     vidi = new_corpus(tmp_path / "corpus")
     (vidi.root / "vidi.toml").write_text('[dataset]\nlicense = "mit"\n')
-    vidi.load("0BqnfE_95C0,30,34,fog,fr")
+    vidi.load("video000001,30,34,fog,fr")
     assert "VIDI" not in export_card(vidi, out, "--no-media")[1]
-    vidi.load(PUBLISHED_ROW)
+    vidi.load("video000001,0,10,fog,fr")
     front_matter, text, croissant = export_card(vidi, out, "--no-media")
     assert "1 of the clips come from" in text and "VIDI" in croissant["isBasedOn"]["name"]
     assert front_matter["license"] == "other" and "Weber" in text
-
-
-def test_every_published_clip_is_known(tmp_path, shared):
-    vidi = new_corpus(tmp_path / "corpus")
-    vidi("import", shared / "vidi-published", code=1)
-    clips = api.Corpus.open(vidi.root).clips()
-    assert count_published_clips(clips) == len(clips)
 
 
 @pytest.mark.parametrize("format", ["videofolder", "webdataset", "vidi", "table"])

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from vidi_tools import api
-from vidi_tools.corpus.query.published import PUBLISHED_ID_SAMPLE, holds_published_annotations
+from vidi_tools.corpus.query.published import holds_published_annotations, published_ids
 
 
 def report_text(vidi):
@@ -41,7 +41,7 @@ def test_a_leak_between_held_out_parts_is_not_given_as_zero_percent(vidi):
 
 
 def test_only_a_corpus_that_is_vidi_is_compared_with_the_paper(vidi):
-    rows = [f"{clip_id},video{n:06},0,5,fog\n" for n, clip_id in enumerate(PUBLISHED_ID_SAMPLE)]
+    rows = [f"{clip_id},video{n:06},0,5,fog\n" for n, clip_id in enumerate(published_ids()[:15])]
     table = vidi.root / "annotations/clips/en.csv"
     table.parent.mkdir(exist_ok=True)
     table.write_text("id,video,start,end,labels\n" + "".join(rows[:2]))
@@ -50,11 +50,10 @@ def test_only_a_corpus_that_is_vidi_is_compared_with_the_paper(vidi):
     assert "Figure 2" in report_text(vidi)
 
 
-def test_the_sample_is_of_the_published_clips(vidi, shared):
+def test_the_checksums_are_those_of_the_published_clips(vidi, shared):
     vidi("import", shared / "vidi-published", code=1)
     corpus = api.Corpus.open(vidi.root)
-    lowest_ids = sorted(clip.id for clip in corpus.clips())[: len(PUBLISHED_ID_SAMPLE)]
-    assert tuple(lowest_ids) == PUBLISHED_ID_SAMPLE
+    assert sorted(clip.id for clip in corpus.clips()) == published_ids()
     assert holds_published_annotations(corpus)
 
 

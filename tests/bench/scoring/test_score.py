@@ -134,7 +134,7 @@ assert len(api.list_runs(corpus)) == 1
 
 def test_the_papers_scores_stand_only_beside_vidis_own_clips(score, monkeypatch):
     assert "paper:" not in score.run(wide(score.test)).stdout
-    monkeypatch.setattr("vidi_tools.corpus.query.published.PUBLISHED_ID_SAMPLE", list(score.train))
+    monkeypatch.setattr("vidi_tools.corpus.query.published.published_ids", lambda: [*score.train])
     printed = score.run(wide(score.test)).stdout
     assert "76.56" in printed and "not the same test" in printed
     assert "paper:" not in score.run(wide(score.test)[:4]).stdout
