@@ -7,7 +7,7 @@ from vidi_tools.cli.common import open_corpus
 from vidi_tools.records.videos import YOUTUBE_ID
 
 
-class _DashedIdCommand(click.Command):
+class DashedIdCommand(click.Command):
     """A command that takes a YouTube id with a leading dash as an argument, not as an option."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -24,7 +24,7 @@ def _guard_dashed_id(argument: str) -> str:
     return argument
 
 
-@click.command(cls=_DashedIdCommand)
+@click.command(cls=DashedIdCommand)
 @click.argument("video")
 @click.argument("start", required=False)
 @click.argument("end", required=False)

@@ -98,6 +98,14 @@ COMMANDS = {
         examples=["videofolder out", "vidi out --no-media", "table out --status proposed"],
     ),
     "report": CommandHelp(summary="Write one page on the corpus", examples=["--out corpus.html"]),
+    "withdraw": CommandHelp(
+        summary="Delete a video or a channel, and keep it out",
+        examples=[
+            "dQw4w9WgXcQ --reason 'the uploader asked'",
+            "--channel dQw4w9WgXcQ --reason 'no consent' --dry-run",
+        ],
+    ),
+    "prune": CommandHelp(summary="Free the files that no clip needs", examples=["", "--yes"]),
     "doctor": CommandHelp(summary="Check this machine", examples=[""]),
 }
 

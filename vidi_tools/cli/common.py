@@ -133,6 +133,14 @@ def format_duration(seconds: float) -> str:
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
 
 
+def format_size(size: int) -> str:
+    """Return a number of bytes as rounded text: "40 kB", "12.5 MB" or "3.1 GB"."""
+    for unit, unit_size in {"GB": 1e9, "MB": 1e6}.items():
+        if size >= unit_size:
+            return f"{size / unit_size:,.1f} {unit}"
+    return f"{size / 1e3:.0f} kB"
+
+
 def format_tally(counts: Mapping[str, int]) -> str:
     """Return the counts that are not zero as one phrase: "3 private, 1 short"."""
     return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)

@@ -11,6 +11,8 @@ from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_database import file_stamps
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
 from vidi_tools.corpus.local.content import content_key
+from vidi_tools.corpus.local.derived import CHANGED_FOLDER
+from vidi_tools.corpus.local.origins import note_origins
 from vidi_tools.corpus.local.properties import media_properties
 from vidi_tools.corpus.local.quality import save_quality
 from vidi_tools.corpus.local.receipts import load_receipts, receipt_for, save_receipts
@@ -26,7 +28,6 @@ from vidi_tools.sources.metadata import SourceFields, gone_today, needs_recheck,
 # On a large corpus, saving sources.csv is slow. Saves are then spaced to take a tenth of the time.
 _SLOW_SAVE_SECONDS = 0.1
 _SAVE_INTERVAL_FACTOR = 10
-_CHANGED_FOLDER = "changed"  # in clips/
 
 
 @dataclass
@@ -79,6 +80,7 @@ class Recorder:
         receipts = [event.receipt for event in events if isinstance(event, ClipMade | ClipKept)]
         save_receipts(root, receipts)
         made = [event for event in events if isinstance(event, ClipMade)]
+        note_origins(root, [event.clip for event in made])
         save_quality(root, {event.receipt: event.quality for event in made if event.quality})
         files = {event.clip.id: self._move_into_place(event) for event in made}
         self._save_local_state()
@@ -155,7 +157,7 @@ class Recorder:
         content = content_key(path)
         if receipt_for(content, load_receipts(root, [path]).get(path.name, [])):
             return
-        aside = path.parent / _CHANGED_FOLDER / f"{path.stem}-{content}{path.suffix}"
+        aside = path.parent / CHANGED_FOLDER / f"{path.stem}-{content}{path.suffix}"
         aside.parent.mkdir(exist_ok=True)
         path.replace(aside)
         self._progress.say(

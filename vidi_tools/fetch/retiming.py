@@ -12,12 +12,12 @@ from pathlib import Path
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
+from vidi_tools.corpus.local.derived import UNDO_FOLDER
 from vidi_tools.corpus.local.old_cuts import remove_old_cuts
 from vidi_tools.fetch.trimming import cut_trimmed_clip
 from vidi_tools.fileio.atomic import atomic_file
 from vidi_tools.records.clips import Clip
 
-_UNDO_FOLDER = ".undo"  # in clips/
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
@@ -30,7 +30,7 @@ class RetimedFiles:
     def __init__(self, root: Path, download: Callable[[Corpus, Clip], None]) -> None:
         self._root = root
         self._download = download
-        self._undo_folder = root / CLIPS_FOLDER / _UNDO_FOLDER
+        self._undo_folder = root / CLIPS_FOLDER / UNDO_FOLDER
         self._kept_files: set[Path] = set()
         # One thread, so that a trim has been cut by the time that its undo is dealt with.
         self._cutter = ThreadPoolExecutor(max_workers=1)

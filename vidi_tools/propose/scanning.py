@@ -37,6 +37,7 @@ class Scanner:
         mark = judge.mark if judge else "plain"
         self._scans = RecordCache(Cache.for_method(root, "scans", VERSION, mark), Scan)
         self._recordings = RecordCache(Cache.for_method(root, "recordings", VERSION), Recording)
+        self._files = RecordCache(Cache.for_method(root, "file hashes", VERSION), Recording)
         self._engine = jobs.current_engine()
         self._scan_section = self._engine.offload(partial(scan_section, judge=judge))
 
@@ -47,7 +48,7 @@ class Scanner:
 
         def describe(path: Path) -> list[tuple[Path, Recording | SourceError]]:
             try:
-                return [(path, describe_file(path, self._recordings))]
+                return [(path, describe_file(path, self._files))]
             except SourceError as error:
                 return [(path, error)]
 
@@ -63,7 +64,7 @@ class Scanner:
         self, video: str, providers: ProviderRegistry, scratch: Path
     ) -> Iterator[Recording]:
         """Yield an online video, with a preview unless it has been scanned. Raise `SourceError`."""
-        known = self._recordings.load(video)
+        known = self._recordings.load(video, video)
         if known and not self._unscanned(known):
             yield known
             return
@@ -71,7 +72,7 @@ class Scanner:
             preview = Path(folder, "preview")
             providers.download_preview(video, preview)
             duration = duration_of(preview)
-            self._recordings.save(video, Recording(video, duration))
+            self._recordings.save(video, video, Recording(video, duration))
             yield Recording(video, duration, preview)
 
     def scan(self, recordings: Sequence[Recording], progress: jobs.Progress) -> None:
@@ -86,13 +87,16 @@ class Scanner:
 
     def result(self, recording: Recording) -> Scan:
         """Return the whole scan of a recording. Raise `SourceError` if a section has failed."""
-        scans = [self._scans.load(section.key) for section in _sections(recording)]
+        scans = [self._load(section) for section in _sections(recording)]
         if None in scans:
             raise SourceError("unreadable", "it could not be decoded. Check that it plays")
         return join_scans([scan for scan in scans if scan])
 
     def _unscanned(self, recording: Recording) -> list[_Section]:
-        return [section for section in _sections(recording) if not self._scans.load(section.key)]
+        return [section for section in _sections(recording) if not self._load(section)]
+
+    def _load(self, section: _Section) -> Scan | None:
+        return self._scans.load(section.key, section.recording.video)
 
     def _scan_and_save(self, section: _Section) -> Iterator[int]:
         recording = section.recording
@@ -104,7 +108,7 @@ class Scanner:
         except MediaError:
             pass  # `result` reports it, and the next run tries again.
         else:
-            self._scans.save(section.key, scan)
+            self._scans.save(section.key, recording.video, scan)
         yield _seconds(section)
 
 

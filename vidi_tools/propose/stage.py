@@ -17,6 +17,7 @@ from vidi_tools.records.cells import one_line, parse_lang
 from vidi_tools.records.clips import Clip, check_labels
 from vidi_tools.records.taxonomy import NEGATIVE
 from vidi_tools.records.videos import short_name
+from vidi_tools.records.withdrawals import WITHDRAWN
 from vidi_tools.sources.failures import GONE_FROM_HERE, SourceError
 from vidi_tools.sources.metadata import gone_today, needs_recheck, update_source_rows
 from vidi_tools.sources.network import Client
@@ -124,7 +125,10 @@ class Proposer:
         return list(dict.fromkeys(videos))
 
     def _skip_if_gone(self, video: str) -> bool:
-        """Count a video as skipped, and return True, if sources.csv says that it is gone."""
+        """Count a video as skipped, and return True, if it is withdrawn or known to be gone."""
+        if self._corpus.withdrawals.covers(video):
+            self.result.skipped[WITHDRAWN] += 1
+            return True
         row = self._corpus.sources([video]).get(video)
         if not row or not row.gone or row.gone in GONE_FROM_HERE or needs_recheck(row):
             return False

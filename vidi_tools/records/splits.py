@@ -45,12 +45,21 @@ class FrozenClip(Span):
     table = "frozen"
     file_pattern = "annotations/frozen/*.csv"
     required_columns = ("id", "video", "start", "end", "labels", "part")
+    rare = ("withdrawn",)
 
     part: str = Field(pattern=_PART_PATTERN)
+    withdrawn: str = Field(
+        default="", description="Once its source is withdrawn, the media key that the clip had."
+    )
 
     @classmethod
     def parsers(cls, taxonomy: Taxonomy) -> Parsers:
-        return {**Span.parsers(taxonomy), "part": cells.parse_part}
+        return {**Span.parsers(taxonomy), "part": cells.parse_part, "withdrawn": cells.parse_id}
+
+    @property
+    def media_key(self) -> str:
+        """The key that the clip was frozen with, even if its source has since lost its name."""
+        return self.withdrawn or cells.derive_id(*self.span)
 
     @property
     def key(self) -> str:

@@ -10,6 +10,7 @@ from vidi_tools.records.reviews import Review
 from vidi_tools.records.row import Row
 from vidi_tools.records.sources import Source
 from vidi_tools.records.splits import FrozenClip, Placement
+from vidi_tools.records.withdrawals import Withdrawal
 
 TABLES: tuple[type[Row], ...] = (
     Clip,
@@ -23,4 +24,5 @@ TABLES: tuple[type[Row], ...] = (
     Review,
     Audit,
     Box,
+    Withdrawal,
 )

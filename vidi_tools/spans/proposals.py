@@ -39,8 +39,11 @@ class KnownFootage:
 
 
 def store_proposals(edit: Edit, proposals: Iterable[Clip]) -> list[Clip]:
-    """Add the proposals that overlap no stored clip, whatever its status, and return them."""
-    proposals = list(proposals)
+    """Add the proposals that overlap no stored clip, whatever its status, and return them.
+
+    Those of a withdrawn source are left out.
+    """
+    proposals = edit.withdrawals().screen(Clip, list(proposals))
     videos = sorted({proposal.video for proposal in proposals})
     known = KnownFootage(edit.where(Clip, "video", videos))
     return [add_new_clip(edit, clip) for clip in proposals if not known.objection_to(clip)]

@@ -2,7 +2,8 @@
 
 What is derived from a file must outlive neither the file nor the method. So a cache's folder is
 named by the method, its version and its settings, and an entry by the file's content key. Raise a
-method's version whenever the same file and settings would give another result.
+method's version whenever the same file and settings would give another result. An entry that
+is of a whole source starts with the source key and a dash. `derived` finds entries by these keys.
 
 Everything here can be computed again, so deleting the folder loses only time.
 """
@@ -17,9 +18,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from vidi_tools.corpus.store.layout import CACHES
 from vidi_tools.fileio.atomic import write_atomically
-
-_CACHES_FOLDER = ".vidi/cache"
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,12 @@ class Cache:
     @staticmethod
     def root_folder(root: Path) -> Path:
         """Return the folder that holds every cache of the corpus at `root`."""
-        return root / _CACHES_FOLDER
+        return root / CACHES
 
     @classmethod
     def all_for_method(cls, root: Path, method: str) -> list[Self]:
         """Return a method's caches, of every version and setting, the last written first."""
-        folders = (root / _CACHES_FOLDER).glob(f"{method}-v[0-9]*/")
+        folders = (root / CACHES).glob(f"{method}-v[0-9]*/")
         newest_first = sorted(folders, key=lambda folder: folder.stat().st_mtime_ns, reverse=True)
         return [cls(folder) for folder in newest_first]
 

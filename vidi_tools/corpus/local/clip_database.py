@@ -13,6 +13,7 @@ from vidi_tools.errors import VidiError
 
 _FILE = ".vidi/clips.db"
 _LOCK_TIMEOUT_SECONDS = 600
+# Every table must have the file's `name`, by which `derived` deletes its rows.
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS receipts (
         name, content, stamp, side, has_sound, attempts, retry_at, PRIMARY KEY (name, content)
@@ -26,6 +27,7 @@ _SCHEMA = """
         highlight, shadow, contrast, motion, blur, text, side
     ) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS old_cuts (name PRIMARY KEY, clip) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS origins (name PRIMARY KEY, source) WITHOUT ROWID;
 """
 
 

@@ -22,14 +22,19 @@ def note_old_cuts(root: Path, clips: Sequence[Clip]) -> None:
             database.executemany("REPLACE INTO old_cuts VALUES (?, ?)", rows)
 
 
+def old_cuts(root: Path) -> dict[str, str]:
+    """Return the id of the clip that each noted old cut is of, by the file's name."""
+    with clip_database(root) as database:
+        return dict(database.execute("SELECT name, clip FROM old_cuts"))
+
+
 def remove_old_cuts(corpus: Corpus) -> None:
     """Delete the old cuts of the clips whose new files are whole.
 
     A file stays if a clip has its span again, or if someone has changed it since vidi made it.
     """
     folder = corpus.root / CLIPS_FOLDER
-    with clip_database(corpus.root) as database:
-        noted = database.execute("SELECT name, clip FROM old_cuts").fetchall()
+    noted = old_cuts(corpus.root).items()
     owners = {name: clip_id for name, clip_id in noted if (folder / name).is_file()}
     if not owners:
         return

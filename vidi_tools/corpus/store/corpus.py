@@ -7,13 +7,14 @@ from typing import Self
 
 from vidi_tools.corpus.store import journal, layout
 from vidi_tools.corpus.store.clone_safety import refuse_unsafe_clone
-from vidi_tools.corpus.store.database import Index
+from vidi_tools.corpus.store.database import Condition, Index
 from vidi_tools.corpus.store.edit import Edit
 from vidi_tools.corpus.store.loader import TableLoader
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.row import Row
 from vidi_tools.records.sources import Source
 from vidi_tools.records.taxonomy import Taxonomy
+from vidi_tools.records.withdrawals import Withdrawals
 
 
 class Corpus:
@@ -42,6 +43,15 @@ class Corpus:
     def taxonomy(self) -> Taxonomy:
         """The classes of the corpus, as taxonomy.toml has them now."""
         return self._loader.read_taxonomy()
+
+    @property
+    def withdrawals(self) -> Withdrawals:
+        """The sources and channels that are withdrawn. No read returns a row of one of them."""
+        return self._loader.withdrawals()
+
+    def select[R: Row](self, model: type[R], condition: Condition) -> list[R]:
+        """Return the rows of a table that meet an SQL condition. Call `update_index` first."""
+        return self._loader.select(model, condition)
 
     def rows[R: Row](
         self, model: type[R], keys: Sequence[str] | None = None, column: str = "key"

@@ -315,7 +315,29 @@ class Index:
         ties = {(clip.video, tie) for clip in with_ties(clips) for tie in ties_of(clip)}
         self._connection.executemany("INSERT OR IGNORE INTO ties VALUES (?, ?)", ties)
 
+    def distinct(self, table: str, column: str | None = None) -> list[str]:
+        """Return the different values in a column of any table, by default in its first."""
+        column = column or self._column_names(table)[0]
+        rows = self._connection.execute(f'SELECT DISTINCT "{column}" FROM {table}')
+        return [value for (value,) in rows]
+
+    def erase_deleted(self) -> None:
+        """Drop the ties of sources that have no clip, and leave no deleted byte in the file."""
+        with self.locked():
+            self._connection.execute(
+                "DELETE FROM ties WHERE video NOT IN (SELECT video FROM clips)"
+            )
+        self._connection.execute("VACUUM")
+
     # Local state
+
+    def state_tables(self) -> list[str]:
+        """Return the names of the tables of local state."""
+        query = (
+            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB '*_migrations'"
+        )
+        of_index = {"files", "insertions", "ties", *(model.table for model in TABLES)}
+        return [name for (name,) in self._connection.execute(query) if name not in of_index]
 
     def state(self, table: str, keys: Sequence[str] | None = None) -> dict[str, Any]:
         """Return a table of local state as a dictionary: all its entries, or those of `keys`."""

@@ -10,6 +10,9 @@ There are four ways to make a change:
   anew. A second change to the table loads all of it.
 - `read` and `write` work on the text of a file, such as taxonomy.toml.
 
+No change can add a clip of a withdrawn source, or its title or channel. Only `table` shows the rows
+of one that a merge has brought back, so that they stay until their files have been deleted.
+
 Nothing here writes to a text file: `Corpus.edit` hands `changes()` to the journal.
 """
 
@@ -19,13 +22,17 @@ from contextlib import suppress
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
+from vidi_tools.corpus.store.database import sql_in
 from vidi_tools.corpus.store.decoding import decode_unicode
 from vidi_tools.corpus.store.journal import FileChange
 from vidi_tools.corpus.store.line_patcher import LinePatcher, UnsafePatchError
 from vidi_tools.corpus.store.loader import TableLoader
 from vidi_tools.corpus.store.tables import format_table
 from vidi_tools.corpus.store.text_files import read_annotation_file
+from vidi_tools.records.clips import Clip
 from vidi_tools.records.row import Row
+from vidi_tools.records.sources import Source
+from vidi_tools.records.withdrawals import WITHDRAWN, Withdrawal, Withdrawals
 
 # A smaller file is quick to format anew, which also tidies whatever someone has typed into it.
 _MIN_BYTES_TO_INSERT_INTO = 2**18
@@ -59,6 +66,10 @@ class Edit:
         # The new row of each table that has no other change, and those that were patched in.
         self._insertions: dict[type[Row], Row] = {}
         self._inserted_lines: dict[type[Row], Row] = {}
+
+    def withdrawals(self, more: Sequence[Withdrawal] = ()) -> Withdrawals:
+        """Return what is withdrawn, or would be if `more` were recorded too."""
+        return self._loader.with_withdrawals(more) if more else self._loader.withdrawals()
 
     def table[R: Row](self, model: type[R]) -> dict[str, R]:
         """Return all rows of a table by key. Set or delete entries to change the table."""
@@ -117,6 +128,7 @@ class Edit:
 
     def changes(self) -> dict[str, FileChange]:
         """Return the old and the new content of each file that the block wrote, by file name."""
+        self._keep_out_withdrawn()
         for model in list(self._row_updates):
             try:
                 self._patch_lines(model)
@@ -151,6 +163,30 @@ class Edit:
             content = self._new_contents[name] or b""
             index.set_digest(name, self._loader.digest(name, content, taxonomy))
 
+    def _keep_out_withdrawn(self) -> None:
+        """Refuse a new clip of a withdrawn source, and store no metadata of one."""
+        clips = self._loaded_tables.get(Clip)
+        sources = self._loaded_tables.get(Source)
+        inserted = cast(Clip | None, self._insertions.get(Clip))
+        if not (clips or sources or inserted):
+            return
+        withdrawals = self.withdrawals()
+        if not withdrawals:
+            return
+        if inserted:
+            withdrawals.refuse(inserted.video)
+        if clips:
+            for key in clips.edited.keys() - clips.original.keys():
+                withdrawals.refuse(clips.edited[key].video)
+        if sources:
+            for video, row in list(sources.edited.items()):
+                if row is sources.original.get(video):
+                    continue
+                if withdrawals.covers(video) and video not in sources.original:
+                    del sources.edited[video]
+                elif withdrawals.condemns(row):
+                    sources.edited[video] = Source(video=video, gone=WITHDRAWN, file=row.file)
+
     def _is_untouched(self, model: type[Row]) -> bool:
         return model not in {*self._loaded_tables, *self._row_updates, *self._insertions}
 
@@ -176,7 +212,7 @@ class Edit:
                 self._inserted_lines[model] = inserted.row
                 self._new_contents[name] = inserted.content
                 return
-        rows = _sorted([*self.where(model, "file", [name]), row])
+        rows = _sorted([*self._loader.index.rows(model, *sql_in("file", [name])), row])
         self._new_contents[name] = format_table(model, rows, self._loader.index.heading(name))
 
     def _format_changed_files(self, model: type[Row], table: _LoadedTable[Row]) -> dict[str, bytes]:

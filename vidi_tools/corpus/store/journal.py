@@ -66,7 +66,7 @@ def replace_files(root: Path, changes: Mapping[str, FileChange]) -> None:
     if not all(_is_writable(name) for name in changes):
         raise VidiError("vidi.db names a file outside annotations/. Delete it; it is rebuilt.")
     folder = root / _JOURNAL_FOLDER
-    shutil.rmtree(folder, ignore_errors=True)  # A kill may have left an uncommitted write.
+    discard_uncommitted(root)
     folder.mkdir(parents=True)
     if len(changes) == 1:  # One rename is atomic already, and needs no journal.
         [(name, change)] = changes.items()
@@ -77,6 +77,11 @@ def replace_files(root: Path, changes: Mapping[str, FileChange]) -> None:
         edited = finish(root)
     if edited:
         raise VidiError(f"{edited} changed while vidi was writing, so nothing was. Run it again.")
+
+
+def discard_uncommitted(root: Path) -> None:
+    """Delete what a kill has left of a write that was never committed. Call it in an edit."""
+    shutil.rmtree(root / _JOURNAL_FOLDER, ignore_errors=True)
 
 
 def is_unfinished(root: Path) -> bool:

@@ -16,6 +16,7 @@ QUERIES = "annotations/queries"  # the folder of lexicons, one for each language
 SETTINGS = "vidi.toml"
 LOCAL_SETTINGS = "vidi.local.toml"
 DATABASE = "vidi.db"
+CACHES = ".vidi/cache"
 RUNS = "runs"  # the folder with one folder for each run of a baseline
 
 # The folder of the annotations that `vidi init` copies. A wheel has it inside the package, and a

@@ -14,11 +14,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vidi_tools.corpus.store import journal, layout
-from vidi_tools.corpus.store.database import Index, sql_in
+from vidi_tools.corpus.store.database import Condition, Index, sql_in
 from vidi_tools.corpus.store.tables import parse_unless_hopeless, table_files
 from vidi_tools.corpus.store.text_files import read_annotation_file
 from vidi_tools.records.row import Row
+from vidi_tools.records.sources import Source
 from vidi_tools.records.taxonomy import Taxonomy
+from vidi_tools.records.withdrawals import (
+    NO_WITHDRAWALS,
+    SCREENED,
+    WITHDRAWALS_FOLDER,
+    WITHDRAWN,
+    Withdrawal,
+    Withdrawals,
+)
 
 type FileContents = dict[str, bytes]  # by file name
 
@@ -46,6 +55,9 @@ class TableLoader:
         self._hashed_files: dict[str, _HashedFile] = {}
         # The tables that were read inside `pin_tables`. It is None outside.
         self._pinned_tables: dict[type[Row], FileContents] | None = None
+        # The withdrawals as last worked out, and the digests of the files that they came from.
+        self._withdrawals = NO_WITHDRAWALS
+        self._withdrawal_digests: dict[str, str] = {}
 
     @cached_property
     def index(self) -> Index:
@@ -63,8 +75,37 @@ class TableLoader:
     def rows[R: Row](self, model: type[R], keys: Sequence[str] | None, column: str) -> list[R]:
         """Return the current rows of a table: all, or those whose `column` is in `keys`."""
         self.load(model)
-        condition = sql_in(column, keys)
-        return self.index.rows(model, condition.sql, condition.parameters)
+        return self.select(model, sql_in(column, keys))
+
+    def select[R: Row](self, model: type[R], condition: Condition) -> list[R]:
+        """Return the loaded rows that meet a condition, but none of a withdrawn source."""
+        rows = self.index.rows(model, *condition)
+        return self.withdrawals().screen(model, rows) if rows and model in SCREENED else rows
+
+    def withdrawals(self) -> Withdrawals:
+        """Return the withdrawals as they are now. A corpus with none pays one look at a folder."""
+        if not (self.root / WITHDRAWALS_FOLDER).is_dir():
+            return NO_WITHDRAWALS
+        self.load(Withdrawal)
+        self.load(Source)
+        digests = self.index.digests(Withdrawal) | self.index.digests(Source)
+        if digests != self._withdrawal_digests:
+            self._withdrawals = self.with_withdrawals([])
+            self._withdrawal_digests = digests
+        return self._withdrawals
+
+    def with_withdrawals(self, more: Sequence[Withdrawal]) -> Withdrawals:
+        """Return what would be withdrawn if `more` were recorded too."""
+        self.load(Withdrawal)
+        self.load(Source)
+        rows = [*self.index.rows(Withdrawal), *more]
+        is_withdrawn = Withdrawals(rows).covers_channel
+        channels = filter(is_withdrawn, self.index.distinct(Source.table, "channel"))
+        sources = [
+            *self.index.rows(Source, *sql_in("channel", list(channels))),
+            *self.index.rows(Source, *sql_in("gone", [WITHDRAWN])),
+        ]
+        return Withdrawals(rows, sources)
 
     def load(self, model: type[Row]) -> FileContents:
         """Bring a table up to date in the database, and return the files that it now mirrors."""
