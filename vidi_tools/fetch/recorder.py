@@ -12,7 +12,6 @@ from vidi_tools.corpus.local.clip_database import file_stamps
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
 from vidi_tools.corpus.local.content import content_key
 from vidi_tools.corpus.local.derived import CHANGED_FOLDER
-from vidi_tools.corpus.local.origins import note_origins
 from vidi_tools.corpus.local.properties import media_properties
 from vidi_tools.corpus.local.quality import save_quality
 from vidi_tools.corpus.local.receipts import load_receipts, receipt_for, save_receipts
@@ -78,9 +77,8 @@ class Recorder:
         self._save_source_rows_if_due()
         root = self._corpus.root
         receipts = [event.receipt for event in events if isinstance(event, ClipMade | ClipKept)]
-        save_receipts(root, receipts)
         made = [event for event in events if isinstance(event, ClipMade)]
-        note_origins(root, [event.clip for event in made])
+        save_receipts(root, receipts, [event.clip for event in made])
         save_quality(root, {event.receipt: event.quality for event in made if event.quality})
         files = {event.clip.id: self._move_into_place(event) for event in made}
         self._save_local_state()

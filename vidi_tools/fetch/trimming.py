@@ -4,7 +4,6 @@ from pathlib import Path
 
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
 from vidi_tools.corpus.local.content import content_key
-from vidi_tools.corpus.local.origins import note_origins
 from vidi_tools.corpus.local.receipts import Receipt, load_receipts, receipt_for, save_receipts
 from vidi_tools.fileio.atomic import atomic_file
 from vidi_tools.media.cut import Track, cut_clip
@@ -34,8 +33,8 @@ def cut_trimmed_clip(root: Path, before: Clip, after: Clip) -> bool:
         track = Track(old_file, starts_at=exact_seconds(before.start) + read_delay(old_file))
         with atomic_file(new_file) as staged_file:
             cut_clip(track, None, after.start, after.end, staged_file)
-            note_origins(root, [after])
-            save_receipts(root, _inherit_receipts(root, old_file, staged_file, new_file.name))
+            receipts = _inherit_receipts(root, old_file, staged_file, new_file.name)
+            save_receipts(root, receipts, [after])
     except MediaError:
         return False
     return True

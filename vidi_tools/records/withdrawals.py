@@ -1,6 +1,6 @@
 """The record of withdrawals, and the one place that decides whether a source is withdrawn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import cast
 
 from pydantic import Field
@@ -11,7 +11,7 @@ from vidi_tools.records import cells
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.row import Parsers, Row
 from vidi_tools.records.source_keys import anonymous_name, any_file_called, channel_key, source_key
-from vidi_tools.records.sources import Source
+from vidi_tools.records.sources import Credit, Source
 from vidi_tools.records.splits import FrozenClip, Placement
 from vidi_tools.records.taxonomy import Taxonomy
 from vidi_tools.records.videos import (
@@ -73,13 +73,16 @@ class Withdrawals:
     """
 
     def __init__(self, rows: Sequence[Withdrawal] = (), sources: Iterable[Source] = ()) -> None:
-        """`sources` are rows of sources.csv, which tell the videos of a withdrawn channel."""
+        """`sources` are rows of sources.csv, which tell whose a video is and where it is from."""
         self.rows = rows
         self._channels = {row.channel for row in rows if row.channel}
         self._videos = {row.video for row in rows if row.video}
-        self._videos.update(source.video for source in sources if self.condemns(source))
         self.source_keys = set(map(source_key, self._videos))
         self._answers: dict[str, bool] = {}
+        condemned = [source.video for source in sources if self.condemns(source)]
+        self._videos.update(condemned)
+        self.source_keys.update(map(source_key, condemned))
+        self._answers.clear()
 
     def __bool__(self) -> bool:
         return bool(self.rows)
@@ -92,13 +95,39 @@ class Withdrawals:
             self._answers[video] = not self.source_keys.isdisjoint(_keys_of(video))
         return self._answers[video]
 
+    def covers_credited(self, video: str, credit: Credit | None) -> bool:
+        """Return whether a source is withdrawn, or else its author or the link that it is from."""
+        if not self.rows or credit is None:
+            return self.covers(video)
+        return (
+            self.covers(video)
+            or self.covers_link(credit.link)
+            or self.covers_channel(credit.author)
+        )
+
+    def covers_link(self, text: str) -> bool:
+        """Return whether a text is a link to a withdrawn source, in any spelling."""
+        try:
+            return bool(text) and self.covers(parse_video(text))
+        except InvalidError:
+            return False
+
     def covers_channel(self, name: str) -> bool:
         """Return whether the channel of this name is withdrawn."""
         return bool(self._channels and name) and channel_key(name) in self._channels
 
     def condemns(self, source: Source) -> bool:
         """Return whether a row of sources.csv shows that its video falls under a withdrawal."""
-        return source.gone == WITHDRAWN or self.covers_channel(source.channel)
+        return any(test(getattr(source, column)) for column, test in self.source_tests().items())
+
+    def source_tests(self) -> dict[str, Callable[[str], bool]]:
+        """Return, for each column of sources.csv that can show a withdrawal, the test of a cell."""
+        return {
+            "gone": lambda reason: reason == WITHDRAWN,
+            "link": self.covers_link,
+            "channel": self.covers_channel,
+            "author": self.covers_channel,
+        }
 
     def refuse(self, video: str) -> None:
         """Raise `InvalidError` if a source is withdrawn."""

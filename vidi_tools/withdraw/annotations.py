@@ -152,7 +152,7 @@ def _names_of(videos: Iterable[str], sources: Iterable[Source]) -> Iterator[str]
     for video in videos:
         yield from names_of_file(video) if is_local(video) else [video]
     for source in sources:
-        yield from (source.title, source.channel)
+        yield from (source.title, source.channel, source.author)
 
 
 def _without_names(reason: str, names: Iterable[str]) -> str:

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Set
 from pathlib import Path
 
 from vidi_tools.corpus.store.layout import RUNS
+from vidi_tools.corpus.store.text_files import read_if_exists
 from vidi_tools.records.source_keys import KEY_DIGITS
-from vidi_tools.records.videos import YOUTUBE_ID, YOUTUBE_PREFIX, local_video
+from vidi_tools.records.videos import YOUTUBE_ID, YOUTUBE_PREFIX, is_local, local_video
 from vidi_tools.records.withdrawals import Withdrawals
 
 _PICTURE_OF_ONE_FILE = re.compile(r"(?P<stem>.+)\.(evidence|timeline)\.png")
 _PICTURE_OF_TEST_CLIPS = "mistakes.png"
+_WINDOWS_OPTION = b'"windows": true'
 _REPORT_TITLE = b": vidi report</title>"
 _REPORT_HEAD_BYTES = 4096
 _WORD = re.compile(r"[\w-]+")
@@ -37,9 +39,7 @@ def pictures_in_runs(root: Path, withdrawals: Withdrawals, clip_names: Set[str])
     for run in (root / RUNS).glob("*/"):
         for path in run.rglob("*"):
             if path.name == _PICTURE_OF_TEST_CLIPS:
-                # A later evaluation may have replaced the predictions, and been killed.
-                predictions = path.with_name("test.csv")
-                if not predictions.exists() or _mentions(predictions, clip_names):
+                if _may_have_tested(run, path.with_name("test.csv"), withdrawals, clip_names):
                     yield path
             elif match := _PICTURE_OF_ONE_FILE.fullmatch(path.name):
                 stem = match["stem"]
@@ -56,6 +56,16 @@ def reports_showing(root: Path, clip_ids: Set[str] | None) -> Iterator[Path]:
             is_report = _REPORT_TITLE in file.read(_REPORT_HEAD_BYTES)
         if is_report and (clip_ids is None or _mentions(path, clip_ids)):
             yield path
+
+
+def _may_have_tested(
+    run: Path, predictions: Path, withdrawals: Withdrawals, clip_names: Set[str]
+) -> bool:
+    if not predictions.exists() or _mentions(predictions, clip_names):
+        return True
+    # The windows of a local video are listed under ids of their own, which no record has.
+    has_windows = _WINDOWS_OPTION in (read_if_exists(run / "run.json") or b"")
+    return has_windows and any(is_local(row.video) for row in withdrawals.rows)
 
 
 def _mentions(path: Path, words: Set[str]) -> bool:

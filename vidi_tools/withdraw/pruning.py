@@ -20,6 +20,7 @@ from vidi_tools.corpus.local.old_cuts import old_cuts
 from vidi_tools.corpus.local.origins import origins
 from vidi_tools.corpus.local.receipts import file_states, load_receipts
 from vidi_tools.corpus.local.settings import local_folders
+from vidi_tools.corpus.store.layout import CACHES
 from vidi_tools.errors import UsageError
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.source_keys import source_key
@@ -77,6 +78,8 @@ def plan_prune(corpus: Corpus, also: Collection[Risk] = ()) -> PrunePlan:
     doomed = {file.path for file in files}
     staying = [file for file in all_files if file.path not in doomed]
     entries = stale_cache_entries(corpus, staying, corpus.withdrawals.source_keys)
+    # A file outside the methods' folders, such as the classes' prototypes, serves all clips.
+    entries = [path for path in entries if path.parent != corpus.root / CACHES]
     held_back = [file for file in unneeded if file.path not in doomed]
     return PrunePlan(files, held_back, entries, total_bytes(entries))
 

@@ -47,7 +47,11 @@ class TargetFinder:
         self._videos = {
             video for model in tables for video in corpus.index.distinct(model.table, "video")
         }
-        self._channels = set(filter(None, corpus.index.distinct(Source.table, "channel")))
+        self._channels = {
+            name
+            for column in ("channel", "author")
+            for name in corpus.index.distinct(Source.table, column)
+        } - {""}
 
     def video(self, text: str) -> Target:
         """Return the source that an id, a link, a path or a file's name stands for.
@@ -70,7 +74,7 @@ class TargetFinder:
         named = _named_source(text)
         videos = self._known_sources(text, named)
         sources = self._corpus.sources(sorted(videos)).values()
-        if channels := {source.channel for source in sources if source.channel}:
+        if channels := {source.channel or source.author for source in sources} - {""}:
             return Target(videos=self._with_aliases(videos), channels=channels)
         if videos:
             raise UsageError(
@@ -102,7 +106,9 @@ class TargetFinder:
     def _known_sources(self, text: str, named: str | None) -> set[str]:
         """Return the names of the source that a text stands for, if the corpus has or had it."""
         if named:
-            same = set(filter(Withdrawals([Withdrawal(video=named)]).covers, self._videos))
+            sole = Withdrawals([Withdrawal(video=named)])
+            same = set(filter(sole.covers, self._videos))
+            same |= {row.video for row in self._corpus.rows(Source) if sole.covers_link(row.link)}
             if same or self._withdrawals.covers(named):
                 return same | {named}
         name = short_name(named) if named and local_hash(named) else text
@@ -161,7 +167,7 @@ class TargetFinder:
 
 def _named_source(text: str) -> str | None:
     """Return the source that a path, an id or a link names, whether or not the corpus has it."""
-    path = Path(text).expanduser()
+    path = Path(text)
     if path.is_file():
         return local_video(content_hash(path), path.name)
     try:

@@ -23,7 +23,7 @@ from vidi_tools.corpus.local.settings import local_folders
 from vidi_tools.corpus.store.corpus import Corpus
 from vidi_tools.corpus.store.database import sql_in
 from vidi_tools.corpus.store.layout import CACHES
-from vidi_tools.records.videos import is_local, short_name
+from vidi_tools.records.videos import is_local, local_video, short_name
 
 CHANGED_FOLDER = "changed"  # in clips/, for files that someone had put in a clip's place
 UNDO_FOLDER = ".undo"  # in clips/, for the files that a review has replaced
@@ -60,10 +60,14 @@ def media_files(corpus: Corpus) -> list[MediaFile]:
 
 
 def _originals_in(corpus: Corpus, folder: Path) -> set[str]:
-    """Return the names of the local sources that may lie in a folder."""
+    """Return the names of the local sources, withdrawn or not, that may lie in a folder."""
     if folder.resolve() not in {each.resolve() for each in local_folders(corpus.root)}:
         return set()
-    return {short_name(clip.video) for clip in corpus.clips() if is_local(clip.video)}
+    names = {short_name(clip.video) for clip in corpus.clips() if is_local(clip.video)}
+    is_withdrawn = corpus.withdrawals.covers
+    return names | {
+        path.name for path in folder.iterdir() if is_withdrawn(local_video(None, path.name))
+    }
 
 
 def stale_cache_entries(

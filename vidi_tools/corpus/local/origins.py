@@ -4,6 +4,7 @@ A file may outlast its clip's row, as after a pull that retimes or deletes the c
 would then not say whose footage it is.
 """
 
+import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -14,11 +15,10 @@ from vidi_tools.records.clips import Clip
 from vidi_tools.records.source_keys import source_key
 
 
-def note_origins(root: Path, clips: Iterable[Clip]) -> None:
+def note_origins(database: sqlite3.Connection, clips: Iterable[Clip]) -> None:
     """Note the sources of clips whose files are about to be put in place."""
-    if rows := [(clip_file_name(clip), source_key(clip.video)) for clip in clips]:
-        with clip_database(root) as database:
-            database.executemany("REPLACE INTO origins VALUES (?, ?)", rows)
+    rows = [(clip_file_name(clip), source_key(clip.video)) for clip in clips]
+    database.executemany("REPLACE INTO origins VALUES (?, ?)", rows)
 
 
 def origins(root: Path, source_keys: Iterable[str] | None = None) -> dict[str, str]:

@@ -15,7 +15,9 @@ from typing import NamedTuple, Self
 
 from vidi_tools.corpus.local.clip_database import clip_database, file_stamp
 from vidi_tools.corpus.local.content import content_key
+from vidi_tools.corpus.local.origins import note_origins
 from vidi_tools.corpus.store.database import Condition, keys_or_all, sql_in
+from vidi_tools.records.clips import Clip
 from vidi_tools.records.stream_quality import StreamQuality
 
 CHANGED_RULE = "media-changed"  # of `vidi check`
@@ -69,11 +71,15 @@ class FileStates:
     provisional: dict[str, Receipt] = field(default_factory=dict)
 
 
-def save_receipts(root: Path, receipts: Sequence[Receipt]) -> None:
-    """Store receipts, each in place of any for the same name and content."""
+def save_receipts(root: Path, receipts: Sequence[Receipt], made: Iterable[Clip] = ()) -> None:
+    """Store receipts, each in place of any for the same name and content.
+
+    `made` has the clips whose files are new, so that their origins are noted too.
+    """
     if receipts:
         with clip_database(root) as database:
             database.executemany("REPLACE INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?)", receipts)
+            note_origins(database, made)
 
 
 def load_receipts(root: Path, paths: Iterable[Path]) -> dict[str, list[Receipt]]:

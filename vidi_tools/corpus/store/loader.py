@@ -24,7 +24,6 @@ from vidi_tools.records.withdrawals import (
     NO_WITHDRAWALS,
     SCREENED,
     WITHDRAWALS_FOLDER,
-    WITHDRAWN,
     Withdrawal,
     Withdrawals,
 )
@@ -99,12 +98,10 @@ class TableLoader:
         self.load(Withdrawal)
         self.load(Source)
         rows = [*self.index.rows(Withdrawal), *more]
-        is_withdrawn = Withdrawals(rows).covers_channel
-        channels = filter(is_withdrawn, self.index.distinct(Source.table, "channel"))
-        sources = [
-            *self.index.rows(Source, *sql_in("channel", list(channels))),
-            *self.index.rows(Source, *sql_in("gone", [WITHDRAWN])),
-        ]
+        sources = []
+        for column, is_telling in Withdrawals(rows).source_tests().items():
+            values = filter(is_telling, self.index.distinct(Source.table, column))
+            sources += self.index.rows(Source, *sql_in(column, list(values)))
         return Withdrawals(rows, sources)
 
     def load(self, model: type[Row]) -> FileContents:
