@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from vidi_tools.corpus.store.text_files import read_json
 from vidi_tools.fileio.atomic import write_atomically
+from vidi_tools.records.export_names import STAGING_FOLDER
 
 _RECORDS_FOLDER = ".vidi/exports"
 _HASH_DIGITS = 16
@@ -27,17 +28,20 @@ class _Record(NamedTuple):
 
 
 @contextmanager
-def remembering_export(root: Path, folder: Path, videos: Iterable[str]) -> Iterator[None]:
+def remembering_export(
+    root: Path, folder: Path, videos: Iterable[str], *, leaves_files: bool = False
+) -> Iterator[None]:
     """Record that the block replaces the export in `folder` with one of these sources.
 
-    Until the block succeeds, the folder counts as holding the earlier export's sources too.
+    Until the block succeeds, the folder counts as holding the earlier export's sources too. It
+    still does afterwards if the block `leaves_files` of that export.
     """
     path = root / _RECORDS_FOLDER / f"{_hash(str(folder))}.json"
     earlier = _load(path).sources if path.exists() else []
     sources = set(map(_hash, set(videos)))
     _save(path, _Record(str(folder), sorted(sources.union(earlier))))
     yield
-    if not sources.issuperset(earlier):
+    if not leaves_files and not sources.issuperset(earlier):
         _save(path, _Record(str(folder), sorted(sources)))
 
 
@@ -49,7 +53,12 @@ def exports_holding(root: Path, videos: Iterable[str]) -> list[Path]:
     wanted = set(map(_hash, videos))
     records = map(_load, (root / _RECORDS_FOLDER).glob("*.json"))
     folders = (Path(record.folder) for record in records if wanted.intersection(record.sources))
-    return sorted(folder for folder in folders if any(folder.glob("[!.]*")))
+    return sorted(filter(_has_files, folders))
+
+
+def _has_files(folder: Path) -> bool:
+    """Return whether a folder has any visible file, or the hidden ones of a killed export."""
+    return any(folder.glob("[!.]*")) or (folder / STAGING_FOLDER).exists()
 
 
 def _hash(text: str) -> str:
