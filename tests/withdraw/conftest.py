@@ -15,7 +15,9 @@ REASON = ("--reason", "the uploader asked")
 def films(tmp_path_factory):
     """Three different videos of 6 s."""
     folder = tmp_path_factory.mktemp("films")
-    return [make_video(folder / f"film{seed}.mp4", 6, seed=seed) for seed in range(3)]
+    return [
+        make_video(folder / f"film{seed}.mp4", 6, size=(160, 96), seed=seed) for seed in range(3)
+    ]
 
 
 @pytest.fixture(scope="session")

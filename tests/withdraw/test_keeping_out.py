@@ -87,9 +87,12 @@ def test_a_channel_and_its_videos_that_are_found_later(online, youtube, given):
     assert errors(online) == []
 
 
-def test_a_withdrawn_channel_is_not_proposed(online):
+def test_a_withdrawn_channel_is_not_proposed(online, youtube):
     online("withdraw", "--channel", CHANNEL, *REASON)
     online("propose", f"https://youtu.be/{OTHER}", "--plain", "--pace", 0)
+    youtube.videos["searchfind0"] = youtube.videos[OTHER]
+    youtube.search = lambda query: [GONE, OTHER, "searchfind0"]
+    assert "3 withdrawn" in online(*FETCH, "--query", "fog", "--plain").stdout
     assert videos(online) == [KEPT]
     assert not files_with(online.root, TITLE, CHANNEL)
     assert errors(online) == []

@@ -19,6 +19,7 @@ def test_a_frozen_split_keeps_its_test_id(vidi, tmp_path):
     [after] = vidi.json("split", "--freeze", "--json")
     assert vidi.texts() == texts
     assert errors(vidi) == []
+    vidi("split", "--verify", vidi.root / "annotations/releases/default/v1")
     assert not files_with(vidi.root / "annotations", video)
     [result] = vidi.json("bench", "score", predictions, "--json")
     assert result["test_id"] == after["test_id"] == before["test_id"]
@@ -39,7 +40,7 @@ def test_groups_that_only_a_withdrawn_clip_joined(vidi):
     events = {"a": "", "b": "storm", "c": "storm", "d": "", "e": ""}
     lines = [f"{name * 11},0,5,fog,{event}" for name, event in events.items()]
     vidi.load(*lines, header="video,start,end,labels,event")
-    a, b, c, d, e = (clip["id"] for clip in vidi.clips())
+    a, b, _, d, e = (clip["id"] for clip in vidi.clips())
     pairs = vidi.root / "annotations/duplicates.csv"
     pairs.write_text(f"a,b\n{a},{b}\n{b},{d}\n")
 

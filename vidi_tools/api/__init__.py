@@ -39,6 +39,11 @@ if TYPE_CHECKING:
     from vidi_tools.api.proposing import propose as propose
     from vidi_tools.api.reviewing import review as review
     from vidi_tools.api.splitting import split as split
+    from vidi_tools.api.withdrawing import (
+        finish_withdrawals as finish_withdrawals,
+        prune as prune,
+        withdraw as withdraw,
+    )
     from vidi_tools.bench.evaluation.comparison import (
         Comparison as Comparison,
         compare_runs as compare_runs,
@@ -181,6 +186,12 @@ if TYPE_CHECKING:
         find as find,
         suggest as suggest,
     )
+    from vidi_tools.withdraw.pruning import (
+        PrunePlan as PrunePlan,
+        UnneededFile as UnneededFile,
+        plan_prune as plan_prune,
+    )
+    from vidi_tools.withdraw.stage import WithdrawResult as WithdrawResult
 
 # The exported names of each module of `vidi_tools`.
 _EXPORTS = {
@@ -201,6 +212,7 @@ _EXPORTS = {
     "api.proposing": ["propose"],
     "api.reviewing": ["review"],
     "api.splitting": ["split"],
+    "api.withdrawing": ["finish_withdrawals", "prune", "withdraw"],
     "bench.evaluation.comparison": ["Comparison", "compare_runs"],
     "bench.evaluation.listing": ["Experiment", "ListedRun", "Ranking", "list_runs"],
     "bench.evaluation.metrics": ["ClassMetrics", "SubsetMetrics"],
@@ -263,6 +275,8 @@ _EXPORTS = {
     "split.verifying": ["Verification", "verify_split"],
     "split.versions": ["Release"],
     "suggest.stage": ["DoubtedClip", "Suggested", "TextMatch", "audit_labels", "find", "suggest"],
+    "withdraw.pruning": ["PrunePlan", "UnneededFile", "plan_prune"],
+    "withdraw.stage": ["WithdrawResult"],
 }
 # The modules that cannot be imported without an extra.
 _EXTRA_OF_MODULE = {

@@ -30,6 +30,7 @@ from vidi_tools.sources.allowance import REQUESTS_PER_VIDEO, seconds_for_request
 from vidi_tools.sources.copies import Copies
 from vidi_tools.sources.network import Client, Network
 from vidi_tools.sources.registry import ProviderRegistry
+from vidi_tools.withdraw.stage import finish_if_pending
 
 if TYPE_CHECKING:
     from vidi_tools.spans.judge import Judge
@@ -144,6 +145,7 @@ def prepare_fetch(
         locked_scratch_folder(corpus.root, progress) as scratch,
         Client(corpus.root, network or Network(), progress) as client,
     ):
+        finish_if_pending(corpus, progress)
         yield FetchRun(
             corpus, options or FetchOptions(), client=client, scratch=scratch, progress=progress
         )
@@ -204,6 +206,7 @@ class FetchRun:
         except VidiError as error:
             result.stopped_by = error
         remove_old_cuts(self._corpus)
+        finish_if_pending(self._corpus, self._progress)  # for the videos of withdrawn channels
         return result
 
     def _create_searcher(self) -> Searcher:

@@ -35,6 +35,7 @@ from vidi_tools.records.videos import short_name
 from vidi_tools.sources.network import Client, Network
 from vidi_tools.sources.registry import ProviderRegistry
 from vidi_tools.spans.proposals import ALREADY_THERE, store_proposals
+from vidi_tools.withdraw.stage import finish_if_pending
 
 _COPY = "copy of a clip"
 # The search for copies reads the whole corpus, so stores are spaced to take a tenth of the time.
@@ -81,6 +82,8 @@ def propose(
         except VidiError as error:
             proposer.result.stopped_by = error
         intake.store(held)
+        if not options.dry_run:
+            finish_if_pending(corpus, progress)  # A source may have been withdrawn meanwhile.
     return proposer.result
 
 
@@ -146,7 +149,7 @@ class _Intake:
         """Queue the proposals that are not known to be copies, and return their clips, to cut."""
         clips = []
         for proposal in proposals:
-            original = self._originals.load(clip_file_name(proposal.clip))
+            original = self._originals.load(clip_file_name(proposal.clip), proposal.clip.video)
             if original and self._screen.has_original(original):
                 self._result.dropped[_COPY] += 1
             else:
@@ -189,7 +192,7 @@ class _Intake:
         kept = []
         for event in queued:
             if original := original_of.get(event.staged_file.name):
-                self._originals.save(event.staged_file.name, original)
+                self._originals.save(event.staged_file.name, event.clip.video, original)
                 event.staged_file.unlink()
                 self._result.dropped[_COPY] += 1
             else:

@@ -163,6 +163,9 @@ def _print_caveats(result: api.BenchResult) -> None:
     if result.missing:
         clips = format_count(result.missing, "test clip")
         click.echo(f"No prediction for {clips}. Each counts as a miss.")
+    if result.withdrawn:
+        clips = format_count(len(result.withdrawn), "test clip")
+        click.echo(f"Not scored: {clips}, withdrawn since the split was frozen.")
     if result.untested_classes:
         click.echo(f"No test clip: {', '.join(result.untested_classes)}")
     if result.leak:

@@ -85,6 +85,8 @@ def _as_table(ranking: api.Ranking, names_runs: bool) -> _Table:
         columns["runs"] = [" ".join(_folder_names(experiment)) for experiment in experiments]
 
     caption = f"Test set {ranking.test_id}, {format_count(ranking.test_clips, 'example')}"
+    if withdrawn := experiments[0].runs[0].withdrawn:
+        caption += f" ({withdrawn:,} more withdrawn)"
     if ranking.target:
         caption += f", {ranking.target} against the rest"
     rows = [[one_line(cell) for cell in row] for row in zip(*columns.values(), strict=True)]

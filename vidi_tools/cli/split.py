@@ -69,6 +69,8 @@ def _verify(release: Path, *, as_json: bool, name: str, **other_options: object)
         click.echo(json.dumps(dataclasses.asdict(verification)))
     else:
         print_table(["part", "checksum"], verification.parts.items())
+    if verification.withdrawn:
+        say(f"This counts {format_count(verification.withdrawn, 'clip')} withdrawn since.")
     for leak in verification.leaks:
         say(f"error: {leak}")
     if not verification.is_verified:
@@ -174,6 +176,8 @@ def _print_summary(result: api.SplitResult) -> None:
     lines["hash"] = result.hash
     if result.test_id:
         lines["test id"] = result.test_id
+    if result.withdrawn:
+        lines["withdrawn"] = format_count(len(result.withdrawn), "frozen clip")
     for key, text in lines.items():
         click.echo(key.ljust(_SUMMARY_KEY_WIDTH) + text)
 

@@ -8,12 +8,12 @@ from vidi_tools.corpus.query.snapshot import Snapshot
 from vidi_tools.corpus.splits.groups import find_groups
 from vidi_tools.corpus.splits.identity import split_test_id
 from vidi_tools.corpus.splits.leaks import find_leaks
-from vidi_tools.corpus.splits.parts import parts_by_unit, rows_of_split
+from vidi_tools.corpus.splits.parts import parts_by_unit, rows_of_split, withdrawn_from
 from vidi_tools.corpus.splits.patches import list_held_out_patches
 from vidi_tools.corpus.splits.settings import FOLD_PREFIX, TEST
 from vidi_tools.records.pairs import Pair
 from vidi_tools.records.patches import Patch
-from vidi_tools.records.splits import Placement
+from vidi_tools.records.splits import FrozenClip, Placement
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,8 @@ class _SplitAtRevision:
     def __init__(self, snapshot: Snapshot, name: str, renamed: Mapping[str, str]) -> None:
         self._parts = snapshot.parts.get(name, {})
         self._clips = [snapshot.clips[clip_id] for clip_id in self._parts]
-        self.test_id = split_test_id(self._clips, self._parts)
+        withdrawn = withdrawn_from(name, snapshot.rows(FrozenClip))
+        self.test_id = split_test_id(self._clips, self._parts, withdrawn=withdrawn)
         self.labels: dict[str, dict[str, frozenset[str]]] = {}  # by part, and then by media key
         for clip in self._clips:
             labels = frozenset(renamed.get(label, label) for label in clip.labels)

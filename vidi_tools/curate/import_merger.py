@@ -54,6 +54,7 @@ class ImportMerger:
         """With `restore`, clips and labels that were removed since an import come back."""
         self._taxonomy = taxonomy
         self._restore = restore
+        self.withdrawals = edit.withdrawals()
         self._credits = CreditMerger(edit, restore=restore)
         self._clips = edit.table(Clip)
         self._ledger = edit.table(Imported)

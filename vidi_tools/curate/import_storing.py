@@ -50,6 +50,7 @@ class _Collected:
     refused: list[InvalidError] = field(default_factory=list)
     parts: dict[str, str] = field(default_factory=dict)  # by clip id
     boxes: list[Box] = field(default_factory=list)
+    withdrawn: int = 0  # the rows of withdrawn sources, which are left out
 
 
 def store_items(
@@ -78,6 +79,7 @@ def store_items(
         split = store_split(edit, collected.parts, added_ids={clip.id for clip in outcome.added})
         remember_folders(edit, corpus.root, local_media.used_folders)
     rows = len(items) - remarks.total()
+    remarks += Counter({"left out: a row of a withdrawn source": collected.withdrawn})
     for role, count in outcome.credits.contradicted.items():
         remarks[f"sources.csv already has another {role} for a source, which stays"] = count
     return ImportResult(
@@ -121,13 +123,18 @@ def _merge_entry(
     entry: Entry, resolver: EntryResolver, merger: ImportMerger, collected: _Collected
 ) -> None:
     """Merge one entry's clip, and add its part and box to `collected`. Raise to refuse it."""
-    clip = merger.with_known_source(resolver.resolve(entry))
+    clip = resolver.resolve(entry)
+    credit = resolver.credit_of(entry)
+    if merger.withdrawals.covers_credited(clip.video, credit):
+        collected.withdrawn += 1
+        return
+    clip = merger.with_known_source(clip)
     if part := parse_optional_part(entry.split):
         first_part = collected.parts.setdefault(merger.stored_id(clip), part)
         if part != first_part:
             message = f"an earlier row has this clip in another part than {part}. Keep one."
             raise InvalidError("part", message)
-    merger.merge(clip, resolver.credit_of(entry))
+    merger.merge(clip, credit)
     if entry.box:
         collected.boxes.append(Box(id=merger.stored_id(clip), **entry.box))
 

@@ -1,11 +1,12 @@
 """Name the test set that an export is of."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from vidi_tools.corpus.splits.identity import split_test_id
 from vidi_tools.corpus.splits.settings import TEST
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.splits import FrozenClip
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,10 @@ class Identity:
     test_clips: frozenset[str] = frozenset()  # their ids
 
 
-def identify(accepted: Iterable[Clip], parts: Mapping[str, str]) -> Identity:
+def identify(
+    accepted: Iterable[Clip], parts: Mapping[str, str], withdrawn: Sequence[FrozenClip]
+) -> Identity:
     """Return the identity of a split, from all accepted clips and their parts by id."""
     tested = [clip for clip in accepted if parts.get(clip.id) == TEST]
-    return Identity(split_test_id(tested, parts), frozenset(clip.id for clip in tested))
+    ids = {clip.id for clip in tested} | {row.id for row in withdrawn if row.part == TEST}
+    return Identity(split_test_id(tested, parts, withdrawn=withdrawn), frozenset(ids))

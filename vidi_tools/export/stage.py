@@ -10,7 +10,7 @@ from vidi_tools.corpus.local.clip_files import files_on_disk
 from vidi_tools.corpus.local.exports import remembering_export
 from vidi_tools.corpus.query.filters import Filter
 from vidi_tools.corpus.splits.loading import NO_CLIPS, LoadedSplit, load_split
-from vidi_tools.corpus.splits.parts import missing_split_error, stored_parts
+from vidi_tools.corpus.splits.parts import missing_split_error, stored_parts, withdrawn_from
 from vidi_tools.corpus.splits.settings import DEFAULT_SPLIT, has_split
 from vidi_tools.errors import UsageError, VidiError
 from vidi_tools.export.bundle import Bundle
@@ -32,6 +32,7 @@ from vidi_tools.export.writing import FolderWriter, locked_folder
 from vidi_tools.jobs import Progress
 from vidi_tools.records.clips import Status
 from vidi_tools.records.export_names import MISSING_FILE
+from vidi_tools.records.splits import FrozenClip
 
 _OTHER_LICENCE = "is not under a licence that was asked for"
 _TASK_STATUSES: tuple[Status, ...] = ("proposed", "accepted")
@@ -101,7 +102,8 @@ def write_export(
     if FORMATS[format].is_for_labelling:
         clip_split = _clips_to_label(corpus, split, statuses or _TASK_STATUSES)
         accepted = Filter(statuses="accepted").select(corpus)
-        identity = identify(accepted, stored_parts(corpus, accepted, split))
+        withdrawn = withdrawn_from(split, corpus.rows(FrozenClip))
+        identity = identify(accepted, stored_parts(corpus, accepted, split), withdrawn)
     elif statuses:
         raise UsageError(f"{format} holds accepted clips only. Leave out --status.")
     elif FORMATS[format].unit == "clip":
@@ -109,7 +111,7 @@ def write_export(
         if is_split:
             compare_footage()
         clip_split = load_split(corpus, split, needs_split=False, was_just_compared=is_split)
-        identity = identify(clip_split.clips, clip_split.parts)
+        identity = identify(clip_split.clips, clip_split.parts, clip_split.withdrawn)
     else:
         clip_split = NO_CLIPS
         identity = Identity()

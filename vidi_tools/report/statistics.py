@@ -168,11 +168,12 @@ def measure_splits(corpus: Corpus, records: Records, footage: Footage) -> dict[s
         )
         balance = measure_balance(placed, shares | dict.fromkeys(unknown_parts, 0))
         with_parts = ((clip, parts[clip.id]) for clip in records.clips if clip.id in parts)
-        lists = held_out_lists(with_parts, records.patches, contents.units)
+        withdrawn = ((row, row.part) for row in assessment.withdrawn)
+        lists = held_out_lists([*with_parts, *withdrawn], records.patches, contents.units)
         figures[name] = SplitFigures(
             balance,
             assessment,
-            test_id=split_test_id(records.clips, parts),
+            test_id=split_test_id(records.clips, parts, withdrawn=assessment.withdrawn),
             version=find_version(corpus.root, name, lists),
         )
     return figures

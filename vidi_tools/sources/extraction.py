@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from vidi_tools.records.cells import one_line
-from vidi_tools.sources.failures import SourceError
+from vidi_tools.sources.failures import SourceError, withdrawn_error
 from vidi_tools.sources.metadata import SourceFields
 from vidi_tools.sources.network import Client, Extractor, InfoDict
 
@@ -49,10 +49,17 @@ class _PreviewCost(NamedTuple):
 def extract_video(
     client: Client, url: str, *, extractor: Extractor | None = None, paced: bool = False
 ) -> Extraction:
-    """Extract the video at a URL. A playlist or a live stream raises `SourceError`."""
+    """Extract a video. Raise `SourceError` for a playlist, or if it is live or withdrawn."""
+    if client.withdrawals.covers_link(url):
+        raise withdrawn_error()
     info = client.extract_info(url, _EXTRACTION_OPTIONS, extractor=extractor, paced=paced)
     if "entries" in info:
         info = _only_entry(info)
+    # Only now is the channel known, and the page that a short link leads to.
+    channel = _metadata(info).get("channel", "")
+    page = info.get("webpage_url") or ""
+    if client.withdrawals.covers_channel(channel) or client.withdrawals.covers_link(page):
+        raise withdrawn_error()
     if is_live(info):
         raise SourceError("live", "the stream has not ended, or is still being processed")
     # If one stream was chosen rather than a pair, its fields are on `info` itself.

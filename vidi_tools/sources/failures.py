@@ -9,8 +9,9 @@ from collections.abc import Sequence
 
 from vidi_tools.errors import RateLimitError, VidiError
 from vidi_tools.records.cells import one_line
+from vidi_tools.records.withdrawals import WITHDRAWN
 
-GONE_EVERYWHERE = ("private", "removed", "unavailable", "not found")
+GONE_EVERYWHERE = ("private", "removed", "unavailable", "not found", WITHDRAWN)
 GONE_FROM_HERE = ("region", "age", "members")  # Another address, or cookies, may get the video.
 SPAN_NOT_IN_VIDEO = ("short", "empty")  # The video ends too early, or has no frame in the span.
 _TRANSIENT = ("network", "error")
@@ -84,6 +85,11 @@ class SourceError(VidiError):
     def may_be_expired_url(self) -> bool:
         """Whether the server answered 403, which usually means that a signed URL has expired."""
         return self.reason == "forbidden"
+
+
+def withdrawn_error() -> SourceError:
+    """Return the error for a source that turns out to fall under a withdrawal."""
+    return SourceError(WITHDRAWN, "it has been withdrawn, and stays out of this corpus")
 
 
 def classify_error(

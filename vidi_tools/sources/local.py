@@ -17,10 +17,12 @@ from vidi_tools.records.videos import (
     VIDEO_SUFFIXES,
     is_local,
     local_hash,
+    local_video,
     printable_name,
     short_name,
 )
-from vidi_tools.sources.failures import SourceError
+from vidi_tools.records.withdrawals import NO_WITHDRAWALS, Withdrawals
+from vidi_tools.sources.failures import SourceError, withdrawn_error
 from vidi_tools.sources.provider import ImageFile, OpenSource, Provider
 
 _HASH_DIGITS = 16
@@ -83,9 +85,15 @@ class Namesakes:
 class LocalFiles(Provider):
     """Finds and opens the local sources that lie directly in some folders."""
 
-    def __init__(self, folders: Iterable[Path], known: Mapping[str, Path] | None = None) -> None:
+    def __init__(
+        self,
+        folders: Iterable[Path],
+        known: Mapping[str, Path] | None = None,
+        withdrawals: Withdrawals = NO_WITHDRAWALS,
+    ) -> None:
         """`known` has the paths of sources that have been found already, by their names."""
         self._known = known or {}
+        self._withdrawals = withdrawals
         self._folders = list(folders)
         self._listing = threading.Lock()  # so that threads which start at once share one listing
 
@@ -97,6 +105,10 @@ class LocalFiles(Provider):
 
         clip = clips[0]
         path = self.find(clip.video)
+        # A source that is known only by a name may be a withdrawn file that was renamed.
+        is_in_doubt = self._withdrawals and not local_hash(clip.video)
+        if is_in_doubt and self._withdrawals.covers(local_video(content_hash(path), path.name)):
+            raise withdrawn_error()
         if clip.start is None:
             return ImageFile(path)
         return OpenVideo(clip.video, WholeFile(path))

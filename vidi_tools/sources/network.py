@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.local.settings import local_settings
 from vidi_tools.jobs import Progress
 from vidi_tools.sources.allowance import DEFAULT_PACE_SECONDS, Allowance
@@ -48,6 +49,7 @@ class Client:
         self._credentials = _resolve_credentials(root, network)
         self._sessions = SessionPool(self._credentials, self.throttle, allowance)
         self._extraction_lock = threading.Lock()
+        self.withdrawals = Corpus(root).withdrawals
 
     def __enter__(self) -> Self:
         return self

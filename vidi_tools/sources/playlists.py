@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from vidi_tools.errors import InvalidError
@@ -38,6 +39,28 @@ def youtube_list_url(text: str) -> str | None:
     if url.path in ("/playlist", "/embed/videoseries") and "list" in parameters:
         return "https://www.youtube.com/playlist?" + urlencode({"list": parameters["list"][0]})
     return None
+
+
+def is_channel_link(text: str) -> bool:
+    """Return whether a text is a link to a YouTube channel."""
+    url = youtube_list_url(text)
+    return bool(url and _CHANNEL_PATH.fullmatch(urlsplit(url).path))
+
+
+class Channel(NamedTuple):
+    """A channel's name, and the canonical names of its videos."""
+
+    name: str
+    videos: list[str]
+
+
+def read_channel(client: Client, link: str) -> Channel:
+    """Look up the YouTube channel at a link, with all its tabs, or raise `SourceError`."""
+    url = youtube_list_url(link) or link
+    match = _CHANNEL_PATH.fullmatch(urlsplit(url).path)
+    info = _extract_listing(client, f"https://www.youtube.com/{match[1]}" if match else url)
+    name = info.get("channel") or info.get("uploader") or ""
+    return Channel(name, list(_videos_in(client, info, _MAX_DEPTH)))
 
 
 def list_videos(client: Client, link: str) -> list[str]:

@@ -35,7 +35,7 @@ class ProviderRegistry:
         if self.copies:
             self._providers = [self.copies]
         else:
-            local = LocalFiles(local_folders(corpus.root), local_files)
+            local = LocalFiles(local_folders(corpus.root), local_files, client.withdrawals)
             self._providers = [self.youtube, local, self._websites]
 
     def provider_for(self, video: str) -> Provider:

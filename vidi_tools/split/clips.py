@@ -22,7 +22,8 @@ def mend_leaks(draft: SplitDraft) -> None:
         return
     # The frozen list outranks a placement that was edited or lost.
     for row in draft.frozen_clips:
-        draft.units[unit_of(row, draft.units)] = row.part
+        if not row.withdrawn:
+            draft.units[unit_of(row, draft.units)] = row.part
 
     clips_of_group = defaultdict(list)
     placed = []

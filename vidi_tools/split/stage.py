@@ -45,6 +45,7 @@ class SplitResult:
         hash: A checksum of the source, span and part of every clip that has a part.
         test_id: A checksum of the test clips' sources, spans and labels alone. It is None if there
             is no test clip, as in a split into folds.
+        withdrawn: The ids of the frozen clips that were withdrawn. `test_id` still covers them.
         placed: The number of videos, or of clips with `by="clip"`, that this run gave a part.
         changes: Messages that say what had to leave its part, and why.
         left_out: The number of accepted clips that have no part.
@@ -63,6 +64,7 @@ class SplitResult:
     frozen: bool
     hash: str
     test_id: str | None
+    withdrawn: list[str]
     placed: int
     changes: list[str]
     left_out: int
@@ -148,7 +150,8 @@ def _summarise(
         settings=draft.settings.options(),
         frozen=bool(draft.frozen_clips or draft.settings.frozen_sequences),
         hash=_split_hash(draft.clips, parts),
-        test_id=split_test_id(draft.clips, parts),
+        test_id=split_test_id(draft.clips, parts, withdrawn=assessment.withdrawn),
+        withdrawn=[row.id for row in assessment.withdrawn],
         placed=placed,
         changes=draft.changes,
         left_out=len(draft.clips) - len(parts),

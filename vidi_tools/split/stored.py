@@ -45,7 +45,9 @@ def read_split(edit: Edit, name: str) -> StoredSplit:
     return StoredSplit(
         name=name,
         placements=rows_of_split(name, all_placements),
-        frozen_clips=rows_of_split(name, edit.table(FrozenClip).values()),
+        frozen_clips=edit.withdrawals().screen(
+            FrozenClip, rows_of_split(name, edit.table(FrozenClip).values())
+        ),
         settings=stored_settings(edit, name),
     )
 

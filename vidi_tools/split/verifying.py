@@ -24,6 +24,7 @@ class Verification:
 
     parts: dict[str, str]
     leaks: list[str]
+    withdrawn: int = 0  # the frozen clips that count here, but whose sources were withdrawn
 
     @property
     def holds_out_the_same(self) -> bool:
@@ -53,13 +54,16 @@ def verify_split(corpus: Corpus, release: Path | str, name: str = DEFAULT_SPLIT)
     assessment = assess_split(split)
     parts = assessment.parts
     placed = ((clip, parts[clip.id]) for clip in split.records.clips if clip.id in parts)
-    lists = releases.held_out_lists(placed, split.records.patches, split.units)
+    withdrawn = ((row, row.part) for row in assessment.withdrawn)
+    lists = releases.held_out_lists([*placed, *withdrawn], split.records.patches, split.units)
     present = releases.checksums_of(lists)
     verdicts = {
         Path(file).stem: _verdict(published.get(file), present.get(file))
         for file in sorted(published.keys() | present.keys())
     }
-    return Verification(verdicts, [leak.message for leak in assessment.leaks])
+    return Verification(
+        verdicts, [leak.message for leak in assessment.leaks], len(assessment.withdrawn)
+    )
 
 
 def _verdict(published: str | None, present: str | None) -> str:

@@ -67,4 +67,5 @@ def load_clips(
         classes=sorted({label for clip in clips for label in clip.labels}),
         leak_percent=100 * leaked_count / len(parts["test"]),
         group_of_video=group_of_video,
+        withdrawn=tuple(row for row in split.withdrawn if row.part in ("test", f"fold{fold}")),
     )

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from vidi_tools.records.splits import FrozenClip
 from vidi_tools.records.taxonomy import NEGATIVE
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ class ClipData:
     classes: list[str]
     leak_percent: float  # of test clips whose group is in training; 0 unless the split is by clip
     group_of_video: dict[str, str]  # for every source, also one that has no accepted clip left
+    withdrawn: tuple[FrozenClip, ...] = ()  # the frozen test clips whose sources were withdrawn
 
     @property
     def examples(self) -> list[Example]:

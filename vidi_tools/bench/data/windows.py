@@ -21,6 +21,7 @@ from vidi_tools.media.probe import probe
 from vidi_tools.media.timing import TimeSpan
 from vidi_tools.records.cells import derive_id
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.source_keys import source_key
 from vidi_tools.records.taxonomy import NEGATIVE
 from vidi_tools.records.times import floor_time
 from vidi_tools.records.videos import is_local, local_hash
@@ -57,7 +58,7 @@ def cut_windows(path: Path, video: str, spans: Sequence[TimeSpan], folder: Path)
 
     def cut(span: TimeSpan) -> Example:
         key = derive_id(video, span.start, span.end)
-        target = folder / f"{derive_id(video_hash, span.start, span.end)}.mp4"
+        target = folder / f"{source_key(video)}-{derive_id(video_hash, span.start, span.end)}.mp4"
         if not target.exists():
             with atomic_file(target) as staged:
                 cut_clip(Track(path), None, span.start, span.end, staged)

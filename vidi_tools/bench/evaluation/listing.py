@@ -43,6 +43,7 @@ class ListedRun:
     f1: float | None
     macro_f1: float | None
     missing: int  # the test clips with no prediction
+    withdrawn: int  # the clips of the test set that had been withdrawn when the run was scored
     partial: bool
     leak: float
 
@@ -73,7 +74,7 @@ def list_runs(corpus: Corpus, progress: Progress | None = None) -> list[Ranking]
 
     A run whose files are damaged is left out, and `progress` is told of it.
     """
-    by_test: dict[tuple[str, str | None], dict[str, list[ListedRun]]]
+    by_test: dict[tuple[str, str | None, int], dict[str, list[ListedRun]]]
     by_test = defaultdict(lambda: defaultdict(list))
     for run in Run.all_finished(corpus.root):
         try:
@@ -85,7 +86,7 @@ def list_runs(corpus: Corpus, progress: Progress | None = None) -> list[Ranking]
             )
             (progress or Progress()).say(message)
             continue
-        by_test[listed.test_id, listed.target][experiment_key].append(listed)
+        by_test[listed.test_id, listed.target, listed.withdrawn][experiment_key].append(listed)
     rankings = [_rank(list(groups.values())) for groups in by_test.values()]
     return sorted(rankings, key=lambda ranking: ranking.test_clips, reverse=True)
 
@@ -116,6 +117,7 @@ def _read_run(run: Run) -> ListedRun:
         f1=result["f1"],
         macro_f1=result.get("macro_f1"),
         missing=result.get("missing", 0),
+        withdrawn=len(result.get("withdrawn", ())),
         partial=result.get("partial", False),
         leak=result.get("leak", 0),
     )

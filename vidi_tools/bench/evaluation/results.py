@@ -55,6 +55,7 @@ class BenchResult(Metrics):
     unverified_runs: Sequence[str] = ()  # a fusion's members that did not record their content
     name: str = ""  # the one that scored predictions were given
     test_id: str = ""  # of the clips that were tested; the split's own, if that was all of them
+    withdrawn: Sequence[str] = ()  # the test clips that `test_id` covers, but that were withdrawn
     on_vidi: bool = False  # whether those are VIDI's published clips
     missing: int = 0  # the test clips with no prediction, each of which counts as a miss
     thresholds: dict[str, float] = field(default_factory=dict)  # each class's best on validation
@@ -98,6 +99,8 @@ def finish_run(
     tested_classes = {label for example in examples for label in example.labels}
     thresholds = class_thresholds(validation)
     answered_count = int(test.is_answered.sum())
+    labelled_keys = [(each.media_key, each.original_labels or each.labels) for each in examples]
+    labelled_keys += [(row.media_key, row.labels) for row in data.withdrawn]
     result = BenchResult(
         **vars(metrics),
         run=str(run.folder),
@@ -115,9 +118,8 @@ def finish_run(
         variants=variants,
         unverified_runs=list(unverified_runs),
         name=name,
-        test_id=identify_test_set(
-            (each.media_key, each.original_labels or each.labels) for each in examples
-        ),
+        test_id=identify_test_set(labelled_keys),
+        withdrawn=[row.id for row in data.withdrawn],
         on_vidi=_is_on_vidi(corpus, examples),
         missing=len(examples) - answered_count,
         thresholds=thresholds,

@@ -76,6 +76,7 @@ def score_predictions(
 
 def _require_known_ids(corpus: Corpus, table: ScoreTable) -> None:
     known_ids = {clip.id for clip in corpus.rows(Clip, table.ids)}
+    known_ids |= {row.id for row in corpus.withdrawals.rows}  # Earlier predictions stay usable.
     unknown = [clip_id for clip_id in table.ids if clip_id not in known_ids]
     if not unknown:
         return

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from vidi_tools.corpus.store.text_files import read_json
 from vidi_tools.fileio.atomic import write_atomically
 from vidi_tools.records.export_names import STAGING_FOLDER
+from vidi_tools.records.source_keys import source_key
 
 _RECORDS_FOLDER = ".vidi/exports"
 _HASH_DIGITS = 16
@@ -38,7 +39,7 @@ def remembering_export(
     """
     path = root / _RECORDS_FOLDER / f"{_hash(str(folder))}.json"
     earlier = _load(path).sources if path.exists() else []
-    sources = set(map(_hash, set(videos)))
+    sources = set(map(source_key, set(videos)))
     _save(path, _Record(str(folder), sorted(sources.union(earlier))))
     yield
     if not leaves_files and not sources.issuperset(earlier):
@@ -50,7 +51,7 @@ def exports_holding(root: Path, videos: Iterable[str]) -> list[Path]:
 
     A folder that has since been deleted, emptied or moved is left out.
     """
-    wanted = set(map(_hash, videos))
+    wanted = set(map(source_key, videos))
     records = map(_load, (root / _RECORDS_FOLDER).glob("*.json"))
     folders = (Path(record.folder) for record in records if wanted.intersection(record.sources))
     return sorted(filter(_has_files, folders))

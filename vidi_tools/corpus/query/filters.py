@@ -189,7 +189,7 @@ def _candidates(corpus: Corpus, wanted: _Criteria, ids: Sequence[str] | None) ->
         corpus.update_index(Placement, FrozenClip)
         conditions.append(_may_be_in_part(wanted.parts))
     condition = sql_and(conditions)
-    return corpus.index.rows(Clip, condition.sql, condition.parameters)
+    return corpus.select(Clip, condition)
 
 
 def _possible_sources(corpus: Corpus, short_names: Set[str]) -> list[str]:

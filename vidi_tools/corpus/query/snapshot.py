@@ -23,9 +23,11 @@ from vidi_tools.errors import InvalidError
 from vidi_tools.records.clips import Clip
 from vidi_tools.records.pairs import Pair
 from vidi_tools.records.row import Row
+from vidi_tools.records.sources import Source
 from vidi_tools.records.splits import FrozenClip, Placement
 from vidi_tools.records.tables import TABLES
 from vidi_tools.records.taxonomy import Taxonomy
+from vidi_tools.records.withdrawals import Withdrawal, Withdrawals
 
 _PARSED_SUFFIXES = (".csv", ".toml")
 
@@ -92,8 +94,18 @@ class Snapshot:
             return None
 
     def rows[R: Row](self, model: type[R]) -> list[R]:
-        """Return the valid rows of a table, from all its files."""
+        """Return the valid rows of a table, from all its files, but none of a withdrawn source."""
+        return self.withdrawals.screen(model, self.stored_rows(model))
+
+    def stored_rows[R: Row](self, model: type[R]) -> list[R]:
+        """Return the valid rows of a table as its files have them."""
         return list(chain.from_iterable(parsed.rows for parsed in self.tables[model].values()))
+
+    @cached_property
+    def withdrawals(self) -> Withdrawals:
+        """The sources and channels that are withdrawn."""
+        rows = self.stored_rows(Withdrawal)
+        return Withdrawals(rows, self.stored_rows(Source) if rows else ())
 
     @cached_property
     def clips(self) -> dict[str, Clip]:

@@ -85,7 +85,7 @@ def _changed_frozen_list_error(name: str) -> InvalidError:
 def _describe_change(frozen: FrozenClip, current: Clip | None) -> str | None:
     """Return what has happened to a clip since it was frozen, or None if it is unchanged."""
     if current is None:
-        return "was deleted"
+        return None if frozen.withdrawn else "was deleted"
     if current.status != "accepted":
         return f"is {current.status}"
     if current.span != frozen.span:

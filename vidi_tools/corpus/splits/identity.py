@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from vidi_tools.corpus.splits.frozen import short_checksum
 from vidi_tools.corpus.splits.settings import TEST
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.splits import FrozenClip
 
 # A clip's media key, which stands for its source and span, and its labels.
 type LabelledKey = tuple[str, Sequence[str]]
@@ -24,10 +25,17 @@ def list_labelled_keys(clips: Iterable[LabelledKey]) -> str:
     return "".join(lines)
 
 
-def split_test_id(clips: Iterable[Clip], parts: Mapping[str, str], part: str = TEST) -> str | None:
+def split_test_id(
+    clips: Iterable[Clip],
+    parts: Mapping[str, str],
+    part: str = TEST,
+    *,
+    withdrawn: Iterable[FrozenClip] = (),
+) -> str | None:
     """Return the `test_id` of a split's test part or of one of its folds, or None if it is empty.
 
-    `parts` has the part of each clip by its id.
+    `parts` has the part of each clip by its id. A frozen clip that was `withdrawn` still counts.
     """
     tested = [(clip.media_key, clip.labels) for clip in clips if parts.get(clip.id) == part]
+    tested += [(row.media_key, row.labels) for row in withdrawn if row.part == part]
     return identify_test_set(tested) if tested else None

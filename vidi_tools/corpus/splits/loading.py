@@ -1,6 +1,6 @@
 """Load a split's accepted clips for training or export, and refuse a split that is unsound."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from vidi_tools.corpus.splits.trust import assess_split
 from vidi_tools.corpus.store.corpus import Corpus
 from vidi_tools.errors import VidiError
 from vidi_tools.records.clips import Clip
+from vidi_tools.records.splits import FrozenClip
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class LoadedSplit:
         files: The media file of each clip that is on disk, by clip id.
         leaking_groups: The number of groups in several parts. Only a split by clip has any.
         evidence: What the search for leaks rests on.
+        withdrawn: The frozen clips whose sources were withdrawn. They are not in `clips`.
     """
 
     clips: list[Clip]
@@ -39,6 +41,7 @@ class LoadedSplit:
     files: dict[str, Path]
     leaking_groups: int
     evidence: LeakEvidence
+    withdrawn: Sequence[FrozenClip] = ()
 
 
 NO_CLIPS = LoadedSplit(
@@ -79,6 +82,7 @@ def load_split(
         files=files,
         leaking_groups=assessment.leaking_groups,
         evidence=assessment.evidence,
+        withdrawn=assessment.withdrawn,
     )
 
 

@@ -38,6 +38,11 @@ def rows_of_split[SplitRow: (Placement, FrozenClip)](
     return [row for row in rows if split_of_file[row.file] == name]
 
 
+def withdrawn_from(name: str, frozen: Iterable[FrozenClip]) -> list[FrozenClip]:
+    """Return the frozen clips of the split called `name` whose sources were withdrawn."""
+    return rows_of_split(name, (row for row in frozen if row.withdrawn))
+
+
 def parts_by_unit(placements: Iterable[Placement]) -> dict[str, str]:
     """Return the rows of one split as a mapping from each unit to its part."""
     return {row.unit: row.part for row in placements}

@@ -11,6 +11,7 @@ from vidi_tools.corpus.splits.leaks import find_leaks
 from vidi_tools.corpus.splits.parts import parts_by_clip
 from vidi_tools.corpus.splits.patches import frozen_sequence_faults
 from vidi_tools.errors import InvalidError, VidiError
+from vidi_tools.records.splits import FrozenClip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +28,7 @@ class Assessment:
         frozen_clip_faults: The changes to the frozen clips, and to their list.
         frozen_patch_faults: The changes to the frozen patches.
         evidence: What the search for leaks among the clips rests on.
+        withdrawn: The frozen clips whose sources were withdrawn, which is no fault.
     """
 
     name: str
@@ -38,6 +40,7 @@ class Assessment:
     frozen_clip_faults: list[FrozenFault]
     frozen_patch_faults: list[InvalidError]
     evidence: LeakEvidence
+    withdrawn: list[FrozenClip]
 
     @property
     def leaks(self) -> list[Leak]:
@@ -104,4 +107,5 @@ def assess_split(split: SplitContents, footage: Footage = NO_FOOTAGE) -> Assessm
             frozen_sequence_faults(split.name, split.settings, records.patches, split.units)
         ),
         evidence=gather_evidence(parts, records.pairs, footage),
+        withdrawn=[row for row in split.frozen_clips if row.withdrawn],
     )

@@ -118,7 +118,7 @@ def _check_frozen_placements(snapshot: Snapshot, split: _Split) -> Iterator[Find
     moved: dict[str, Finding] = {}  # one finding for each source
     for clip in split.frozen:
         placement = split.placements.get(unit_of(clip, split.placements))
-        if not placement or placement.part != clip.part:
+        if not clip.withdrawn and (not placement or placement.part != clip.part):
             command = split_command(split.name)
             message = f"{short_name(clip.video)} is frozen in {clip.part}. Run `{command}`."
             moved.setdefault(clip.video, Finding.for_row(placement or clip, "frozen", message))

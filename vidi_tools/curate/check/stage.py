@@ -20,6 +20,7 @@ from vidi_tools.curate.check.repair import repair
 from vidi_tools.curate.check.splits import check_splits
 from vidi_tools.curate.check.stray_files import check_stray_files
 from vidi_tools.curate.check.vocabulary import check_vocabulary
+from vidi_tools.curate.check.withdrawn import check_withdrawn
 from vidi_tools.jobs import Progress
 from vidi_tools.records.ledgers import Known
 from vidi_tools.sources.published import Pin
@@ -91,6 +92,7 @@ def _check_annotations(snapshot: Snapshot, settings: CheckSettings) -> Iterator[
     yield from check_references(snapshot)
     yield from check_pairs(snapshot)
     yield from check_splits(snapshot)
+    yield from check_withdrawn(snapshot)
 
 
 def _accept_warnings(corpus: Corpus, findings: Iterable[Finding]) -> set[str]:
