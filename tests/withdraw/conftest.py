@@ -2,8 +2,9 @@ import shutil
 
 import pytest
 
+from tests.conftest import new_corpus
 from tests.footage import make_video
-from tests.standin import Video, dash_streams
+from tests.standin import Video, YouTube, dash_streams
 
 GONE, KEPT, OTHER = "-gonegone00", "keptkept000", "otherother0"
 TITLE, CHANNEL = "Secret title of mine", "Quiet Uploader"
@@ -25,17 +26,31 @@ def streams(films, tmp_path_factory):
     return [dash_streams(film, tmp_path_factory.mktemp("streams")) for film in films]
 
 
-@pytest.fixture
-def online(vidi, youtube, streams):
-    """A fetched corpus with a clip of each of two videos. A third is of the first's channel."""
-    youtube.videos = {
+def offer(streams):
+    return {
         GONE: Video(streams[0], title=TITLE, channel=CHANNEL),
         KEPT: Video(streams[1]),
         OTHER: Video(streams[2], title=f"{TITLE}, again", channel=CHANNEL),
     }
+
+
+@pytest.fixture(scope="session")
+def fetched(streams, tmp_path_factory):
+    vidi = new_corpus(tmp_path_factory.mktemp("fetched") / "corpus")
     vidi.load(f"{GONE},1,4,fog,en", f"{KEPT},1,4,fog,en")
-    vidi(*FETCH)
+    with YouTube() as server, pytest.MonkeyPatch.context() as patch:
+        for name, value in server.environment().items():
+            patch.setenv(name, value)
+        server.videos = offer(streams)
+        vidi(*FETCH)
     return vidi
+
+
+@pytest.fixture
+def online(fetched, youtube, streams, tmp_path):
+    """A fetched corpus with a clip of each of two videos. A third is of the first's channel."""
+    youtube.videos = offer(streams)
+    return fetched.copy(tmp_path / "corpus")
 
 
 def copy_of(film, path):
