@@ -33,7 +33,8 @@ def cut_trimmed_clip(root: Path, before: Clip, after: Clip) -> bool:
         track = Track(old_file, starts_at=exact_seconds(before.start) + read_delay(old_file))
         with atomic_file(new_file) as staged_file:
             cut_clip(track, None, after.start, after.end, staged_file)
-            save_receipts(root, _inherit_receipts(root, old_file, staged_file, new_file.name))
+            receipts = _inherit_receipts(root, old_file, staged_file, new_file.name)
+            save_receipts(root, receipts, [after])
     except MediaError:
         return False
     return True
