@@ -1,4 +1,8 @@
-"""Fuse several models' scores by a weighted mean, and find its weights by particle swarm."""
+"""Fuse several models' scores by a weighted mean, and learn its weights on held-out clips.
+
+Weights that are tuned on a few clips fit their noise, and then lose to the best model alone. So the
+weights depart from a cautious choice only where the clips show a clear gain.
+"""
 
 from collections.abc import Sequence
 
@@ -21,14 +25,40 @@ def fuse_scores(scores: Sequence[Array] | Array, weights: Sequence[float] | Arra
 
 
 def learn_fusion_weights(scores: Sequence[Array], targets: Array, seed: int = 0) -> Array:
-    """Return the weight of each model with which the fused scores fit the targets best.
+    """Return a weight for each model, from its scores of clips that it was not trained on.
 
-    The weights add up to 1. The objective is top-1 accuracy minus the Brier score.
+    The models that are not clearly worse than the best one share the weight equally, unless the
+    best one alone is clearly better. A particle swarm's weights replace those only if they are
+    clearly better still. The weights add up to 1.
     """
     stacked_scores = np.stack(scores)
 
+    def hits_with(weights: Array) -> Array:
+        return top_k_hits(fuse_scores(stacked_scores, weights), targets, k=1)
+
+    each_alone = np.eye(len(scores))
+    best_alone = max(each_alone, key=lambda weights: hits_with(weights).sum())
+    best_hits = hits_with(best_alone)
+    is_contender = np.array([not _clearly_beats(best_hits, hits_with(one)) for one in each_alone])
+    chosen: Array = is_contender / is_contender.sum()
+    for challenger in best_alone, _swarm_weights(stacked_scores, targets, seed):
+        if _clearly_beats(hits_with(challenger), hits_with(chosen)):
+            chosen = challenger
+    return chosen
+
+
+def _clearly_beats(hits: Array, other_hits: Array) -> bool:
+    """Return whether a model's lead in hits on the same clips is more than its standard error."""
+    wins = (hits & ~other_hits).sum()
+    losses = (other_hits & ~hits).sum()
+    return bool(wins - losses > np.sqrt(wins + losses))
+
+
+def _swarm_weights(scores: Array, targets: Array, seed: int) -> Array:
+    """Return the weights with the best top-1 accuracy minus Brier score that a swarm finds."""
+
     def fitness(position: Array) -> float:
-        fused = fuse_scores(stacked_scores, position / position.sum())
+        fused = fuse_scores(scores, position / position.sum())
         accuracy = top_k_hits(fused, targets, k=1).mean()
         squared_errors = np.square(fused - targets)
         return float(accuracy - squared_errors.sum(axis=1).mean())

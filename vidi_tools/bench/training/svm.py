@@ -2,7 +2,8 @@
 
 scikit-learn and numpy do the fitting. Only the resulting arrays are kept, so that a model is stored
 without pickle: `weights` and `bias`, and for the chi-square kernel also the training features as
-`support` and the kernel's `width`. Features are (clips, dimensions) and targets (clips, classes).
+`support` and the kernel's `width`. `empty_scores` are those of a vector of zeros, such as a silent
+clip's sound. Features are (clips, dimensions) and targets (clips, classes).
 """
 
 import math
@@ -44,19 +45,28 @@ def fit_svm(
     """
     features = features.astype(np.float32)
     gram, kernel_parameters = _kernel_matrix(features, kernel)
-    rng = np.random.default_rng(seed)
-    svms = []
-    for is_positive in targets.T:
-        subsets = _resample(is_positive, resamples, rng)
-        members = [_fit_kernel_svm(gram, is_positive, rows) for rows in subsets]
-        mean_weights = np.mean([member.weights for member in members], axis=0)
-        mean_bias = np.mean([member.bias for member in members])
-        svms.append(_BinarySvm(mean_weights, float(mean_bias)))
-    parameters = _stack(svms)
+    parameters = _fit_classes(gram, targets, resamples, seed)
     if kernel == "linear":
         # With a weight for each dimension, the training features need not be stored.
         parameters["weights"] = features.T @ parameters["weights"].astype(np.float32)
     return kernel_parameters | parameters
+
+
+def cross_validated_scores(
+    features: Array, targets: Array, kernel: Kernel, folds: Array, resamples: int, seed: int
+) -> Array:
+    """Return each clip's scores from the SVMs that `fit_svm` fits on the other folds' clips.
+
+    `folds` has each clip's fold number, and at least two different ones.
+    """
+    gram, _ = _kernel_matrix(features.astype(np.float32), kernel)
+    scores = np.zeros(targets.shape)
+    for fold in np.unique(folds):
+        held_out = folds == fold
+        others = ~held_out
+        parameters = _fit_classes(gram[np.ix_(others, others)], targets[others], resamples, seed)
+        scores[held_out] = decision_scores(parameters, gram[np.ix_(held_out, others)])
+    return scores
 
 
 def fit_sparse_linear_svm(features: SparseMatrix, targets: Array, seed: int) -> Parameters:
@@ -90,7 +100,10 @@ def decision_scores(parameters: Parameters, features: Array | SparseMatrix) -> A
         distances = -additive_chi2_kernel(inputs, parameters["support"].copy())
         inputs = np.exp(-distances / parameters["width"])
     margins = inputs @ parameters["weights"] + parameters["bias"]
-    return np.asarray(expit(_SIGMOID_SLOPE * margins))
+    scores = np.asarray(expit(_SIGMOID_SLOPE * margins))
+    if "empty_scores" in parameters:
+        scores[~inputs.any(axis=1)] = parameters["empty_scores"]
+    return scores
 
 
 def _kernel_matrix(features: Array, kernel: Kernel) -> tuple[Array, Parameters]:
@@ -100,6 +113,28 @@ def _kernel_matrix(features: Array, kernel: Kernel) -> tuple[Array, Parameters]:
     distances = -additive_chi2_kernel(features)
     width = np.array([distances.mean() or 1.0])
     return np.exp(-distances / width), {"support": features, "width": width}
+
+
+def _fit_classes(gram: Array, targets: Array, resamples: int, seed: int) -> Parameters:
+    """Fit each class's mean SVM on a kernel matrix. It has a weight for each training clip."""
+    rng = np.random.default_rng(seed)
+    svms = []
+    for is_positive in targets.T:
+        subsets = _resample(is_positive, resamples, rng)
+        members = [_fit_kernel_svm(gram, is_positive, rows) for rows in subsets]
+        mean_weights = np.mean([member.weights for member in members], axis=0)
+        mean_bias = np.mean([member.bias for member in members])
+        svms.append(_BinarySvm(mean_weights, float(mean_bias)))
+    return _stack(svms) | {"empty_scores": _empty_scores(targets, gram.diagonal() == 0)}
+
+
+def _empty_scores(targets: Array, is_empty: Array) -> Array:
+    """Return the scores for a vector of zeros: each class's share of such training clips.
+
+    An SVM cannot tell those clips apart. With balanced classes, it would give all of them to any
+    rare class that has one. The shares among all clips count as one more clip.
+    """
+    return np.asarray((targets[is_empty].sum(axis=0) + targets.mean(axis=0)) / (is_empty.sum() + 1))
 
 
 def _resample(is_positive: Array, count: int, rng: np.random.Generator) -> list[Array]:
