@@ -2,6 +2,8 @@
 
 python -m benchmarks.cameras [BASELINE...] [--corpus FOLDER]
 
+A baseline may come with options, in quotes: "resnet18 --epochs 3".
+
 Each clip is tested once, and the metrics are those of all folds' test predictions together. The
 interval and the p-value against the first baseline resample whole source videos.
 """
@@ -10,6 +12,7 @@ import argparse
 import csv
 import io
 import json
+import shlex
 import tempfile
 from contextlib import redirect_stdout
 from dataclasses import replace
@@ -56,7 +59,7 @@ def build_corpus(corpus: Path, table: Path) -> None:
 def cross_validate(corpus: Path, baseline: str) -> list[dict]:
     """Return the result of `vidi bench` on each fold."""
     return [
-        json.loads(vidi(corpus, "bench", baseline, "--fold", fold, "--json"))
+        json.loads(vidi(corpus, "bench", *shlex.split(baseline), "--fold", fold, "--json"))
         for fold in range(1, FOLDS + 1)
     ]
 

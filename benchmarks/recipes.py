@@ -74,6 +74,7 @@ def main():
         cross_validate(build_corpus(folder, "images"), "ensemble", "f1", target="flooded")
         footage = build_corpus(folder, "footage")
         cross_validate(footage, "fusion", "top1")
+        cross_validate(footage, "motion", "top1")
         probe_run = cross_validate(footage, "probe", "top1")
         cost = measure_vidi(footage.root, "detect", probe_run, long_video)
         print_row(

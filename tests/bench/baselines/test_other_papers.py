@@ -4,10 +4,14 @@ import shutil
 
 import cv2
 import numpy as np
+import pytest
 
 from tests import scenes
 from vidi_tools import api
+from vidi_tools.bench.features import sift
 from vidi_tools.records.sources import Source
+
+pytestmark = pytest.mark.usefixtures("no_plots")
 
 
 def test_devnet_finds_what_one_key_frame_shows(bench, tmp_path):
@@ -29,8 +33,10 @@ def test_devnet_finds_what_one_key_frame_shows(bench, tmp_path):
     assert all(each["top1"] < 80 for each in [shuffled, *shuffled["variants"].values()])
 
 
-def test_fusion_needs_each_of_its_three_senses(bench, tmp_path):
+def test_fusion_needs_each_of_its_three_senses(bench, tmp_path, monkeypatch):
     """Floods are striped, wildfire moves and a tornado whistles. Many clips are silent."""
+    # These clips are 40 px high, so enlarging their stills any further only takes time.
+    monkeypatch.setattr(sift, "_SHORTER_SIDE_PIXELS", 72)
 
     def draw(label, rng):
         ground = cv2.resize(rng.uniform(60, 200, (10, 14)), (56, 40))

@@ -11,6 +11,7 @@ import numpy as np
 from vidi_tools.bench.arrays import Array
 from vidi_tools.bench.evaluation.metrics import top_k_hits
 
+_CLEAR_LEAD = 1.96  # in standard errors, which is significance at 5%
 _PARTICLES = 20
 _ITERATIONS = 30
 _INERTIA = 0.7
@@ -48,10 +49,10 @@ def learn_fusion_weights(scores: Sequence[Array], targets: Array, seed: int = 0)
 
 
 def _clearly_beats(hits: Array, other_hits: Array) -> bool:
-    """Return whether a model's lead in hits on the same clips is more than its standard error."""
+    """Return whether a model's lead in hits on the same clips is more than chance would give."""
     wins = (hits & ~other_hits).sum()
     losses = (other_hits & ~hits).sum()
-    return bool(wins - losses > np.sqrt(wins + losses))
+    return bool(wins - losses > _CLEAR_LEAD * np.sqrt(wins + losses))
 
 
 def _swarm_weights(scores: Array, targets: Array, seed: int) -> Array:
