@@ -28,9 +28,9 @@ def fuse_scores(scores: Sequence[Array] | Array, weights: Sequence[float] | Arra
 def learn_fusion_weights(scores: Sequence[Array], targets: Array, seed: int = 0) -> Array:
     """Return a weight for each model, from its scores of clips that it was not trained on.
 
-    The models that are not clearly worse than the best one share the weight equally, unless the
-    best one alone is clearly better. A particle swarm's weights replace those only if they are
-    clearly better still. The weights add up to 1.
+    The models that are not clearly worse than the best one share the weight equally, or all do if
+    that gives more hits. The best model alone, and then a particle swarm's weights, replace that
+    choice only if they are clearly better. The weights add up to 1.
     """
     stacked_scores = np.stack(scores)
 
@@ -41,7 +41,9 @@ def learn_fusion_weights(scores: Sequence[Array], targets: Array, seed: int = 0)
     best_alone = max(each_alone, key=lambda weights: hits_with(weights).sum())
     best_hits = hits_with(best_alone)
     is_contender = np.array([not _clearly_beats(best_hits, hits_with(one)) for one in each_alone])
-    chosen: Array = is_contender / is_contender.sum()
+    # A weak model may still know what the others do not.
+    means = [is_contender / is_contender.sum(), each_alone.mean(axis=0)]
+    chosen: Array = max(means, key=lambda weights: hits_with(weights).sum())
     for challenger in best_alone, _swarm_weights(stacked_scores, targets, seed):
         if _clearly_beats(hits_with(challenger), hits_with(chosen)):
             chosen = challenger
