@@ -29,7 +29,7 @@ def learn_fusion_weights(scores: Sequence[Array], targets: Array, seed: int = 0)
     """Return a weight for each model, from its scores of clips that it was not trained on.
 
     The models that are not clearly worse than the best one share the weight equally, or all do if
-    that gives more hits. The best model alone, and then a particle swarm's weights, replace that
+    that is better. The best model alone, and then a particle swarm's weights, replace that
     choice only if they are clearly better. The weights add up to 1.
     """
     stacked_scores = np.stack(scores)
@@ -41,20 +41,22 @@ def learn_fusion_weights(scores: Sequence[Array], targets: Array, seed: int = 0)
     best_alone = max(each_alone, key=lambda weights: hits_with(weights).sum())
     best_hits = hits_with(best_alone)
     is_contender = np.array([not _clearly_beats(best_hits, hits_with(one)) for one in each_alone])
-    # A weak model may still know what the others do not.
-    means = [is_contender / is_contender.sum(), each_alone.mean(axis=0)]
-    chosen: Array = max(means, key=lambda weights: hits_with(weights).sum())
+    chosen: Array = is_contender / is_contender.sum()
+    # A weak model may know what the others do not. This mean is not tuned, so less proof will do.
+    all_equally = each_alone.mean(axis=0)
+    if _clearly_beats(hits_with(all_equally), hits_with(chosen), standard_errors=1):
+        chosen = all_equally
     for challenger in best_alone, _swarm_weights(stacked_scores, targets, seed):
         if _clearly_beats(hits_with(challenger), hits_with(chosen)):
             chosen = challenger
     return chosen
 
 
-def _clearly_beats(hits: Array, other_hits: Array) -> bool:
+def _clearly_beats(hits: Array, other_hits: Array, standard_errors: float = _CLEAR_LEAD) -> bool:
     """Return whether a model's lead in hits on the same clips is more than chance would give."""
     wins = (hits & ~other_hits).sum()
     losses = (other_hits & ~hits).sum()
-    return bool(wins - losses > _CLEAR_LEAD * np.sqrt(wins + losses))
+    return bool(wins - losses > standard_errors * np.sqrt(wins + losses))
 
 
 def _swarm_weights(scores: Array, targets: Array, seed: int) -> Array:
