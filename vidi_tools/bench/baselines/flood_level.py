@@ -58,8 +58,9 @@ class FloodLevel(ClipBaseline):
 
     @classmethod
     def training_settings(cls, options: BenchOptions, data: ClipData) -> Settings:
+        siglip, *_ = cls.weight_names(options)
         return {
-            **Probe.training_settings(options, data),
+            **Probe.training_settings(replace(options, weights=siglip), data),
             "probe_version": Probe.version,
             "flood_threshold": _FLOOD_THRESHOLD,
         }
