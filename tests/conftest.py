@@ -197,6 +197,13 @@ def colours(coloured_corpus, tmp_path):
     return coloured_corpus.copy(tmp_path / "corpus")
 
 
+@pytest.fixture(autouse=True)
+def no_plots(request, monkeypatch):
+    """Unless a test has the mark `plots`, a run draws none: that would take most of the time."""
+    if not request.node.get_closest_marker("plots"):
+        monkeypatch.setattr("vidi_tools.bench.evaluation.results.find_spec", lambda name: None)
+
+
 @pytest.fixture
 def bench(weights):
     def run(vidi, model, *options):

@@ -192,6 +192,7 @@ def run_review_step(terminal, commands, browser):
     assert server.returncode == 0, output
 
 
+@pytest.mark.plots
 def test_the_tutorial_gives_a_reviewed_split_and_scored_dataset(tmp_path, browser):
     terminal = Terminal(tmp_path)
     for step in tutorial_steps():

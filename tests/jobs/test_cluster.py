@@ -179,7 +179,6 @@ def test_a_cluster_that_is_down_is_refused_at_once(vidi):
 
 def test_torchrun_scores_each_clip_once_and_as_one_process_does(colours, weights, monkeypatch):
     monkeypatch.setenv("VIDI_PRECISION", "float32")  # bfloat16 rounds each process's gradients.
-    monkeypatch.setattr("vidi_tools.bench.evaluation.plots.save_result_plots", lambda *_: None)
     colours("label", "reject", colours.clips("--split", "test")[0]["id"])  # 17 do not divide by two
     options = "--json", "--epochs", "3", "--batch", "5"
     commands = [

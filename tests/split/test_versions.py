@@ -88,9 +88,9 @@ def test_the_citation_invents_no_author(small):
     assert "references" not in citation and "url" not in citation
 
 
-def test_the_authors_of_vidi_are_only_a_reference(small, monkeypatch, tmp_path):
-    (tmp_path / "ids.txt").write_text(small.clips()[0]["id"])
-    monkeypatch.setattr(published, "_PUBLISHED_IDS_FILE", tmp_path / "ids.txt")
+def test_the_authors_of_vidi_are_only_a_reference(small, monkeypatch):
+    clip_id = small.clips()[0]["id"]
+    monkeypatch.setattr(published, "published_ids", lambda: [clip_id])
     (small.root / "vidi.toml").write_text("[dataset]\ncreator = 'Lab: \"Ü\" #1'\n")
     freeze(small)
     citation = cited(small)

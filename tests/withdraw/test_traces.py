@@ -17,6 +17,7 @@ from vidi_tools.withdraw import traces
 NAME = "my neighbour at home"
 
 
+@pytest.mark.plots
 def test_nothing_is_left(tmp_path, bench, weights):
     vidi = scenes.build(tmp_path, scenes.coloured, ["fog", "flooded"], 4)
     frames = scenes.coloured("wildfire", np.random.default_rng(1), 56)

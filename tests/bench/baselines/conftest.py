@@ -5,12 +5,6 @@ import pytest
 from tests import scenes
 
 
-@pytest.fixture
-def no_plots(monkeypatch):
-    """Drawing would take most of these tests' time."""
-    monkeypatch.setattr("vidi_tools.bench.evaluation.plots.save_result_plots", lambda *_: None)
-
-
 @pytest.fixture(scope="session")
 def few_coloured_clips(tmp_path_factory):
     labels = ["flooded", "wildfire"]

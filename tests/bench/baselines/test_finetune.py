@@ -9,7 +9,6 @@ from tests import networks
 from vidi_tools import api
 from vidi_tools.bench.runs.folder import Run
 
-pytestmark = pytest.mark.usefixtures("no_plots")
 QUICKLY = "--epochs", 4, "--rate", 0.003
 
 

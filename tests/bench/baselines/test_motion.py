@@ -41,7 +41,7 @@ def test_an_image_and_a_still_video_have_no_motion(tmp_path, frame_count):
     assert not any(mean_statistics(tmp_path / "still.mp4", frames).values())
 
 
-def test_motion_learns_what_only_motion_shows(weights, no_plots, tmp_path):
+def test_motion_learns_what_only_motion_shows(weights, tmp_path):
     vidi = scenes.build(tmp_path, spot, ["fog", "wildfire"], 10)
     [result] = vidi.json("bench", "motion", "--weights", weights["probe"], "--json")
     assert result["top1"] == 100

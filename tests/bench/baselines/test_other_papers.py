@@ -4,14 +4,11 @@ import shutil
 
 import cv2
 import numpy as np
-import pytest
 
 from tests import scenes
 from vidi_tools import api
 from vidi_tools.bench.features import sift
 from vidi_tools.records.sources import Source
-
-pytestmark = pytest.mark.usefixtures("no_plots")
 
 
 def test_devnet_finds_what_one_key_frame_shows(bench, tmp_path):

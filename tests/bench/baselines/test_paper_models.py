@@ -8,8 +8,6 @@ import pytest
 
 from tests import networks, scenes
 
-pytestmark = pytest.mark.usefixtures("no_plots")
-
 
 @pytest.fixture(scope="module")
 def photographs(tmp_path_factory):

@@ -7,8 +7,6 @@ import pytest
 from tests import networks
 from vidi_tools.bench.runs.folder import Run
 
-pytestmark = pytest.mark.usefixtures("no_plots")
-
 
 @pytest.mark.parametrize("kind", [kind for kind in networks.HUB_MODELS if kind != "text"])
 def test_each_kind_of_encoder_learns_and_predicts(few_colours, tmp_path, kind):

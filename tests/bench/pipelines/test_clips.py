@@ -10,6 +10,7 @@ from tests import scenes
 from vidi_tools import api
 
 
+@pytest.mark.plots
 def test_a_run_is_recorded_scored_again_and_used_on_new_files(colours, bench, weights, tmp_path):
     result = bench(colours, "vit", "--epochs", 4)
     run = Path(result["run"])

@@ -18,12 +18,6 @@ from vidi_tools.models.caching import KeyedFile, fill_cache
 from vidi_tools.models.head import ClassifierHead
 
 
-@pytest.fixture(autouse=True)
-def no_plots(monkeypatch):
-    """Drawing would take most of these tests' time."""
-    monkeypatch.setattr("vidi_tools.bench.evaluation.plots.save_result_plots", lambda *_: None)
-
-
 @pytest.fixture(scope="module")
 def fingerprinted_corpus(coloured_corpus, tmp_path_factory):
     """The coloured corpus with its fingerprints cached. A replaced file is compared with all."""

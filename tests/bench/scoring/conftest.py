@@ -1,7 +1,5 @@
 """A split corpus with no media, and ways to score predictions on it."""
 
-from importlib.util import find_spec
-
 import pytest
 
 from tests.conftest import LABELS, new_corpus
@@ -56,15 +54,5 @@ def split_corpus(tmp_path_factory):
 
 
 @pytest.fixture
-def score_with_plots(split_corpus, tmp_path):
+def score(split_corpus, tmp_path):
     return Scorer(split_corpus.copy(tmp_path / "corpus"))
-
-
-@pytest.fixture
-def score(score_with_plots, monkeypatch):
-    """Scores as the core install does, with no plots, which would take most of the time."""
-    monkeypatch.setattr(
-        "vidi_tools.bench.evaluation.results.find_spec",
-        lambda name: None if name == "matplotlib" else find_spec(name),
-    )
-    return score_with_plots

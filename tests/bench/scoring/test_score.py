@@ -99,8 +99,8 @@ def test_faulty_arrays_are_refused_by_name(score):
             api.score(corpus, scores, ids, LABELS[:2])
 
 
-def test_a_scored_run_has_plots_and_a_row_in_the_report(score_with_plots):
-    score = score_with_plots
+@pytest.mark.plots
+def test_a_scored_run_has_plots_and_a_row_in_the_report(score):
     run = Path(score(wide(with_mistakes(score.test, 1))[:-1])["run"])
     assert len(list(run.glob("*.png"))) == 3
     score.vidi("report")
