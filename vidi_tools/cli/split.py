@@ -75,7 +75,10 @@ def _verify(release: Path, *, as_json: bool, name: str, **other_options: object)
         say(f"error: {leak}")
     if not verification.is_verified:
         if not verification.holds_out_the_same:
-            say("error: this split is another one. Check out the version's git revision.")
+            say(
+                "error: this split is another one. Check out the version's git revision, or "
+                "import an export that lacks none of its held-out clips."
+            )
         raise click.exceptions.Exit(1)
 
 

@@ -26,6 +26,9 @@ def add_release(bundle: Bundle) -> None:
         path = bundle.corpus.root / folder / file
         if path.is_file():
             bundle.files[exported_name] = read_annotation_file(path, f"{folder}/{file}")
+    if withdrawn := bundle.split.withdrawn:
+        listed = releases.format_withdrawn(withdrawn)
+        bundle.files[f"release/{releases.WITHDRAWN_FILE}"] = listed.encode()
 
 
 def _frozen_version(corpus: Corpus, name: str) -> int | None:

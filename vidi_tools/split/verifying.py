@@ -53,17 +53,22 @@ def verify_split(corpus: Corpus, release: Path | str, name: str = DEFAULT_SPLIT)
     split = read_contents(corpus, name, read_records(corpus))
     assessment = assess_split(split)
     parts = assessment.parts
-    placed = ((clip, parts[clip.id]) for clip in split.records.clips if clip.id in parts)
-    withdrawn = ((row, row.part) for row in assessment.withdrawn)
-    lists = releases.held_out_lists([*placed, *withdrawn], split.records.patches, split.units)
+    placed = [(clip, parts[clip.id]) for clip in split.records.clips if clip.id in parts]
+    withdrawn = [(row, row.part) for row in assessment.withdrawn]
+    left_out = releases.read_withdrawn(path.with_name(releases.WITHDRAWN_FILE))
+    if left_out:  # A clip that is here after all, from an earlier export, counts where it is.
+        known = {clip.media_key for clip, _ in [*placed, *withdrawn]}
+        left_out = [(clip, part) for clip, part in left_out if clip.media_key not in known]
+    lists = releases.held_out_lists(
+        [*placed, *withdrawn, *left_out], split.records.patches, split.units
+    )
     present = releases.checksums_of(lists)
     verdicts = {
         Path(file).stem: _verdict(published.get(file), present.get(file))
         for file in sorted(published.keys() | present.keys())
     }
-    return Verification(
-        verdicts, [leak.message for leak in assessment.leaks], len(assessment.withdrawn)
-    )
+    leaks = [leak.message for leak in assessment.leaks]
+    return Verification(verdicts, leaks, len(withdrawn) + len(left_out))
 
 
 def _verdict(published: str | None, present: str | None) -> str:

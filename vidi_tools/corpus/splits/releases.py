@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from vidi_tools.corpus.splits.identity import LabelledKey, list_labelled_keys
 from vidi_tools.corpus.splits.patches import list_held_out_patches
@@ -18,15 +19,26 @@ from vidi_tools.corpus.store.text_files import read_annotation_file
 from vidi_tools.errors import InvalidError
 from vidi_tools.records.clips import Span
 from vidi_tools.records.patches import Patch
+from vidi_tools.records.splits import FrozenClip
 
 CHECKSUMS_FILE = "SHA256SUMS"
 CITATION_FILE = "CITATION.cff"
+# Beside an export's checksums, this lists the clips that they cover but that were withdrawn.
+WITHDRAWN_FILE = "withdrawn.txt"
 
 _SEQUENCES_FILE = "sequences.txt"
 _VERSION_FOLDER = re.compile(r"v([1-9][0-9]{0,8})")
 _CHECKSUM_LINE = re.compile(r"(?P<sha256>[0-9a-f]{64}) [ *](?P<file>\w+\.txt)")
+_WITHDRAWN_LINE = re.compile(r"(?P<part>\w+),(?P<media_key>\w+),(?P<labels>.*)")
 
 type Checksums = dict[str, str]  # the SHA-256 of each of a version's lists, by file name
+
+
+class ListedClip(NamedTuple):
+    """All that a version keeps of a clip. It names no source."""
+
+    media_key: str
+    labels: Sequence[str]
 
 
 def version_folder(name: str, version: int) -> str:
@@ -39,7 +51,9 @@ def _releases_folder(name: str) -> str:
 
 
 def held_out_lists(
-    placed: Iterable[tuple[Span, str]], patches: Sequence[Patch], units: Mapping[str, str]
+    placed: Iterable[tuple[Span | ListedClip, str]],
+    patches: Sequence[Patch],
+    units: Mapping[str, str],
 ) -> dict[str, str]:
     """Return the text of each list of a version, by file name. `placed` has clips with parts."""
     keys_by_part: dict[str, list[LabelledKey]] = defaultdict(list)
@@ -75,6 +89,27 @@ def read_checksums(path: Path) -> Checksums:
             raise InvalidError("frozen", message, name, number)
         checksums[match["file"]] = match["sha256"]
     return checksums
+
+
+def format_withdrawn(clips: Iterable[FrozenClip]) -> str:
+    """Return a line for each withdrawn clip: its part, its media key and its labels."""
+    return "".join(sorted(f"{c.part},{c.media_key},{';'.join(c.labels)}\n" for c in clips))
+
+
+def read_withdrawn(path: Path) -> list[tuple[ListedClip, str]]:
+    """Return the clips in an export's list of withdrawn ones, with their parts, if it has one."""
+    if not path.is_file():
+        return []
+    name = str(path)
+    lines = decode_unicode(read_annotation_file(path, name), name).strip().splitlines()
+    placed = []
+    for number, line in enumerate(lines, 1):
+        match = _WITHDRAWN_LINE.fullmatch(line.strip())
+        if not match:
+            message = "this is not a line that `vidi export` wrote. Restore the file."
+            raise InvalidError("frozen", message, name, number)
+        placed.append((ListedClip(match["media_key"], match["labels"].split(";")), match["part"]))
+    return placed
 
 
 def stored_versions(root: Path, name: str) -> list[int]:

@@ -7,6 +7,7 @@ from itertools import chain
 
 from vidi_tools.corpus.splits.loading import LoadedSplit
 from vidi_tools.corpus.splits.releases import CITATION_FILE
+from vidi_tools.corpus.splits.settings import TEST
 from vidi_tools.corpus.store.team_settings import Dataset
 from vidi_tools.export.bundle import Bundle, duration_seconds, is_image
 from vidi_tools.export.formats.provenance import VIDI_PAPER, VIDI_URL, Provenance
@@ -105,6 +106,8 @@ def _test_set(bundle: Bundle) -> Iterator[str]:
     )
     if missing := bundle.missing_test_clips:
         yield f"**This export lacks {missing:,} of them**, so it is not the whole test set."
+    if withdrawn := sum(row.part == TEST for row in bundle.split.withdrawn):
+        yield f"Test clips withdrawn since the split was frozen: {withdrawn:,}."
 
 
 def _limits(bundle: Bundle, provenance: Provenance, clips: Sequence[Clip]) -> Iterator[str]:
