@@ -36,3 +36,9 @@ def test_a_clip_from_an_earlier_export_counts_once(released, vidi, tmp_path):
     vidi("import", released.root.parent / "earlier")
     [verification] = vidi.json("split", "--verify", tmp_path / "out/release", "--json")
     assert verification["withdrawn"] == 0
+
+
+def test_a_diff_says_why_scores_under_one_test_id_differ(released):
+    verdict = released("diff", "HEAD").stdout.splitlines()[-2:]
+    assert "cannot be compared" in verdict[0]
+    assert verdict[1].endswith(" withdrawn")

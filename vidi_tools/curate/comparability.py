@@ -47,6 +47,7 @@ class _SplitAtRevision:
         self._clips = [snapshot.clips[clip_id] for clip_id in self._parts]
         withdrawn = withdrawn_from(name, snapshot.rows(FrozenClip))
         self.test_id = split_test_id(self._clips, self._parts, withdrawn=withdrawn)
+        self.withdrawn_keys = {row.media_key for row in withdrawn}
         self.labels: dict[str, dict[str, frozenset[str]]] = {}  # by part, and then by media key
         for clip in self._clips:
             labels = frozenset(renamed.get(label, label) for label in clip.labels)
@@ -138,8 +139,10 @@ def _describe_change(old: _SplitAtRevision, new: _SplitAtRevision, part: str) ->
     """
     before = old.labels.get(part, {})
     after = new.labels.get(part, {})
+    gone = before.keys() - after.keys()
     counts = {
-        "left": len(before.keys() - after.keys()),
+        "withdrawn": len(gone & new.withdrawn_keys),
+        "left": len(gone - new.withdrawn_keys),
         "joined": len(after.keys() - before.keys()),
         "relabelled": sum(before[key] != after[key] for key in before.keys() & after.keys()),
     }
