@@ -128,6 +128,8 @@ def _note(experiment: api.Experiment) -> str:
         notes.append("partial")
     if any(run.leak for run in experiment.runs):
         notes.append("leaks")
+    if any(run.is_rescored for run in experiment.runs):
+        notes.append("scored again")
     if missing := max(run.missing for run in experiment.runs):
         notes.append(f"{missing:,} not predicted")
     return ", ".join(notes)

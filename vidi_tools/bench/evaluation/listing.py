@@ -46,6 +46,7 @@ class ListedRun:
     withdrawn: int  # the clips of the test set that had been withdrawn when the run was scored
     partial: bool
     leak: float
+    is_rescored: bool = False  # whether the figures are those of `vidi bench eval`
 
 
 @dataclass(frozen=True)
@@ -72,13 +73,14 @@ class Ranking:
 def list_runs(corpus: Corpus, progress: Progress | None = None) -> list[Ranking]:
     """Return a ranking for each test set and task that has a finished run, the largest first.
 
-    A run whose files are damaged is left out, and `progress` is told of it.
+    A run that was scored again on another test set is ranked on that one too. A run whose files
+    are damaged is left out, and `progress` is told of it.
     """
     by_test: dict[tuple[str, str | None, int], dict[str, list[ListedRun]]]
     by_test = defaultdict(lambda: defaultdict(list))
     for run in Run.all_finished(corpus.root):
         try:
-            listed = _read_run(run)
+            results = _read_results(run)
             experiment_key = _experiment_key(run)
         except VidiError, OSError, LookupError, TypeError, ValueError:
             message = (
@@ -86,13 +88,28 @@ def list_runs(corpus: Corpus, progress: Progress | None = None) -> list[Ranking]
             )
             (progress or Progress()).say(message)
             continue
-        by_test[listed.test_id, listed.target, listed.withdrawn][experiment_key].append(listed)
+        for listed in results:
+            by_test[_test_of(listed)][experiment_key].append(listed)
     rankings = [_rank(list(groups.values())) for groups in by_test.values()]
     return sorted(rankings, key=lambda ranking: ranking.test_clips, reverse=True)
 
 
-def _read_run(run: Run) -> ListedRun:
-    result = run.read_json("result")
+def _test_of(listed: ListedRun) -> tuple[str, str | None, int]:
+    """Return what two results must share to be ranked together."""
+    return listed.test_id, listed.target, listed.withdrawn
+
+
+def _read_results(run: Run) -> list[ListedRun]:
+    """Return a run's own result, and that of scoring it again if the test was another."""
+    own = _as_listed(run, run.read_json("result"))
+    later_result = run.rescored.read_json("result")
+    if not later_result or "test_id" not in later_result:
+        return [own]
+    later = replace(_as_listed(run, later_result), is_rescored=True)
+    return [own] if _test_of(later) == _test_of(own) else [own, later]
+
+
+def _as_listed(run: Run, result: dict[str, Any]) -> ListedRun:
     record = run.read_json("run") or {}  # A run on sequences has none.
     options = record.get("options", {})
     if _is_fusion(result["model"]):

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from vidi_tools.bench.evaluation.results import BenchResult, finish_run
-from vidi_tools.bench.runs.folder import Run
 from vidi_tools.bench.runs.predictions import Predictions
 from vidi_tools.bench.runs.trained import TrainedRun
 from vidi_tools.corpus import Corpus
@@ -24,7 +23,7 @@ def evaluate_run(
     trained.require_unseen_test(data)
 
     test = data.parts["test"]
-    output = Run(trained.run.folder / "eval")
+    output = trained.run.rescored
     predictions = Predictions.for_examples(test, trained.classes, trained.scores(test))
     output.save_predictions("test", predictions)
 

@@ -18,7 +18,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from vidi_tools.bench.runs.predictions import Predictions
-from vidi_tools.corpus.store.layout import RUNS
+from vidi_tools.corpus.store.layout import RESCORED, RUNS
 from vidi_tools.corpus.store.tables import as_csv
 from vidi_tools.corpus.store.text_files import read_json
 from vidi_tools.errors import UsageError
@@ -57,6 +57,11 @@ class Run:
     def all_finished(cls, corpus_root: Path) -> list[Self]:
         """Return the finished runs under runs/, sorted by name."""
         return [cls(path.parent) for path in sorted((corpus_root / RUNS).glob("*/result.json"))]
+
+    @property
+    def rescored(self) -> Run:
+        """The subfolder for the result of scoring this run again. It has no run.json."""
+        return Run(self.folder / RESCORED)
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -18,6 +18,7 @@ LOCAL_SETTINGS = "vidi.local.toml"
 DATABASE = "vidi.db"
 CACHES = ".vidi/cache"
 RUNS = "runs"  # the folder with one folder for each run of a baseline
+RESCORED = "eval"  # the subfolder of a run that holds the result of scoring it again
 
 # The folder of the annotations that `vidi init` copies. A wheel has it inside the package, and a
 # checkout beside it.
