@@ -26,3 +26,9 @@ def test_a_run_is_ranked_on_each_test_that_it_was_scored_on(vidi, tmp_path):
     first, second = vidi("bench", "list").stdout.split("\n\n")
     assert "scored again" not in first
     assert all(text in second for text in ("scored again", "mine", "other"))
+
+    vidi("report")
+    page = (vidi.root / "report.html").read_text()
+    assert f"{Path(before['run']).name}/eval (mine)" in page
+    assert page.count(f" {len(after['withdrawn'])} withdrawn") == 2
+    assert "</code>. Frozen clips withdrawn" in " ".join(page.split())
