@@ -127,9 +127,19 @@ def _describe_span(clip: api.Clip) -> str:
 
 
 def _print_refused(errors: Sequence[api.InvalidError]) -> None:
-    for error in errors[:_MAX_ERRORS_SHOWN]:
-        say(f"error: {error}")
-    rest_by_rule = Counter(error.rule for error in errors[_MAX_ERRORS_SHOWN:])
+    """Print why rows were refused. An unknown label is mended once, so it is printed once."""
+    rows_by_message = Counter(error.message for error in errors if error.rule == "unknown-label")
+    rest_by_rule: Counter[str] = Counter()
+    printed: list[str] = []
+    for error in errors:
+        row_count = rows_by_message.get(error.message, 1)
+        if row_count > 1 and error.message in printed:
+            continue
+        if len(printed) == _MAX_ERRORS_SHOWN:
+            rest_by_rule[error.rule] += 1
+            continue
+        printed.append(error.message)
+        say(f"error: {error}" + (f" {row_count:,} rows have it." if row_count > 1 else ""))
     if rest_by_rule:
         say(f"error: and more: {format_tally(rest_by_rule)}")
 
