@@ -2,7 +2,7 @@
 
 from vidi_tools.corpus import Corpus
 from vidi_tools.corpus.splits import releases
-from vidi_tools.corpus.splits.parts import parts_by_unit, rows_of_split
+from vidi_tools.corpus.splits.parts import parts_by_unit, rows_of_split, split_command
 from vidi_tools.corpus.splits.settings import read_settings
 from vidi_tools.corpus.store.text_files import read_annotation_file
 from vidi_tools.export.bundle import Bundle
@@ -20,6 +20,11 @@ def add_release(bundle: Bundle) -> None:
     """Set a bundle's version, and add that version's files, if its split is frozen and has one."""
     bundle.version = _frozen_version(bundle.corpus, bundle.split_name)
     if not bundle.version:
+        if _is_frozen(bundle.corpus, bundle.split_name):
+            bundle.notes.append(
+                "This frozen split has no version, so the export has no citation file or "
+                f"checksums. Run `{split_command(bundle.split_name)} --freeze`, and export again."
+            )
         return
     folder = releases.version_folder(bundle.split_name, bundle.version)
     for file, exported_name in _EXPORTED_NAMES.items():
@@ -29,6 +34,10 @@ def add_release(bundle: Bundle) -> None:
     if withdrawn := bundle.split.withdrawn:
         listed = releases.format_withdrawn(withdrawn)
         bundle.files[f"release/{releases.WITHDRAWN_FILE}"] = listed.encode()
+
+
+def _is_frozen(corpus: Corpus, name: str) -> bool:
+    return bool(rows_of_split(name, corpus.rows(FrozenClip)))
 
 
 def _frozen_version(corpus: Corpus, name: str) -> int | None:

@@ -1,0 +1,15 @@
+"""An export tells the user what it lacks."""
+
+from tests.conftest import rows
+
+
+def test_a_frozen_split_that_has_lost_its_version(vidi, tmp_path):
+    vidi.load(*rows(20))
+    vidi("split", "--freeze")
+    export = ("export", "vidi", tmp_path / "out", "--no-media")
+    assert "no version" not in vidi(*export).stderr
+    vidi("label", "rename", vidi.clips("--split", "test")[0]["labels"][0], "renamed")
+    assert "Run `vidi split --freeze`" in vidi(*export).stderr
+    vidi("split", "--freeze")
+    assert "no version" not in vidi(*export).stderr
+    assert (tmp_path / "out/CITATION.cff").exists()
