@@ -13,3 +13,8 @@ def test_a_frozen_split_that_has_lost_its_version(vidi, tmp_path):
     vidi("split", "--freeze")
     assert "no version" not in vidi(*export).stderr
     assert (tmp_path / "out/CITATION.cff").exists()
+
+
+def test_a_single_clip_without_media(vidi, tmp_path):
+    vidi.load("aaaaaaaaaaa,0,5,fog,")
+    assert "warning: 1 clip is listed" in vidi("export", "vidi", tmp_path / "out").stderr

@@ -57,4 +57,5 @@ def export(
     for note in result.notes:
         say(note)
     for reason, number in Counter(result.lacking.values()).items():
-        say(f"warning: each of {number:,} {reason}; see {folder / MISSING_FILE}")
+        subject = f"each of {number:,}" if number > 1 else f"1 {FORMATS[format].unit}"
+        say(f"warning: {subject} {reason}; see {folder / MISSING_FILE}")
