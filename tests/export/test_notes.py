@@ -1,6 +1,13 @@
 """An export tells the user what it lacks."""
 
-from tests.conftest import rows
+import pytest
+
+from tests.conftest import new_corpus, rows
+
+
+@pytest.fixture(scope="module")
+def shared_corpus(tmp_path_factory):
+    return new_corpus(tmp_path_factory.mktemp("notes") / "corpus")
 
 
 def test_a_frozen_split_that_has_lost_its_version(vidi, tmp_path):

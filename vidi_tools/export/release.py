@@ -37,7 +37,8 @@ def add_release(bundle: Bundle) -> None:
 
 
 def _is_frozen(corpus: Corpus, name: str) -> bool:
-    return bool(rows_of_split(name, corpus.rows(FrozenClip)))
+    settings = read_settings(corpus, name)
+    return bool(settings.frozen or settings.frozen_sequences)
 
 
 def _frozen_version(corpus: Corpus, name: str) -> int | None:
