@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.common import compile_source, measure_vidi, print_row, run, skip_without_data
 from benchmarks.dedup import hd_corpus
-from tests.scenes import mark_as_compared
+from tests.comparisons import mark_as_compared
 from vidi_tools import api
 from vidi_tools.corpus.local.clip_files import CLIPS_FOLDER, clip_file_name
 from vidi_tools.models import SIGLIP
@@ -40,7 +40,8 @@ def benchmark_decoding_commands(corpus):
 
     decoding = time_decoding(corpus.root / CLIPS_FOLDER)
     for command in ("check --media", "report", "suggest"):
-        cost = measure_vidi(corpus.root, *command.split(), codes=(0, 1))
+        codes = (0, 1) if command.startswith("check") else (0,)  # It may have findings.
+        cost = measure_vidi(corpus.root, *command.split(), codes=codes)
         print_comparison(command, cost, "decoding", decoding)
 
     loading = run(sys.executable, "-c", LOAD_MODEL_PROGRAM)

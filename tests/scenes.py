@@ -6,11 +6,9 @@ import av
 import cv2
 import numpy as np
 
+from tests.comparisons import mark_as_compared
 from tests.conftest import new_corpus
 from vidi_tools import api
-from vidi_tools.corpus.local.clip_files import files_on_disk
-from vidi_tools.corpus.local.comparisons import Comparison, record_comparisons
-from vidi_tools.corpus.local.content import content_keys
 
 SIDE = 40
 COLOURS = {"fog": (150, 150, 150), "flooded": (40, 70, 190), "wildfire": (210, 70, 30)}
@@ -63,15 +61,6 @@ def build(folder, draw, labels, each, hum=lambda label, chance: None):
     mark_as_compared(api.Corpus.open(vidi.root))  # Each stands for a video of its own.
     vidi("split", "--ratios", "60/10/30")
     return vidi
-
-
-def mark_as_compared(corpus):
-    """Record that the clips were compared and have no copies, however alike they are drawn."""
-    clips = corpus.clips()
-    contents = content_keys(corpus, files_on_disk(corpus, clips))
-    record_comparisons(
-        corpus, {clip.media_key: Comparison("plain", contents[clip.id], []) for clip in clips}
-    )
 
 
 def shuffle_labels(vidi):

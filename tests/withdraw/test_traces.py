@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tests import scenes
+from tests.comparisons import mark_as_compared
 from tests.conftest import new_corpus
 from tests.withdraw.conftest import CHANNEL, REASON, TITLE, errors, files_in, files_with, media
 from vidi_tools import api
@@ -36,7 +37,7 @@ def test_nothing_is_left(tmp_path, bench, weights):
         file.write(f"{video},test\n")
     [before] = vidi.json("split", "--freeze", "--no-compare", "--json")
     vidi("suggest", "--weights", weights["probe"])
-    scenes.mark_as_compared(api.Corpus.open(vidi.root))
+    mark_as_compared(api.Corpus.open(vidi.root))
     run = Path(bench(vidi, "resnet18", "--epochs", 1)["run"])
     bench(vidi, "probe", "--windows")
     vidi("explain", run, clip_id)
