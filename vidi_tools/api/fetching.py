@@ -231,9 +231,11 @@ class FetchRun:
     def _search_and_fetch(self, searcher: Searcher, fetcher: Fetcher) -> None:
         # Plan again, now that the downloads have shown which videos are gone. The warnings have
         # been given, and the translator has been asked, once already.
-        searches = _plan_searches(
-            self._corpus, self._options, None, jobs.Progress(), save_translations=True
-        ).searches
+        silent = jobs.Progress()
+        plan = _plan_searches(
+            self._corpus, self._options, translator=None, progress=silent, save_translations=True
+        )
+        searches = plan.searches
         if not searches:
             return
         self._progress.start("searching", sum(search.wanted for search in searches), "video")
@@ -310,25 +312,20 @@ def _plan_searches(
             "--creative-commons chooses among search results, and this run makes no search. "
             "Give --lang or --query, without --no-search or --from."
         )
-    if options.copies:
+    if not will_search:
         return SearchPlan()
     labels = sorted({corpus.taxonomy.resolve(label) for label in options.labels})
-    if not options.search:
-        return SearchPlan()
     if options.query:
-        query = one_line(options.query)
-        return SearchPlan(
-            plan_query_search(
-                corpus,
-                query,
-                labels=labels,
-                lang=lang,
-                per_label=options.per_label,
-                creative_commons=options.creative_commons,
-            )
+        searches = plan_query_search(
+            corpus,
+            one_line(options.query),
+            labels=labels,
+            lang=lang,
+            per_label=options.per_label,
+            creative_commons=options.creative_commons,
         )
-    if not lang:
-        return SearchPlan()
+        return SearchPlan(searches)
+    assert lang  # With no query, the language is what there is to search in.
     classes = [label for label in corpus.taxonomy.classes if not labels or label in labels]
     return plan_class_searches(
         corpus,

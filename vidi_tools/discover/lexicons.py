@@ -48,8 +48,10 @@ def load_lexicon(
     """
     file_name = _lexicon_file(corpus, lang)
     lexicon = read_toml(Lexicon, corpus.root, file_name)
-    if lexicon is None and (lexicon := _shipped_lexicon(lang, corpus.taxonomy)) and save:
-        add_entries(corpus, file_name, lexicon, origin=lexicon.origin)
+    if lexicon is None:
+        lexicon = _shipped_lexicon(lang, corpus.taxonomy)
+        if lexicon and save:
+            add_entries(corpus, file_name, lexicon, origin=lexicon.origin)
     lexicon = lexicon or Lexicon(origin="machine")
 
     gaps = _gaps_in_english(corpus, lexicon, labels)
@@ -60,7 +62,8 @@ def load_lexicon(
     except VidiError as error:
         if save:
             add_blanks(corpus, file_name, gaps)
-        failure = type(error)(
+        error_class = type(error)  # It decides the exit code.
+        failure = error_class(
             f"could not get {lang} search terms from the {translator.name} translator: {error}. "
             f"{'Fill in' if save else 'Write'} {file_name}, or choose another with --translator."
         )
